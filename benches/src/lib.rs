@@ -1,0 +1,1 @@
+//! Workloads and timing shared by `compare` and the criterion benchmarks.

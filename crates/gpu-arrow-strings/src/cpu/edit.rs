@@ -1,0 +1,139 @@
+//! Functions that build strings out of the pieces of a row.
+
+use std::ops::Range;
+
+use arrow_array::ArrayRef;
+use memchr::memmem;
+
+use super::Workers;
+use super::texts::{build_lists, build_texts};
+use crate::error::Result;
+use crate::layout::{Rows, with_rows};
+use crate::op::Finder;
+use crate::pattern::{Pattern, Piece, Session, Template};
+
+/// The range of each group of a match.
+type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
+
+#[expect(clippy::large_enum_variant, reason = "one lives on the stack for a whole run of rows")]
+enum Matches<'a> {
+    Needle(memmem::Finder<'a>),
+    Pattern(Session<'a>),
+}
+
+impl<'a> Matches<'a> {
+    fn new(finder: &'a Finder, last_group: usize) -> Self {
+        match finder {
+            Finder::Needle(needle) => Self::Needle(memmem::Finder::new(needle)),
+            Finder::Pattern(pattern) => Self::Pattern(pattern.searcher().session(last_group + 1)),
+        }
+    }
+
+    /// Calls `found` with each match and the text since the one before; returns the text left.
+    fn cut<'r>(
+        &mut self,
+        row: &'r str,
+        max: usize,
+        mut found: impl FnMut(&str, Groups),
+    ) -> &'r str {
+        let mut done = 0;
+        let mut cut = |groups: Groups| {
+            let span = groups(0).unwrap_or(done..done);
+            found(&row[done..span.start], groups);
+            done = span.end;
+        };
+        match self {
+            Self::Needle(finder) => {
+                for start in finder.find_iter(row.as_bytes()).take(max) {
+                    cut(&|_| Some(start..start + finder.needle().len()));
+                }
+            }
+            Self::Pattern(session) => {
+                session.for_each_match(row, max, |found| cut(&|group| found.group(group)));
+            }
+        }
+        &row[done..]
+    }
+}
+
+pub(super) fn replace(
+    rows: Rows,
+    finder: &Finder,
+    template: &Template,
+    max: usize,
+    workers: &Workers,
+) -> Result<ArrayRef> {
+    build_texts(rows, workers, |run, texts| {
+        let mut matches = Matches::new(finder, template.groups().last().copied().unwrap_or(0));
+        texts.reserve(run.text_bytes(0..run.len()));
+        with_rows!(run, array => for row in array {
+            if let Some(row) = row {
+                let rest = matches.cut(row, max, |gap, groups| {
+                    texts.push(gap);
+                    for piece in &template.pieces {
+                        texts.push(match piece {
+                            Piece::Text(range) => &template.text[range.clone()],
+                            Piece::Group(group) => &row[groups(*group).unwrap_or_default()],
+                        });
+                    }
+                });
+                texts.push(rest);
+            }
+            texts.end_string(row.is_some());
+        });
+    })
+}
+
+pub(super) fn split(
+    rows: Rows,
+    finder: &Finder,
+    max: usize,
+    workers: &Workers,
+) -> Result<ArrayRef> {
+    build_lists(rows, workers, |run, texts| {
+        let mut matches = Matches::new(finder, 0);
+        texts.reserve(run.text_bytes(0..run.len()));
+        with_rows!(run, array => for row in array {
+            if let Some(row) = row {
+                let rest = matches.cut(row, max, |gap, _| texts.add_string(Some(gap)));
+                texts.add_string(Some(rest));
+            }
+            texts.end_list(row.is_some());
+        });
+    })
+}
+
+pub(super) fn extract(
+    rows: Rows,
+    pattern: &Pattern,
+    group: usize,
+    workers: &Workers,
+) -> Result<ArrayRef> {
+    build_texts(rows, workers, |run, texts| {
+        let mut session = pattern.searcher().session(group + 1);
+        with_rows!(run, array => for row in array {
+            let mut text = None;
+            if let Some(row) = row {
+                session.for_each_match(row, 1, |found| text = found.group(group).map(|at| &row[at]));
+            }
+            texts.add_string(text);
+        });
+    })
+}
+
+pub(super) fn captures(rows: Rows, pattern: &Pattern, workers: &Workers) -> Result<ArrayRef> {
+    let groups = pattern.searcher().groups();
+    build_lists(rows, workers, |run, texts| {
+        let mut session = pattern.searcher().session(groups);
+        with_rows!(run, array => for row in array {
+            let mut matched = false;
+            if let Some(row) = row {
+                session.for_each_match(row, 1, |found| {
+                    matched = true;
+                    (1..groups).for_each(|group| texts.add_string(found.group(group).map(|at| &row[at])));
+                });
+            }
+            texts.end_list(matched);
+        });
+    })
+}

@@ -1,0 +1,132 @@
+//! Functions that give a boolean or a number for each row.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::{
+    ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
+    StringViewArray,
+};
+use arrow_buffer::BooleanBuffer;
+use arrow_string::like as arrow_like;
+use memchr::memmem;
+
+use crate::error::{Result, invalid};
+use crate::layout::{Layout, Rows, with_rows};
+use crate::op::{Find, Finder};
+use crate::pattern::{Anchor, Literal, Pattern};
+
+pub(super) fn char_length(rows: Rows) -> Result<ArrayRef> {
+    numbers(rows, |row| chars(row.as_bytes()) as i64)
+}
+
+pub(super) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
+    let forward = memmem::Finder::new(&find.needle);
+    let backward = memmem::FinderRev::new(&find.needle);
+    let position = |row: &str| {
+        let window = &row.as_bytes()[char_window(row, find.start, find.end)?];
+        let at = if find.last { backward.rfind(window) } else { forward.find(window) }?;
+        Some(find.start + chars(&window[..at]))
+    };
+    numbers(rows, |row| position(row).map_or(-1, |position| position as i64))
+}
+
+pub(super) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
+    let text = literal.text.as_str();
+    let or_before_newline = |test: &dyn Fn(&str) -> bool| {
+        booleans(rows, |row| test(row) || row.strip_suffix('\n').is_some_and(test))
+    };
+    match (literal.anchor, literal.before_final_newline) {
+        (Anchor::Nowhere, _) => arrow_kernel(arrow_like::contains, rows, text),
+        (Anchor::Start, _) => arrow_kernel(arrow_like::starts_with, rows, text),
+        (Anchor::End, false) => arrow_kernel(arrow_like::ends_with, rows, text),
+        (Anchor::Both, false) => Ok(booleans(rows, |row| row == text)),
+        (Anchor::End, true) => Ok(or_before_newline(&|row| row.ends_with(text))),
+        (Anchor::Both, true) => Ok(or_before_newline(&|row| row == text)),
+    }
+}
+
+pub(super) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
+    let mut session = pattern.searcher().session(0);
+    booleans(rows, |row| session.is_match(row))
+}
+
+pub(super) fn like(rows: Rows, pattern: &str, ignore_case: bool) -> Result<ArrayRef> {
+    arrow_kernel(if ignore_case { arrow_like::ilike } else { arrow_like::like }, rows, pattern)
+}
+
+pub(super) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
+    match finder {
+        Finder::Needle(needle) => {
+            let needle = memmem::Finder::new(needle);
+            numbers(rows, |row| needle.find_iter(row.as_bytes()).count() as i64)
+        }
+        Finder::Pattern(pattern) => {
+            let mut session = pattern.searcher().session(0);
+            numbers(rows, |row| {
+                let mut matches = 0;
+                session.for_each_match(row, usize::MAX, |_| matches += 1);
+                matches
+            })
+        }
+    }
+}
+
+fn chars(text: &[u8]) -> usize {
+    match text.is_ascii() {
+        true => text.len(),
+        false => text.iter().filter(|byte| **byte as i8 >= -0x40).count(),
+    }
+}
+
+/// The bytes of the characters `start..end`; `None` if `start` lies beyond `end` or the row.
+fn char_window(row: &str, start: usize, end: Option<usize>) -> Option<Range<usize>> {
+    let skip =
+        |text: &str, chars| text.char_indices().map(|(at, _)| at).chain([text.len()]).nth(chars);
+    let from = skip(row, start)?;
+    let to = match end {
+        Some(end) => skip(&row[from..], end.checked_sub(start)?).map_or(row.len(), |n| from + n),
+        None => row.len(),
+    };
+    Some(from..to)
+}
+
+type ArrowKernel = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray>;
+
+fn arrow_kernel(kernel: ArrowKernel, rows: Rows, text: &str) -> Result<ArrayRef> {
+    let array = rows.array();
+    Ok(Arc::new(match rows.layout() {
+        Layout::Utf8 => kernel(&array, &StringArray::new_scalar(text)),
+        Layout::LargeUtf8 => kernel(&array, &LargeStringArray::new_scalar(text)),
+        Layout::Utf8View => kernel(&array, &StringViewArray::new_scalar(text)),
+    }?))
+}
+
+fn booleans(rows: Rows, mut test: impl FnMut(&str) -> bool) -> ArrayRef {
+    let nulls = rows.array().nulls();
+    let values = with_rows!(rows, array => BooleanBuffer::collect_bool(rows.len(), |row| {
+        nulls.is_none_or(|nulls| nulls.is_valid(row)) && test(array.value(row))
+    }));
+    Arc::new(BooleanArray::new(values, nulls.cloned()))
+}
+
+fn numbers(rows: Rows, mut number: impl FnMut(&str) -> i64) -> Result<ArrayRef> {
+    let nulls = rows.array().nulls().cloned();
+    if let Rows::LargeUtf8(array) = rows {
+        let values = array.iter().map(|row| row.map_or(0, &mut number)).collect();
+        return Ok(Arc::new(Int64Array::new(values, nulls)));
+    }
+    let mut largest = 0;
+    let narrow = |row: Option<&str>| {
+        let number = row.map_or(0, &mut number);
+        largest = largest.max(number);
+        number as i32
+    };
+    let values = with_rows!(rows, array => array.iter().map(narrow).collect());
+    if largest > i32::MAX.into() {
+        return Err(invalid(format!(
+            "the result {largest} exceeds Int32: pass a LargeStringArray"
+        )));
+    }
+    Ok(Arc::new(Int32Array::new(values, nulls)))
+}

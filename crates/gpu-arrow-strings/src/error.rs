@@ -1,0 +1,25 @@
+//! The errors that more than one layer raises.
+
+use arrow_schema::ArrowError;
+
+pub(crate) type Result<T, E = ArrowError> = std::result::Result<T, E>;
+
+pub(crate) fn invalid(message: impl Into<String>) -> ArrowError {
+    ArrowError::InvalidArgumentError(message.into())
+}
+
+pub(crate) fn offset_overflow() -> ArrowError {
+    ArrowError::ComputeError(
+        "the result holds more than 2 GiB of text, too much for 32-bit offsets: \
+         pass a LargeStringArray"
+            .into(),
+    )
+}
+
+pub(crate) fn list_overflow() -> ArrowError {
+    ArrowError::ComputeError(
+        "the result holds more than 2^31 - 1 strings, too many for one ListArray: \
+         pass the column in several batches"
+            .into(),
+    )
+}

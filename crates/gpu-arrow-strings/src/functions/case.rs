@@ -1,0 +1,57 @@
+//! Case conversion.
+
+use super::input::Strings;
+use super::run;
+use crate::error::Result;
+use crate::op::{Case, Op};
+
+/// Converts each row to upper case, as [`str::to_uppercase`] does.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec![Some("straße"), None]);
+/// assert_eq!(to_upper(&rows)?, StringArray::from(vec![Some("STRASSE"), None]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("upper", "utf8_upper"))]
+pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Op::Case(Case::Upper))
+}
+
+/// Converts each row to lower case, as [`str::to_lowercase`] does, final sigma included.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["ΟΔΟΣ 7B"]);
+/// assert_eq!(to_lower(&rows)?, StringArray::from(vec!["οδος 7b"]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("lower", "utf8_lower"))]
+pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Op::Case(Case::Lower))
+}
+
+/// Lowers each upper-case character and raises each lower-case one, without regard to context.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["Maß"]);
+/// assert_eq!(swap_case(&rows)?, StringArray::from(vec!["mASS"]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("swapcase", "utf8_swapcase"))]
+pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Op::Case(Case::Swap))
+}

@@ -1,0 +1,117 @@
+//! Columns that stay on the device between calls.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use arrow_array::{BooleanArray, ListArray};
+use arrow_schema::DataType;
+
+use super::input::sealed::{FromArray, FromOutput, Output, Source, ToSource};
+use super::input::{HostArray, HostStrings, Strings};
+use crate::engine::{Engine, Resident};
+use crate::error::Result;
+
+/// A column on an engine's GPU that downloads as an `A`. Functions leave their results there too.
+///
+/// Without a GPU it lives in host memory, and the same calls run on the CPU. Cloning is cheap.
+///
+/// ```
+/// # use {arrow_array::{Int32Array, StringArray}, gpu_arrow_strings::{Engine, char_length, to_upper}};
+/// let rows = Engine::global()?.upload(&StringArray::from(vec!["straße"]))?;
+/// let lengths = char_length(&to_upper(&rows)?)?;
+/// assert_eq!(lengths.download()?, Int32Array::from(vec![7]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub struct DeviceArray<A> {
+    pub(super) column: Resident,
+    downloads_as: PhantomData<fn() -> A>,
+}
+
+impl Engine {
+    /// Copies a column of strings, booleans, integers or floats to the GPU, starting the driver
+    /// if need be. A dictionary is unpacked.
+    ///
+    /// Under [`Backend::Auto`](crate::Backend::Auto) the column and those derived from it keep a
+    /// reference to `array`, so that the CPU can take over if the GPU fails.
+    ///
+    /// # Errors
+    /// If the type is another, or a demanded GPU fails or has no room.
+    pub fn upload<A: HostArray + ?Sized>(&self, array: &A) -> Result<DeviceArray<A::Plain>> {
+        Resident::upload(self, array.as_dyn_array()).map(DeviceArray::new)
+    }
+}
+
+impl<A> DeviceArray<A> {
+    pub(super) fn new(column: Resident) -> Self {
+        Self { column, downloads_as: PhantomData }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.column.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The type of the array that [`download`](Self::download) gives.
+    pub fn data_type(&self) -> &DataType {
+        self.column.data_type()
+    }
+
+    /// Whether the column is in device memory, and not in the host's.
+    pub fn is_on_gpu(&self) -> bool {
+        self.column.is_on_gpu()
+    }
+
+    /// Copies the column to host memory.
+    ///
+    /// # Errors
+    /// If a demanded GPU fails.
+    pub fn download(&self) -> Result<A>
+    where
+        A: FromArray,
+    {
+        A::from_array(self.column.download()?)
+    }
+}
+
+impl<A> Clone for DeviceArray<A> {
+    fn clone(&self) -> Self {
+        Self::new(self.column.clone())
+    }
+}
+
+impl<A> fmt::Debug for DeviceArray<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DeviceArray")
+            .field("data_type", self.data_type())
+            .field("len", &self.len())
+            .field("on_gpu", &self.is_on_gpu())
+            .finish()
+    }
+}
+
+impl<A> ToSource for DeviceArray<A> {
+    fn source(&self) -> Result<Source<'_>> {
+        Ok(Source::Device(&self.column))
+    }
+}
+
+impl<A> FromOutput for DeviceArray<A> {
+    fn from_output(output: Output) -> Result<Self> {
+        match output {
+            Output::Device(column) => Ok(Self::new(column)),
+            Output::Host(_) => unreachable!("device input gives device output"),
+        }
+    }
+}
+
+impl<A: HostStrings> Strings for DeviceArray<A> {
+    type Text = DeviceArray<A::Text>;
+    type Mask = DeviceArray<BooleanArray>;
+    type Numbers = DeviceArray<A::Numbers>;
+    type Lists = DeviceArray<ListArray>;
+}

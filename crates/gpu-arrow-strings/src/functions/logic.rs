@@ -1,0 +1,80 @@
+//! Combining and applying masks without leaving the device. For host arrays, use arrow's kernels.
+
+use arrow_array::BooleanArray;
+
+use super::device_array::DeviceArray;
+use crate::error::Result;
+use crate::op::Logic;
+
+/// Keeps the rows of `values` where `mask` is true, as arrow's `filter` does.
+///
+/// # Errors
+/// If the columns differ in length or belong to different engines, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
+/// let kept = filter(&rows, &contains(&rows, "a")?)?;
+/// assert_eq!(kept.download()?, StringArray::from(vec!["ab", "a"]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn filter<A>(
+    values: &DeviceArray<A>,
+    mask: &DeviceArray<BooleanArray>,
+) -> Result<DeviceArray<A>> {
+    values.column.filter(&mask.column).map(DeviceArray::new)
+}
+
+/// True where both masks are true, and null where either is null, as arrow's `and` is.
+///
+/// # Errors
+/// If the columns differ in length or belong to different engines, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
+/// let mask = and(&contains(&rows, "a")?, &contains(&rows, "b")?)?;
+/// assert_eq!(mask.download()?, BooleanArray::from(vec![true, false, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn and(
+    left: &DeviceArray<BooleanArray>,
+    right: &DeviceArray<BooleanArray>,
+) -> Result<DeviceArray<BooleanArray>> {
+    left.column.combine(Logic::And, &right.column).map(DeviceArray::new)
+}
+
+/// True where either mask is true, and null where either is null, as arrow's `or` is.
+///
+/// # Errors
+/// If the columns differ in length or belong to different engines, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
+/// let mask = or(&contains(&rows, "a")?, &contains(&rows, "b")?)?;
+/// assert_eq!(mask.download()?, BooleanArray::from(vec![true, true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn or(
+    left: &DeviceArray<BooleanArray>,
+    right: &DeviceArray<BooleanArray>,
+) -> Result<DeviceArray<BooleanArray>> {
+    left.column.combine(Logic::Or, &right.column).map(DeviceArray::new)
+}
+
+/// Inverts a mask; nulls stay null.
+///
+/// # Errors
+/// If a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
+/// let mask = not(&contains(&rows, "a")?)?;
+/// assert_eq!(mask.download()?, BooleanArray::from(vec![false, false, true]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>> {
+    mask.column.combine(Logic::Not, &mask.column).map(DeviceArray::new)
+}

@@ -1,0 +1,139 @@
+//! Matching, counting and extracting with a [`Regex`].
+
+use super::input::Strings;
+use super::run;
+use crate::error::{Result, invalid};
+use crate::op::{Finder, Op};
+use crate::pattern::Regex;
+
+/// A capture group. It converts from a `usize` and from a `&str`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Group<'a> {
+    /// By the position of its `(`, from 1; 0 is the whole match.
+    Number(usize),
+    /// By the name in `(?<name>...)`.
+    Name(&'a str),
+}
+
+impl From<usize> for Group<'_> {
+    fn from(number: usize) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl<'a> From<&'a str> for Group<'a> {
+    fn from(name: &'a str) -> Self {
+        Self::Name(name)
+    }
+}
+
+impl Group<'_> {
+    fn number_in(self, regex: &Regex) -> Result<usize> {
+        let last = regex.captures_len() - 1;
+        match self {
+            Self::Number(number) if number <= last => Ok(number),
+            Self::Number(number) => {
+                Err(invalid(format!("the pattern has no group {number}; its last is {last}")))
+            }
+            Self::Name(name) => (regex.pattern.searcher().group_named(name))
+                .ok_or_else(|| invalid(format!("the pattern has no group named {name:?}"))),
+        }
+    }
+}
+
+/// Tells whether `regex` matches anywhere in each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let date = Regex::new(r"\d{4}-\d{2}")?;
+/// let rows = StringArray::from(vec!["on 2024-05", "never"]);
+/// assert_eq!(regexp_is_match(&rows, &date)?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("contains_re", "match_substring_regex"))]
+pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
+    run(rows, Op::is_match(&regex.pattern))
+}
+
+/// Tells whether a match of `regex` begins at the start of each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let number = Regex::new(r"\d+")?;
+/// let rows = StringArray::from(vec!["12 a", "a 12"]);
+/// assert_eq!(regexp_matches_start(&rows, &number)?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("matches_re"))]
+pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
+    run(rows, Op::is_match(regex.pattern.at_start()?))
+}
+
+/// Counts the matches of `regex` in each row, as the `regex` crate's `find_iter` yields them.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let word = Regex::new(r"\w+")?;
+/// let rows = StringArray::from(vec!["déjà vu"]);
+/// assert_eq!(regexp_count(&rows, &word)?, Int32Array::from(vec![2]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("count_re", "count_substring_regex"))]
+pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Numbers> {
+    run(rows, Op::Count(Finder::pattern(&regex.pattern)))
+}
+
+/// Returns one group of the first match in each row.
+///
+/// The result is null if there is no match, or the group took no part in it.
+///
+/// # Errors
+/// If the pattern has no such group, the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let url = Regex::new(r"^https?://(?<host>[^/]+)")?;
+/// let rows = StringArray::from(vec!["https://a.org/x", "-"]);
+/// assert_eq!(regexp_extract(&rows, &url, "host")?, StringArray::from(vec![Some("a.org"), None]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("extract"))]
+pub fn regexp_extract<'a, S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+    group: impl Into<Group<'a>>,
+) -> Result<S::Text> {
+    let group = group.into().number_in(regex)?;
+    run(rows, Op::Extract { pattern: regex.pattern.clone(), group })
+}
+
+/// Returns groups 1 and up of the first match in each row, as a list.
+///
+/// The list is null if there is no match, and an item is null if its group took no part.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let version = Regex::new(r"(\w+)/(\d+)(\.\d+)?")?;
+/// let rows = StringArray::from(vec!["curl/8"]);
+/// let lists = regexp_captures(&rows, &version)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec![Some("curl"), Some("8"), None]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("regexp_match", "extract_regex"))]
+pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
+    run(rows, Op::Captures(regex.pattern.clone()))
+}

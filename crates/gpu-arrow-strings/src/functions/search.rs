@@ -1,0 +1,189 @@
+//! Looking for literal text.
+
+use super::input::Strings;
+use super::run;
+use crate::error::Result;
+use crate::op::{Find, Finder, Op};
+use crate::pattern::{Anchor, Literal};
+
+/// The characters of a row within which a needle must lie. The default is the whole row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FindOptions {
+    start: usize,
+    end: Option<usize>,
+}
+
+impl FindOptions {
+    /// Skips this many characters. Positions still count from the row's start.
+    #[must_use]
+    pub fn with_start(mut self, start: usize) -> Self {
+        self.start = start;
+        self
+    }
+
+    /// Ignores the characters from this position on.
+    #[must_use]
+    pub fn with_end(mut self, end: usize) -> Self {
+        self.end = Some(end);
+        self
+    }
+
+    fn op(&self, needle: &str, last: bool) -> Op {
+        Op::Find(Find { needle: needle.to_owned(), last, start: self.start, end: self.end })
+    }
+}
+
+/// Returns the character position of the first `needle` in each row, or -1 if there is none.
+///
+/// An empty needle is found at 0.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["né à", "x"]);
+/// assert_eq!(find(&rows, "à")?, Int32Array::from(vec![3, -1]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("strpos", "find_substring"))]
+pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    find_with_options(rows, needle, &FindOptions::default())
+}
+
+/// As [`find`], within a range of characters, like Python's `str.find`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let options = FindOptions::default().with_start(1);
+/// let rows = StringArray::from(vec!["öaöa"]);
+/// assert_eq!(find_with_options(&rows, "ö", &options)?, Int32Array::from(vec![2]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn find_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    needle: &str,
+    options: &FindOptions,
+) -> Result<S::Numbers> {
+    run(rows, options.op(needle, false))
+}
+
+/// Returns the character position of the last `needle` in each row, or -1 if there is none.
+///
+/// An empty needle is found at the row's end.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["é.tar.gz"]);
+/// assert_eq!(rfind(&rows, ".")?, Int32Array::from(vec![5]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    rfind_with_options(rows, needle, &FindOptions::default())
+}
+
+/// As [`rfind`], within a range of characters, like Python's `str.rfind`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let options = FindOptions::default().with_end(5);
+/// let rows = StringArray::from(vec!["é.tar.gz"]);
+/// assert_eq!(rfind_with_options(&rows, ".", &options)?, Int32Array::from(vec![1]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn rfind_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    needle: &str,
+    options: &FindOptions,
+) -> Result<S::Numbers> {
+    run(rows, options.op(needle, true))
+}
+
+/// Tells whether each row holds `needle`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a.b", "ab"]);
+/// assert_eq!(contains(&rows, ".")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("match_substring"))]
+pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> {
+    run(rows, Op::HasLiteral(Literal::new(needle, Anchor::Nowhere)))
+}
+
+/// Tells whether each row starts with `prefix`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["GET /", "PUT /"]);
+/// assert_eq!(starts_with(&rows, "GET")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask> {
+    run(rows, Op::HasLiteral(Literal::new(prefix, Anchor::Start)))
+}
+
+/// Tells whether each row ends with `suffix`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a.rs", "a.cu"]);
+/// assert_eq!(ends_with(&rows, ".cu")?, BooleanArray::from(vec![false, true]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask> {
+    run(rows, Op::HasLiteral(Literal::new(suffix, Anchor::End)))
+}
+
+/// Counts the characters (Unicode scalar values) in each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["né", ""]);
+/// assert_eq!(char_length(&rows)?, Int32Array::from(vec![2, 0]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("count_characters", "utf8_length"))]
+pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
+    run(rows, Op::CharLength)
+}
+
+/// Counts the occurrences of `needle` in each row that do not overlap, as [`str::matches`] does.
+///
+/// An empty needle occurs at every character boundary.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a=====b"]);
+/// assert_eq!(count(&rows, "==")?, Int32Array::from(vec![2]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[doc(alias("count_substring"))]
+pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    run(rows, Op::Count(Finder::needle(needle)))
+}

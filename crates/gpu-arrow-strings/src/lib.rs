@@ -1,0 +1,60 @@
+//! String kernels for Apache Arrow that run on an NVIDIA GPU, or on the CPU where there is none.
+//!
+//! Both back ends give exactly the answers of Rust's `str`, the `regex` crate and arrow-rs.
+//! What goes in decides where a function runs and what comes back; see [`Strings`].
+//!
+//! ```
+//! use arrow_array::StringArray;
+//! use gpu_arrow_strings::{Engine, Regex, filter, regexp_is_match, to_lower, to_upper};
+//!
+//! let rows = StringArray::from(vec!["GET /straße", "POST /login"]);
+//! assert_eq!(to_upper(&rows)?.value(0), "GET /STRASSE");
+//!
+//! // One copy in, a chain of kernels, one small copy out.
+//! let logs = Engine::global()?.upload(&rows)?;
+//! let hits = regexp_is_match(&to_lower(&logs)?, &Regex::new(r"^post\b")?)?;
+//! assert_eq!(filter(&logs, &hits)?.download()?, StringArray::from(vec!["POST /login"]));
+//! # Ok::<(), arrow_schema::ArrowError>(())
+//! ```
+//!
+//! The GPU back end is behind the `cuda` feature.
+
+mod cpu;
+mod engine;
+mod error;
+mod functions;
+#[path = "gpu/absent.rs"]
+mod gpu;
+mod layout;
+mod op;
+mod pattern;
+mod reason;
+mod registry;
+
+pub use engine::{Backend, Engine, EngineBuilder, Stats};
+pub use functions::MatchOptions;
+pub use functions::case::{swap_case, to_lower, to_upper};
+pub use functions::device_array::DeviceArray;
+pub use functions::input::{Bound, Column, HostArray, HostStrings, Strings};
+pub use functions::like::{ilike, like};
+pub use functions::logic::{and, filter, not, or};
+pub use functions::reduce::{
+    ReduceOptions, all, all_with_options, any, any_where, any_with_options, true_count,
+};
+pub use functions::regexp::{
+    Group, regexp_captures, regexp_count, regexp_extract, regexp_is_match, regexp_matches_start,
+};
+pub use functions::replace::{
+    regexp_replace, regexp_replace_with_options, replace, replace_with_options,
+};
+pub use functions::search::{
+    FindOptions, char_length, contains, count, ends_with, find, find_with_options, rfind,
+    rfind_with_options, starts_with,
+};
+pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
+#[cfg(feature = "cuda")]
+#[doc(hidden)]
+pub fn use_driver_library(_: &std::path::Path) {}
+pub use pattern::{Regex, RegexOptions, RegexPath};
+pub use reason::CpuReason;
+pub use registry::{Function, FunctionOptions, OptionValue, call_function, list_functions};

@@ -1,0 +1,125 @@
+//! The subset construction's bookkeeping: numbering states, within limits, and merging equal ones.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::rc::Rc;
+
+/// A state and two flags share a 16-bit table entry, and one row is for the entry states.
+const MAX_STATES: usize = (1 << 14) - 1;
+/// NFA nodes visited or stored. It keeps the building of one automaton to a fraction of a second.
+const MAX_WORK: usize = 30_000_000;
+/// Merging takes quadratic time, and matters only where it can lead to the fastest table format.
+const MAX_STATES_TO_MERGE: usize = 512;
+
+/// States 0 and 1 are never left. Nothing follows `DONE`; what `HALT` means is up to the automaton.
+pub(super) const DONE: u32 = 0;
+pub(super) const HALT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(super) struct Move {
+    pub to: u32,
+    pub flags: u8,
+}
+
+impl Move {
+    pub(super) fn plain(to: u32) -> Self {
+        Self { to, flags: 0 }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Work(usize);
+
+impl Work {
+    /// `None` once the limit is passed.
+    pub(super) fn spend(&mut self, units: usize) -> Option<()> {
+        self.0 += units;
+        (self.0 <= MAX_WORK).then_some(())
+    }
+}
+
+/// The states found so far, other than `DONE` and `HALT`.
+pub(super) struct States<K> {
+    keys: Vec<Rc<K>>,
+    numbers: HashMap<Rc<K>, u32>,
+}
+
+impl<K: Hash + Eq> States<K> {
+    pub(super) fn new() -> Self {
+        Self { keys: Vec::new(), numbers: HashMap::new() }
+    }
+
+    /// `None` if there are too many.
+    pub(super) fn number(&mut self, key: K) -> Option<u32> {
+        if let Some(number) = self.numbers.get(&key) {
+            return Some(*number);
+        }
+        let number = self.keys.len() + 2;
+        let key = (number < MAX_STATES).then(|| Rc::new(key))?;
+        self.keys.push(key.clone());
+        self.numbers.insert(key, number as u32);
+        Some(number as u32)
+    }
+
+    /// Asks `row` for the moves of each state, including those that it finds on the way.
+    pub(super) fn explore(
+        &mut self,
+        classes: usize,
+        mut row: impl FnMut(&K, &mut Self) -> Option<Vec<Move>>,
+    ) -> Option<Vec<Vec<Move>>> {
+        let mut rows = vec![vec![Move::plain(DONE); classes], vec![Move::plain(HALT); classes]];
+        while let Some(key) = self.keys.get(rows.len() - 2).cloned() {
+            rows.push(row(&key, self)?);
+        }
+        Some(rows)
+    }
+
+    /// In order of their numbers, from 2 on.
+    pub(super) fn into_keys(self) -> Vec<K> {
+        drop(self.numbers);
+        self.keys.into_iter().filter_map(Rc::into_inner).collect()
+    }
+}
+
+pub(super) struct Dfa {
+    /// A move for each state and class.
+    pub rows: Vec<Vec<Move>>,
+    /// The state at the row's start.
+    pub start: u32,
+    /// The state in the middle of text where nothing is under way.
+    pub idle: u32,
+    /// The state in which to set out from a match's end, by the class of the character behind.
+    pub entries: Vec<u32>,
+}
+
+impl Dfa {
+    /// Moore's algorithm. `DONE` and `HALT` keep their numbers.
+    pub(super) fn merge_equal_states(mut self) -> Self {
+        if self.rows.len() > MAX_STATES_TO_MERGE {
+            return self;
+        }
+        let mut block: Vec<u32> = (0..self.rows.len() as u32).map(|s| (s == HALT).into()).collect();
+        let merged = loop {
+            let (mut numbers, mut rows) = (HashMap::new(), Vec::new());
+            let renamed = |row: &[Move]| -> Vec<Move> {
+                row.iter().map(|step| Move { to: block[step.to as usize], ..*step }).collect()
+            };
+            let refine = |(row, old): (&Vec<Move>, &u32)| {
+                *numbers.entry((*old, renamed(row))).or_insert_with_key(|(_, row)| {
+                    rows.push(row.clone());
+                    rows.len() as u32 - 1
+                })
+            };
+            let refined: Vec<u32> = self.rows.iter().zip(&block).map(refine).collect();
+            if refined == block {
+                break rows;
+            }
+            block = refined;
+        };
+        self.rows = merged;
+        for state in self.entries.iter_mut().chain([&mut self.start, &mut self.idle]) {
+            *state = block[*state as usize];
+        }
+        self
+    }
+}

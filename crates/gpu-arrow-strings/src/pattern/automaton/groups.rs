@@ -1,0 +1,102 @@
+//! The table that walks the preferred path through a known match.
+//!
+//! The backward automaton's state at a position says which NFA nodes can still reach the match's
+//! end. The walk takes the most preferred of those, so it never backtracks, one-pass or not.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use super::Symbolic;
+use super::backward::Backward;
+use super::context::{Side, holds};
+use super::explore::{States, Work};
+use super::table::Blob;
+use crate::pattern::nfa::{Closure, Node, NodeId};
+
+const MAX_CELLS: usize = 4 << 20;
+const END_OF_SAVES: u16 = u16::MAX;
+
+/// Mirrored in `groups.cu`.
+pub(crate) struct GroupTable {
+    /// Three arrays of 16-bit numbers: the first walker, by the symbol before the match; the next
+    /// walker and the index of its saves, by walker and backward state; and the lists of slots.
+    pub blob: Blob,
+    /// The backward automaton's states.
+    pub columns: u32,
+    /// Where the lists of slots begin, in 16-bit numbers.
+    pub saves_at: u32,
+}
+
+impl GroupTable {
+    pub(super) fn new(pattern: &Symbolic, backward: &Backward) -> Option<Self> {
+        let (nfa, alphabet) = (&pattern.nfa, &pattern.alphabet);
+        let columns = backward.states.len() + 2;
+        // A walker is a place in the NFA and what lies behind it in the text.
+        let mut walkers = States::<(NodeId, Side)>::new();
+        let mut first = |symbol| match alphabet.class_of_symbol(symbol) {
+            Some(class) => walkers.number((nfa.start, alphabet.sides[usize::from(class)])),
+            None => Some(0),
+        };
+        let mut words: Vec<u16> =
+            (0..=255).map(|symbol| Some(first(symbol)? as u16)).collect::<Option<_>>()?;
+        words.resize(256 + 2 * 2 * columns, 0);
+
+        let (mut closure, mut work, mut saves) = (Closure::new(nfa), Work::default(), Saves::new());
+        walkers.explore(0, |&(root, before), walkers| {
+            let mut options: [Option<Vec<(NodeId, u16)>>; Side::COUNT] = Default::default();
+            words.extend([0; 2 * 2]);
+            for viable in &backward.states {
+                let options = options[viable.after as usize].get_or_insert_with(|| {
+                    let mut options = Vec::new();
+                    closure.next_round();
+                    let holds = |assertion| holds(assertion, before, viable.after);
+                    let _ = closure.follow(nfa, root, holds, |id, slots| {
+                        if let Node::Consume(..) | Node::Match = nfa.node(id) {
+                            options.push((id, saves.index(slots)));
+                        }
+                        ControlFlow::Continue(())
+                    });
+                    options
+                });
+                work.spend(options.len() + 1)?;
+                let taken = options.iter().find(|(id, _)| viable.contains(*id));
+                let next = match taken.map(|(id, _)| nfa.node(*id)) {
+                    Some(Node::Consume(_, next)) => walkers.number((*next, viable.after))?,
+                    _ => 0,
+                };
+                words.extend([next as u16, taken.map_or(0, |(_, saves)| *saves)]);
+            }
+            (words.len() <= 2 * MAX_CELLS && !saves.overflowed).then(Vec::new)
+        })?;
+        let saves_at = words.len() as u32;
+        let bytes = words.into_iter().chain(saves.lists).flat_map(u16::to_le_bytes).collect();
+        Some(Self { blob: Blob::new(bytes), columns: columns as u32, saves_at })
+    }
+}
+
+/// Lists of slots, each stored once. Index 0 is the empty list.
+struct Saves {
+    lists: Vec<u16>,
+    indexes: HashMap<Vec<usize>, u16>,
+    overflowed: bool,
+}
+
+impl Saves {
+    fn new() -> Self {
+        Self { lists: vec![END_OF_SAVES], indexes: [(Vec::new(), 0)].into(), overflowed: false }
+    }
+
+    fn index(&mut self, slots: &[usize]) -> u16 {
+        if self.overflowed {
+            return 0;
+        }
+        // The whole match's slots are known already.
+        let slots = slots.iter().copied().filter(|slot| *slot >= 2).collect();
+        *self.indexes.entry(slots).or_insert_with_key(|slots| {
+            let index = self.lists.len();
+            self.overflowed = slots.iter().chain([&index]).any(|n| *n >= END_OF_SAVES.into());
+            self.lists.extend(slots.iter().map(|slot| *slot as u16).chain([END_OF_SAVES]));
+            index as u16
+        })
+    }
+}

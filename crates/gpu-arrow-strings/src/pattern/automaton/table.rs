@@ -1,0 +1,83 @@
+//! A DFA in the two formats that `dfa.cuh` reads.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::alphabet::Alphabet;
+use super::explore::{Dfa, Move};
+
+/// 256 entries, padded so that the states' rows start in different banks of shared memory.
+const DIRECT_ROW_BYTES: usize = 292;
+/// What fits in the 48 KiB of shared memory that every block may have.
+const MAX_DIRECT_ROWS: usize = 160;
+
+/// Bytes for a kernel to read, with an identity by which a device can cache them.
+pub(crate) struct Blob {
+    pub id: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Blob {
+    pub(crate) fn new(bytes: Vec<u8>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), bytes }
+    }
+}
+
+/// An entry is the next state, shifted left to make room for the move's flags. States are passed
+/// around in that shifted form.
+pub(crate) struct Table {
+    /// Direct: a byte for each state and symbol. Otherwise: each symbol's column in a byte, then
+    /// 16 bits for each state and column.
+    pub blob: Blob,
+    pub direct: bool,
+    /// From a shifted state to the offset of its row.
+    pub scale: u32,
+    pub start: u32,
+    pub idle: u32,
+    /// Not a state: its row holds the entry states.
+    pub entries: u32,
+    pub wide_symbols: Option<Arc<Blob>>,
+    pub has_final_newline: bool,
+}
+
+impl Table {
+    pub(super) fn new(dfa: &Dfa, alphabet: &Alphabet, flag_bits: u32) -> Self {
+        let entries: Vec<Move> = dfa.entries.iter().copied().map(Move::plain).collect();
+        let rows = || dfa.rows.iter().chain([&entries]).zip(0..);
+        let entry = |(row, state): (&Vec<Move>, u32), class: Option<u8>| {
+            let step = class.and_then(|class| row.get(usize::from(class)));
+            let step = step.copied().unwrap_or(Move::plain(state));
+            step.to << flag_bits | u32::from(step.flags)
+        };
+        let classes: Vec<Option<u8>> = (0..=255).map(|s| alphabet.class_of_symbol(s)).collect();
+        let direct = dfa.rows.len() < MAX_DIRECT_ROWS.min(256 >> flag_bits);
+        let mut bytes = Vec::new();
+        let row_bytes = if direct {
+            for row in rows() {
+                bytes.extend(classes.iter().map(|class| entry(row, *class) as u8));
+                bytes.resize(bytes.len().next_multiple_of(DIRECT_ROW_BYTES), 0);
+            }
+            DIRECT_ROW_BYTES
+        } else {
+            let skip = alphabet.sides.len();
+            let columns = (skip + 1).next_multiple_of(2);
+            bytes.extend(classes.iter().map(|class| class.unwrap_or(skip as u8)));
+            for row in rows() {
+                let entries = (0..columns).map(|column| entry(row, Some(column as u8)) as u16);
+                bytes.extend(entries.flat_map(u16::to_le_bytes));
+            }
+            columns * 2
+        };
+        Self {
+            blob: Blob::new(bytes),
+            direct,
+            scale: row_bytes as u32 >> flag_bits,
+            start: dfa.start << flag_bits,
+            idle: dfa.idle << flag_bits,
+            entries: (dfa.rows.len() as u32) << flag_bits,
+            wide_symbols: alphabet.wide_symbols.clone(),
+            has_final_newline: alphabet.has_final_newline(),
+        }
+    }
+}

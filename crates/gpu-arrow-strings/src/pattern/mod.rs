@@ -1,0 +1,96 @@
+//! From pattern text to plans and tables. Nothing here knows of a device.
+
+#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only kernels read the tables"))]
+pub(crate) mod automaton;
+mod cache;
+mod like;
+mod literal;
+mod nfa;
+mod parse;
+mod pike;
+mod regex;
+mod rewrite;
+mod searcher;
+mod template;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use regex_syntax::hir::{Hir, Look};
+
+use crate::error::Result;
+use automaton::Automata;
+pub(crate) use like::lower_like;
+pub(crate) use literal::{Anchor, Literal};
+use parse::Syntax;
+pub use regex::{Regex, RegexOptions, RegexPath};
+pub(crate) use searcher::{Searcher, Session};
+pub(crate) use template::{Piece, Template};
+
+/// A compiled pattern. The tables for the kernels are built on first use.
+pub(crate) struct Pattern {
+    /// Equal for equal sources and options.
+    key: String,
+    syntax: Syntax,
+    literal: Option<Literal>,
+    searcher: Searcher,
+    automata: Automata,
+    at_start: OnceLock<Arc<Pattern>>,
+}
+
+impl Pattern {
+    fn new(key: String, syntax: Syntax) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            key,
+            literal: Literal::classify(&syntax),
+            searcher: Searcher::new(&syntax)?,
+            automata: Automata::new(syntax.clone()),
+            syntax,
+            at_start: OnceLock::new(),
+        }))
+    }
+
+    /// Matches at every character boundary.
+    pub(crate) fn empty() -> Arc<Self> {
+        static EMPTY: LazyLock<Arc<Pattern>> = LazyLock::new(|| {
+            Pattern::new("empty".into(), Syntax::plain(Hir::empty()))
+                .expect("the empty pattern is within every limit")
+        });
+        EMPTY.clone()
+    }
+
+    /// This pattern, matching only at the start of a row.
+    pub(crate) fn at_start(&self) -> Result<&Arc<Self>> {
+        if let Some(pattern) = self.at_start.get() {
+            return Ok(pattern);
+        }
+        let hir = Hir::concat(vec![Hir::look(Look::Start), Hir::clone(&self.syntax.hir)]);
+        let pattern = Self::new(format!("start {}", self.key), self.syntax.with_hir(hir))?;
+        Ok(self.at_start.get_or_init(|| pattern))
+    }
+
+    pub(crate) fn literal(&self) -> Option<&Literal> {
+        self.literal.as_ref()
+    }
+
+    pub(crate) fn searcher(&self) -> &Searcher {
+        &self.searcher
+    }
+
+    pub(crate) fn automata(&self) -> &Automata {
+        &self.automata
+    }
+}
+
+impl Hash for Pattern {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pattern").field(&self.key).finish()
+    }
+}

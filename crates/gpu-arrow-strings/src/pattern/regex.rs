@@ -1,0 +1,124 @@
+//! The public, compiled regular expression.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::automaton::Matcher;
+use super::{Anchor, Pattern, cache, parse};
+use crate::error::Result;
+
+/// A compiled regular expression in the dialect of the `regex` crate, plus `\Z` for `\z`.
+///
+/// Cloning is cheap, and one value serves any number of threads and engines.
+///
+/// ```
+/// # use gpu_arrow_strings::{Regex, RegexOptions, RegexPath};
+/// assert_eq!(Regex::new("^GET ")?.path(), RegexPath::StartsWith);
+///
+/// let ignore_case = RegexOptions::default().with_flags("i");
+/// assert_eq!(Regex::with_options("^GET ", &ignore_case)?.path(), RegexPath::Dfa);
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[derive(Clone)]
+pub struct Regex {
+    source: Arc<str>,
+    pub(crate) pattern: Arc<Pattern>,
+}
+
+/// How a [`Regex`] reads its pattern.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RegexOptions {
+    pub(super) flags: String,
+    pub(super) dollar_before_final_newline: bool,
+}
+
+impl RegexOptions {
+    /// Sets the flags, a letter each: `i` ignores case, `m` makes `^` and `$` match at line
+    /// ends, `s` lets `.` match `\n`, `x` ignores white space and `R` takes `\r\n` as a line end.
+    #[must_use]
+    pub fn with_flags(mut self, flags: &str) -> Self {
+        flags.clone_into(&mut self.flags);
+        self
+    }
+
+    /// Lets a non-multiline `$` also match just before a final `\n`, as in libcudf and Python.
+    /// `\z` and `\Z` stay strict.
+    #[must_use]
+    pub fn with_dollar_before_final_newline(mut self, enabled: bool) -> Self {
+        self.dollar_before_final_newline = enabled;
+        self
+    }
+}
+
+/// How the GPU decides whether a [`Regex`] matches a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RegexPath {
+    /// A literal: the kernel of [`contains`](crate::contains).
+    Contains,
+    /// `^literal`: the kernel of [`starts_with`](crate::starts_with).
+    StartsWith,
+    /// `literal$`: the kernel of [`ends_with`](crate::ends_with).
+    EndsWith,
+    /// `^literal$`: a comparison of the whole row.
+    Equals,
+    /// An exact automaton.
+    Dfa,
+    /// An automaton for a relaxed pattern; the CPU verifies the rows that it lets through.
+    Filter,
+    /// No automaton is small enough, so the CPU answers.
+    Cpu,
+}
+
+impl Regex {
+    /// Compiles `pattern` with no flags.
+    ///
+    /// # Errors
+    /// If the syntax is wrong, the pattern uses look-around or back-references, or it is too large.
+    pub fn new(pattern: &str) -> Result<Self> {
+        Self::with_options(pattern, &RegexOptions::default())
+    }
+
+    /// Compiles `pattern` with these options.
+    ///
+    /// # Errors
+    /// As [`Regex::new`], or if a flag is unknown.
+    pub fn with_options(pattern: &str, options: &RegexOptions) -> Result<Self> {
+        let key = format!("regex {options:?} {pattern}");
+        Ok(Self {
+            pattern: cache::get_or_compile(key, || parse::parse(pattern, options))?,
+            source: pattern.into(),
+        })
+    }
+
+    /// The pattern as it was given.
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// The number of groups, counting the whole match as group 0.
+    pub fn captures_len(&self) -> usize {
+        self.pattern.searcher().groups()
+    }
+
+    /// Which kernel [`regexp_is_match`](crate::regexp_is_match) takes. Needs no GPU.
+    pub fn path(&self) -> RegexPath {
+        match self.pattern.literal().map(|literal| literal.anchor) {
+            Some(Anchor::Nowhere) => RegexPath::Contains,
+            Some(Anchor::Start) => RegexPath::StartsWith,
+            Some(Anchor::End) => RegexPath::EndsWith,
+            Some(Anchor::Both) => RegexPath::Equals,
+            None => match self.pattern.automata().matcher() {
+                Some(Matcher { exact: true, .. }) => RegexPath::Dfa,
+                Some(_) => RegexPath::Filter,
+                None => RegexPath::Cpu,
+            },
+        }
+    }
+}
+
+impl fmt::Debug for Regex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Regex").field(&self.source).finish()
+    }
+}

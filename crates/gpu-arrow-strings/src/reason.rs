@@ -1,0 +1,40 @@
+//! Why the CPU answered a row.
+
+use std::fmt;
+
+/// Why rows were answered by the CPU; see [`Stats`](crate::Stats).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum CpuReason {
+    /// The engine demands the CPU.
+    Demanded,
+    /// The call is too small to repay the copies, or the driver's start-up.
+    SmallCall,
+    /// The CPU is expected, or was measured, to be faster for calls like this one.
+    CpuIsFaster,
+    /// There is no usable GPU, or it failed; [`Engine::gpu_error`](crate::Engine::gpu_error) has the cause.
+    GpuUnavailable,
+    /// The needle or the pattern's automaton is too large for the kernels.
+    PatternTooLarge,
+    /// The GPU ran a relaxed form of the pattern, and these rows got through it.
+    PassedFilter,
+    /// A kernel stopped at its limit of work for these rows.
+    WorkLimit,
+    /// A single row, or the result for a few, is larger than the kernels address.
+    RowTooLarge,
+}
+
+impl fmt::Display for CpuReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Demanded => "the CPU was demanded",
+            Self::SmallCall => "the call is too small to gain from a GPU",
+            Self::CpuIsFaster => "the CPU is faster for such a call",
+            Self::GpuUnavailable => "no GPU is usable",
+            Self::PatternTooLarge => "the pattern is too large for the kernels",
+            Self::PassedFilter => "the rows passed the GPU's relaxed filter and needed verifying",
+            Self::WorkLimit => "a kernel reached its work limit on these rows",
+            Self::RowTooLarge => "a row or its result is too large for the kernels",
+        })
+    }
+}

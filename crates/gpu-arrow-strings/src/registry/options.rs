@@ -1,0 +1,122 @@
+//! Options given by name, and their typed forms.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Result, invalid};
+use crate::{FindOptions, Group, MatchOptions, ReduceOptions, Regex, RegexOptions};
+
+/// The value of one option. It converts from text, an integer or a `bool`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptionValue {
+    /// For `pattern`, `replacement`, `flags` and a named `group`.
+    Text(String),
+    /// For `start`, `end`, `max`, `min_count` and a numbered `group`.
+    Integer(i64),
+    /// For `skip_nulls` and `dollar_before_final_newline`.
+    Boolean(bool),
+}
+
+macro_rules! option_value_from {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for OptionValue {
+            fn from(value: $source) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+option_value_from!(&str => Text, String => Text, i32 => Integer, i64 => Integer, bool => Boolean);
+
+/// The options of [`call_function`](crate::call_function), by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FunctionOptions(BTreeMap<String, OptionValue>);
+
+impl FunctionOptions {
+    /// Sets one option. The call checks its name and type.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<OptionValue>) -> Self {
+        self.0.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub(super) fn text(&self, name: &str) -> Result<&str> {
+        self.optional_text(name)?.ok_or_else(|| missing(name))
+    }
+
+    pub(super) fn pattern(&self) -> Result<&str> {
+        self.text("pattern")
+    }
+
+    pub(super) fn regex(&self) -> Result<Regex> {
+        let lenient = self.boolean("dollar_before_final_newline")?.unwrap_or(false);
+        let options = RegexOptions::default()
+            .with_flags(self.optional_text("flags")?.unwrap_or_default())
+            .with_dollar_before_final_newline(lenient);
+        Regex::with_options(self.pattern()?, &options)
+    }
+
+    pub(super) fn group(&self) -> Result<Group<'_>> {
+        match self.0.get("group") {
+            Some(OptionValue::Text(name)) => Ok(Group::Name(name)),
+            _ => self.number("group")?.map(Group::Number).ok_or_else(|| missing("group")),
+        }
+    }
+
+    pub(super) fn find(&self) -> Result<FindOptions> {
+        let options = FindOptions::default().with_start(self.number("start")?.unwrap_or(0));
+        Ok(self.number("end")?.map_or(options, |end| options.with_end(end)))
+    }
+
+    pub(super) fn matches(&self) -> Result<MatchOptions> {
+        let options = MatchOptions::default();
+        Ok(self.number("max")?.map_or(options, |max| options.with_max(max)))
+    }
+
+    pub(super) fn reduce(&self) -> Result<ReduceOptions> {
+        Ok(ReduceOptions::default()
+            .with_skip_nulls(self.boolean("skip_nulls")?.unwrap_or(true))
+            .with_min_count(self.number("min_count")?.unwrap_or(0)))
+    }
+
+    fn optional_text(&self, name: &str) -> Result<Option<&str>> {
+        self.get(name, "text", |value| match value {
+            OptionValue::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    fn number(&self, name: &str) -> Result<Option<usize>> {
+        self.get(name, "an integer of 0 or more", |value| match value {
+            OptionValue::Integer(number) => usize::try_from(*number).ok(),
+            _ => None,
+        })
+    }
+
+    fn boolean(&self, name: &str) -> Result<Option<bool>> {
+        self.get(name, "true or false", |value| match value {
+            OptionValue::Boolean(boolean) => Some(*boolean),
+            _ => None,
+        })
+    }
+
+    fn get<'a, T>(
+        &'a self,
+        name: &str,
+        expected: &str,
+        read: impl Fn(&'a OptionValue) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let wrong =
+            |value| invalid(format!("the option {name:?} must be {expected}, not {value:?}"));
+        self.0.get(name).map(|value| read(value).ok_or_else(|| wrong(value))).transpose()
+    }
+}
+
+fn missing(name: &str) -> arrow_schema::ArrowError {
+    invalid(format!("the option {name:?} is missing"))
+}

@@ -1,0 +1,87 @@
+//! A stand-in for `libcuda` that runs the project's own `.cu` files on the CPU, for tests.
+//!
+//! Threads are fibers, so barriers, shuffles and ballots work. Allocations start poisoned and end
+//! at a guard page, and a stream's work waits until it is synchronised, so a missing wait shows.
+//! It finds no races and says nothing about speed. Its cards are named "Simulated GPU".
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use libloading::Library;
+
+/// The shared library to hand to `gpu_arrow_strings::use_driver_library`.
+pub fn library_path() -> &'static Path {
+    Path::new(concat!(env!("OUT_DIR"), "/libsimulated-cuda.so"))
+}
+
+/// What a driver call can be made to report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// `CUDA_ERROR_OUT_OF_MEMORY`, once.
+    OutOfMemory = 2,
+    /// `CUDA_ERROR_DEVICE_UNAVAILABLE`, once: a code that cust's enum lacks.
+    Busy = 46,
+    /// `CUDA_ERROR_NO_DEVICE`, once.
+    NoDevice = 100,
+    /// `CUDA_ERROR_UNSUPPORTED_PTX_VERSION`, once.
+    DriverTooOld = 222,
+    /// `CUDA_ERROR_ILLEGAL_ADDRESS`, from that call and all later ones.
+    Poisoned = 700,
+    /// `CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES`, once: a copy or a launch that fails and does no harm.
+    Refused = 701,
+}
+
+/// What a [`Card`] has seen and holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Ledger {
+    /// Driver calls that could have failed. Releases and context pops never do.
+    pub calls: u64,
+    /// Allocations, streams, modules and context references not yet released.
+    pub live_objects: u64,
+    /// Copies outside an allocation, frees under queued work, and calls with the wrong context.
+    pub violations: u64,
+}
+
+/// A simulated GPU with its own ordinal and context, so that tests run side by side.
+#[derive(Debug)]
+pub struct Card(u32);
+
+impl Card {
+    /// A card that nothing has used. Ordinal 0 is left to engines with the default settings.
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// What to pass to `EngineBuilder::ordinal`.
+    pub fn ordinal(&self) -> u32 {
+        self.0
+    }
+
+    /// Makes the card's call of this number fail. [`Ledger::calls`] counts them, from 0.
+    pub fn fail_call(&self, call: u64, fault: Fault) {
+        // SAFETY: this is the signature in `driver.cpp`.
+        let plan = unsafe { symbol::<extern "C" fn(u32, u64, u32)>("simulated_fail_call") };
+        plan(self.0, call, fault as u32);
+    }
+
+    /// The card's counters now.
+    pub fn ledger(&self) -> Ledger {
+        // SAFETY: this is the signature in `driver.cpp`, and `Ledger` mirrors its struct.
+        let read = unsafe { symbol::<extern "C" fn(u32) -> Ledger>("simulated_ledger") };
+        read(self.0)
+    }
+}
+
+/// # Safety
+/// `T` must be the type of the function `name`.
+unsafe fn symbol<T: Copy>(name: &str) -> T {
+    static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+        // SAFETY: our build script made the library, and loading it only initialises its statics.
+        unsafe { Library::new(library_path()) }.expect("the build script made the library")
+    });
+    // SAFETY: the caller vouches for `T`, and the library is never unloaded.
+    *unsafe { LIBRARY.get(name.as_bytes()) }.expect("the library exports it")
+}
