@@ -1,0 +1,122 @@
+//! The `apply` program: one registry function over one column of a file.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use arrow::array::{Array, ArrayRef, new_empty_array};
+use arrow::compute::cast;
+use arrow::datatypes::Field;
+use clap::Parser;
+use gpu_arrow_strings::{Engine, Function, list_functions};
+
+use crate::back_ends_used;
+use crate::input::{Input, Wanted, value_type};
+use crate::json::{Object, function_options};
+use crate::output::{Output, OutputFile, Printer};
+use crate::reduction::{Reduction, is_reduction};
+
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Runs a function over a text file (a row a line), or a column of a Parquet or Arrow IPC file.
+#[derive(Debug, Parser)]
+#[command(name = "apply", after_help = function_table(), arg_required_else_help = true)]
+pub struct Job {
+    /// One of the functions below
+    function: String,
+    /// The input
+    file: PathBuf,
+    /// The column to read, where a table has several that would do
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// The function's options, such as '{"pattern": "\\d+", "replacement": "#"}'
+    #[arg(long, value_name = "JSON")]
+    options: Option<String>,
+    /// Writes a .parquet, .arrow, .arrows (IPC stream) or .txt file, instead of printing
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Job {
+    /// Prints the results to `out`, unless they go to a file, and progress and a summary to `log`.
+    pub fn run(&self, engine: &Engine, out: impl Write, mut log: impl Write) -> Result<()> {
+        let (started, name) = (Instant::now(), self.function.as_str());
+        let known = list_functions().iter().any(|function| function.name() == name);
+        ensure!(known, "unknown function {name:?}\n\n{}", function_table());
+        let json: Object = serde_json::from_str(self.options.as_deref().unwrap_or("{}"))
+            .context("--options is not a JSON object")?;
+        let options = function_options(&json)?;
+        let input = Input::open(&self.file, self.wanted_column())?;
+        let call = |rows: &dyn Array| unpacked(&engine.call_function(name, &[rows], &options)?);
+
+        // A call on no rows checks the options and the column's type, and gives the result's type.
+        let sample = call(&new_empty_array(value_type(input.data_type())))
+            .with_context(|| format!("cannot apply {name} to {}", self.file.display()))?;
+        let column = Field::new(name, sample.data_type().clone(), true);
+        let mut output = self.open_output(column, out).with_context(|| self.cannot_write())?;
+
+        let mut reduction = Reduction::of(name, &json);
+        let (mut rows, mut next_report) = (0, started);
+        for batch in input {
+            let batch = batch?;
+            match &mut reduction {
+                Some(reduction) => reduction.add(engine, &unpacked(&batch)?)?,
+                None => output.write(call(&batch)?).with_context(|| self.cannot_write())?,
+            }
+            rows += batch.len();
+            if Instant::now() >= next_report {
+                // A closed log is no reason to lose the results.
+                let _ = writeln!(log, "{name}: {rows} rows so far");
+                next_report = Instant::now() + PROGRESS_INTERVAL;
+            }
+        }
+        if let Some(reduction) = reduction {
+            output.write(Arc::new(reduction.finish())).with_context(|| self.cannot_write())?;
+        }
+        output.finish().with_context(|| self.cannot_write())?;
+        let seconds = started.elapsed().as_secs_f64();
+        let _ = writeln!(log, "{name}: {rows} rows in {seconds:.2} s; {}", back_ends_used(engine));
+        Ok(())
+    }
+
+    fn wanted_column(&self) -> Wanted {
+        match &self.column {
+            Some(name) => Wanted::Named(name.clone()),
+            None if is_reduction(&self.function) => Wanted::Values,
+            None => Wanted::Strings,
+        }
+    }
+
+    fn open_output<'a>(&self, column: Field, out: impl Write + 'a) -> Result<Box<dyn Output + 'a>> {
+        let Some(path) = &self.output else { return Ok(Box::new(Printer::new(out))) };
+        let [source, target] = [&self.file, path].map(|path| fs::canonicalize(path).ok());
+        ensure!(target.is_none() || source != target, "it is also the input");
+        Ok(Box::new(OutputFile::create(path, column)?))
+    }
+
+    fn cannot_write(&self) -> String {
+        match &self.output {
+            Some(path) => format!("cannot write {}", path.display()),
+            None => "cannot print the results".to_owned(),
+        }
+    }
+}
+
+/// Results leave their dictionaries, because an IPC file allows only one for all its batches.
+fn unpacked(array: &dyn Array) -> Result<ArrayRef> {
+    Ok(cast(array, value_type(array.data_type()))?)
+}
+
+fn function_table() -> String {
+    let row = |function: &Function| {
+        let row = format!("\n  {:<22}{}", function.name(), function.help());
+        match function.options() {
+            [] => row,
+            options => format!("{row} [{}]", options.join(", ")),
+        }
+    };
+    format!("Functions [and their options]:{}", String::from_iter(list_functions().iter().map(row)))
+}

@@ -1,0 +1,89 @@
+//! The `conformance` program: files of cases on one demanded back end.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use gpu_arrow_strings::{Backend, Engine, use_driver_library};
+
+use crate::back_ends_used;
+use crate::case::read_cases;
+use crate::input::cannot_read;
+
+const SIMULATED_CARD: &str = "Simulated GPU";
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Target {
+    /// The CPU back end
+    Cpu,
+    /// The kernels, on the simulated driver
+    Simulated,
+    /// The kernels, on a real card
+    Gpu,
+}
+
+/// Runs files of conformance cases, one JSON object a line, and prints each failure.
+#[derive(Debug, Parser)]
+#[command(name = "conformance")]
+pub struct Suite {
+    /// What must answer
+    #[arg(long)]
+    backend: Target,
+    /// The cases
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Suite {
+    /// Prints the report, and tells whether every case passed and the demanded back end ran.
+    pub fn run(&self, mut out: impl Write) -> Result<bool> {
+        let mut cases = Vec::new();
+        for file in &self.files {
+            cases.extend(read_cases(file).with_context(|| cannot_read(file))?);
+        }
+        let engine = self.backend.start()?;
+        let wants_device = self.backend != Target::Cpu;
+        if wants_device {
+            writeln!(out, "device: {}", engine.start_gpu()?)?;
+        }
+
+        let (mut passed, mut on_device) = (0, 0);
+        for case in &cases {
+            let cpu_rows = engine.stats().cpu_rows;
+            match case.check(&engine) {
+                Ok(()) => {
+                    passed += 1;
+                    on_device += usize::from(wants_device && engine.stats().cpu_rows == cpu_rows);
+                }
+                Err(difference) => writeln!(out, "FAILED {}: {difference:#}", case.title)?,
+            }
+        }
+        let device_idle = wants_device && engine.stats().gpu_rows == 0;
+        if device_idle {
+            writeln!(out, "FAILED: the device answered no row")?;
+        }
+        writeln!(out, "{}", back_ends_used(&engine))?;
+        writeln!(out, "passed {passed} of {}, {on_device} wholly on the device", cases.len())?;
+        Ok(passed == cases.len() && !device_idle)
+    }
+}
+
+impl Target {
+    fn start(self) -> Result<Engine> {
+        match self {
+            Self::Cpu => return Ok(Engine::builder().backend(Backend::Cpu).build()?),
+            Self::Simulated => use_driver_library(simulated_driver::library_path()),
+            Self::Gpu => {}
+        }
+        let engine = Engine::builder().backend(Backend::Gpu).build()?;
+        let card = engine.start_gpu()?;
+        let simulated = self == Self::Simulated;
+        let demanded = if simulated { "the simulated driver" } else { "a real card" };
+        ensure!(
+            card.starts_with(SIMULATED_CARD) == simulated,
+            "{demanded} was demanded, but the driver offers {card:?}"
+        );
+        Ok(engine)
+    }
+}

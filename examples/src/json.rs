@@ -1,0 +1,40 @@
+//! Options from JSON, and results as JSON.
+
+use anyhow::{Result, bail};
+use arrow::array::{Array, AsArray};
+use arrow::datatypes::{DataType, Int32Type, Int64Type};
+use gpu_arrow_strings::FunctionOptions;
+use serde_json::{Map, Value};
+
+pub(crate) type Object = Map<String, Value>;
+
+/// The call checks the names, and that each value is of the kind that its option takes.
+pub(crate) fn function_options(object: &Object) -> Result<FunctionOptions> {
+    object.iter().try_fold(FunctionOptions::default(), |options, (name, value)| {
+        Ok(match (value, value.as_i64()) {
+            (Value::String(text), _) => options.with(name, text.as_str()),
+            (Value::Bool(switch), _) => options.with(name, *switch),
+            (_, Some(integer)) => options.with(name, integer),
+            _ => bail!("the option {name:?} must be text, an integer or a boolean, not {value}"),
+        })
+    })
+}
+
+/// One row of a function's result.
+pub(crate) fn row_value(results: &dyn Array, row: usize) -> Result<Value> {
+    Ok(match results.data_type() {
+        _ if results.is_null(row) => Value::Null,
+        DataType::Boolean => results.as_boolean().value(row).into(),
+        DataType::Int32 => results.as_primitive::<Int32Type>().value(row).into(),
+        DataType::Int64 => results.as_primitive::<Int64Type>().value(row).into(),
+        DataType::Utf8 => results.as_string::<i32>().value(row).into(),
+        DataType::LargeUtf8 => results.as_string::<i64>().value(row).into(),
+        DataType::Utf8View => results.as_string_view().value(row).into(),
+        DataType::List(_) => row_values(&results.as_list::<i32>().value(row))?.into(),
+        other => bail!("a result of type {other} cannot be printed"),
+    })
+}
+
+pub(crate) fn row_values(results: &dyn Array) -> Result<Vec<Value>> {
+    (0..results.len()).map(|row| row_value(results, row)).collect()
+}
