@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""Joins the results of `compare` and of libcudf's runner, checks the answers and prints a table.
+
+The exit status is 1 if a job failed or gave a wrong answer. A missed target is only marked.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from reporting import chart, markdown, terminal
+from reporting.results import Result, join, read
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+
+
+def write_docs(results: list[Result], folder: Path) -> None:
+    page = folder / "performance.md"
+    text = markdown.splice(page.read_text("utf-8"), markdown.render(results))
+    (folder / "speedup.svg").write_text(chart.render(results), "utf-8")
+    page.write_text(text, "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ours", type=Path, help="what `compare` printed")
+    parser.add_argument("peer", type=Path, nargs="?", help="what peer-libcudf/runner.py printed")
+    parser.add_argument(
+        "--write-docs",
+        type=Path,
+        nargs="?",
+        const=DOCS,
+        metavar="DIR",
+        help="rewrite the tables in DIR/performance.md, and DIR/speedup.svg (default: docs)",
+    )
+    args = parser.parse_args()
+    results = join(read(args.ours), read(args.peer) if args.peer else None)
+    if not results:
+        raise ValueError(f"{args.ours} holds no results")
+    print(terminal.render(results))
+    if faults := sum(result.fault is not None for result in results):
+        raise ValueError(f"{faults} of {len(results)} jobs failed, so no page is written")
+    if args.write_docs:
+        write_docs(results, args.write_docs)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, ValueError) as error:
+        sys.exit(f"report.py: {error}")

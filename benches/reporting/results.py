@@ -1,0 +1,165 @@
+"""Our results joined with libcudf's, and the targets that each job has to meet."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+Fields = dict[str, Any]
+
+RATIO_CAP = 20
+MEAN_TARGET = 5
+AUTO_LIMIT = 1.25
+AUTO_SLACK_MS = 0.02
+
+
+@dataclass(frozen=True)
+class Check:
+    """One job's figure beside its bound."""
+
+    criterion: str
+    mark: str
+    job: str
+    value: float
+    bound: float
+    at_most: bool = False
+    excused: bool = False
+
+    @property
+    def margin(self) -> float:
+        return self.bound / self.value if self.at_most else self.value / self.bound
+
+    @property
+    def met(self) -> bool:
+        return self.excused or self.margin >= 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """One job. `peer` is empty if libcudf did not run it, and `twin` if it names none."""
+
+    ours: Fields
+    peer: Fields
+    twin: Fields
+
+    @property
+    def id(self) -> str:
+        return str(self.ours.get("id", self.ours.get("function")))
+
+    @property
+    def family(self) -> str:
+        return str(self.ours.get("family", "host" if self.ours.get("host_to_host") else "other"))
+
+    @property
+    def on_host(self) -> bool:
+        return bool(self.ours.get("host_to_host"))
+
+    @property
+    def answers_differ(self) -> bool:
+        return self._differs("checksum")
+
+    @property
+    def fault(self) -> str | None:
+        """Why this job's figures cannot be trusted, if there is a reason."""
+        if "error" in self.ours:
+            return f"failed: {self.ours['error']}"
+        if "error" in self.peer:
+            return f"libcudf failed: {self.peer['error']}"
+        if self.ours.get("matches_cpu") is False:
+            return "the answer is not the CPU's"
+        if self._differs("input_checksum"):
+            return "the two programs read different input"
+        if self.answers_differ and not self.ours.get("matches_cpu"):
+            return "the answer is not libcudf's, and was not checked against the CPU"
+        return None
+
+    def _differs(self, field: str) -> bool:
+        return field in self.ours and field in self.peer and self.ours[field] != self.peer[field]
+
+    def speedup(self, field: str = "median_ms") -> float | None:
+        return None if self.fault else divide(self.peer.get(field), self.ours.get(field))
+
+    def ratio(self, above: str, below: str) -> float | None:
+        return divide(self.ours.get(above), self.ours.get(below))
+
+    @property
+    def best_backend_ms(self) -> float | None:
+        times = [self.ours[key] for key in ("host_median_ms", "cpu_ms") if key in self.ours]
+        return min(times, default=None)
+
+    def checks(self) -> list[Check]:
+        """Every target of the job for which this run has the figures."""
+        job, checks = self.ours, []
+
+        def add(criterion: str, mark: str, value: float | None, bound: Any, **how: bool) -> None:  # noqa: ANN401
+            if value is not None and bound is not None:
+                checks.append(Check(criterion, mark, self.id, value, bound, **how))
+
+        if not self.on_host:
+            add(job.get("work", ""), "T", self.speedup(), job.get("target"))
+            add("any job, times faster than libcudf", "S", self.speedup(), 1)
+        share = self.ratio("copy_ms", "median_ms")
+        add("ASCII case, share of a device copy's speed", "C", share, job.get("copy_share"))
+        floors = self.ratio("median_ms", "floor_ms")
+        add("literal search, times its floor", "F", floors, job.get("floor_limit"), at_most=True)
+        pair = "skewed over even" if job.get("skewed") else "ten times the bytes"
+        for field, cost in (("median_ms", "time"), ("device_bytes", "memory")):
+            growth = divide(job.get(field), self.twin.get(field))
+            add(f"{pair}, {cost}", "P", growth, job.get("twin_limit"), at_most=True)
+
+        faster = self.speedup("host_median_ms")
+        add("host to host, times faster than libcudf", "T", faster, job.get("host_target"))
+        share = self.ratio("link_ms", "host_median_ms")
+        add("share of the pinned link's speed", "L", share, job.get("link_share"))
+        for key, cores in (("arrow_1", "one core"), ("arrow_all", "all cores")):
+            faster = self.ratio(f"{key}_ms", "host_median_ms")
+            add(
+                f"times faster than the reference on {cores}", "R", faster, job.get(f"{key}_target")
+            )
+        if best := self.best_backend_ms:
+            close = job["auto_ms"] - best <= AUTO_SLACK_MS
+            criterion = "`auto` over the better back end, unless within 20 µs"
+            add(criterion, "A", job["auto_ms"] / best, AUTO_LIMIT, at_most=True, excused=close)
+        return checks
+
+
+def divide(above: float | None, below: float | None) -> float | None:
+    return above / below if above and below else None
+
+
+def read(path: Path) -> list[Fields]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
+
+
+def join(ours: list[Fields], peer: list[Fields] | None) -> list[Result]:
+    """Sorted by id. A job that one program should have reported, and did not, is an error."""
+    ours_by_id = {job.get("id"): job for job in ours}
+    peer_by_id = {job.get("id"): job for job in peer or []}
+    missing = {"error": "no result"}
+    lost = [{"id": key, **missing} for key in peer_by_id if key not in ours_by_id]
+
+    def result(job: Fields) -> Result:
+        expected = peer is not None and job.get("peer", True)
+        twin = ours_by_id.get(job["twin"], {}) if "twin" in job else {}
+        return Result(job, peer_by_id.get(job.get("id"), missing if expected else {}), twin)
+
+    return sorted(map(result, ours + lost), key=lambda result: result.id)
+
+
+def means(results: list[Result]) -> dict[str, tuple[float, int]]:
+    """The geometric mean of the capped ratios and their number, by family and then for "all"."""
+    ratios: dict[str, list[float]] = {}
+    for result in results:
+        if (ratio := result.speedup()) and not result.on_host and not result.ours.get("skewed"):
+            ratios.setdefault(result.family, []).append(min(ratio, RATIO_CAP))
+    if ratios:
+        ratios["all"] = [ratio for family in ratios.values() for ratio in family]
+    return {name: (geometric_mean(values), len(values)) for name, values in ratios.items()}
+
+
+def figure(value: float | None) -> str:
+    """Three significant digits, with no exponent."""
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")

@@ -1,0 +1,64 @@
+//! From libcudf's patterns and replacements to ours.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail, ensure};
+use regex::{Captures, Regex};
+
+/// Returns the pattern and the flags that the `regex` crate reads as libcudf reads these.
+pub(crate) fn regex(pattern: &str, flags: &str) -> Result<(String, String)> {
+    if let Some(flag) = flags.chars().find(|flag| !"imsa".contains(*flag)) {
+        bail!("unknown flag {flag:?}: use i, m, s or a");
+    }
+    let pattern = if flags.contains('a') { ascii_classes(pattern) } else { pattern.to_owned() };
+    Ok((pattern, flags.replace('a', "")))
+}
+
+/// `(?-u)` would also make `.` and negated classes match single bytes, so each class is rewritten.
+fn ascii_classes(pattern: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\\.").expect("valid"));
+    let rewrite = |escape: &Captures| {
+        let ascii = match &escape[0] {
+            r"\d" => "[[:digit:]]",
+            r"\D" => "[[:^digit:]]",
+            r"\w" => "[[:word:]]",
+            r"\W" => "[[:^word:]]",
+            r"\s" => "[[:space:]]",
+            r"\S" => "[[:^space:]]",
+            r"\b" => r"(?-u:\b)",
+            r"\B" => r"(?-u:\B)",
+            other => other,
+        };
+        ascii.to_owned()
+    };
+    ESCAPE.replace_all(pattern, rewrite).into_owned()
+}
+
+/// With `backrefs`, `\1` and `${1}` are groups. Every other `$` is text.
+pub(crate) fn replacement(text: &str, backrefs: bool) -> String {
+    static SPECIAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\([0-9]+)|\$\{([0-9]+)\}|\$").expect("valid"));
+    if !backrefs {
+        return text.replace('$', "$$");
+    }
+    let rewrite = |special: &Captures| match special.get(1).or(special.get(2)) {
+        Some(group) => format!("${{{}}}", group.as_str()),
+        None => "$$".to_owned(),
+    };
+    SPECIAL.replace_all(text, rewrite).into_owned()
+}
+
+/// Rewrites a `LIKE` pattern whose escape character is `escape`, or none, to use `\`.
+pub(crate) fn like(pattern: &str, escape: &str) -> Result<String> {
+    ensure!(escape.chars().count() <= 1, "escape is {escape:?}: use one character");
+    let mut rewritten = String::new();
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            c if escape.starts_with(c) => rewritten.extend(['\\', chars.next().unwrap_or(c)]),
+            '\\' => rewritten.push_str(r"\\"),
+            c => rewritten.push(c),
+        }
+    }
+    Ok(rewritten)
+}
