@@ -1,0 +1,112 @@
+//! `to_upper`, `to_lower` and `swap_case`.
+
+use crate::harness::Tester;
+use crate::harness::layout::Layout;
+use crate::harness::text::{self, Alphabet, pick};
+use crate::support::{Call, rows_of};
+
+/// Characters that grow or shrink in one case or the other, by up to three times.
+const WIDTH_CHANGING: Alphabet =
+    &["ß", "ŉ", "ΐ", "İ", "ı", "ſ", "\u{212A}", "ẞ", "Ⱥ", "ⱥ", "ɐ", "ﬃ", "ᾷ", "ᲀ", "ǰ"];
+/// Characters that a final sigma's context skips, of each width; the last two are also cased.
+const IGNORABLE: Alphabet = &[".", "'", "\u{301}", "\u{200D}", "\u{E0001}", "ʰ", "\u{345}"];
+
+on_both_back_ends!(
+    every_scalar_value,
+    every_cased_character_alone_in_a_row,
+    every_character_as_the_context_of_a_sigma,
+    ascii_rows,
+    rows_whose_width_stays,
+    dense_width_changes,
+    sparse_width_changes,
+    growth_and_shrinkage_that_cancel_out,
+    sigma_at_row_edges,
+    sigma_across_long_ignorable_runs,
+);
+
+fn every_scalar_value(t: &Tester) {
+    let all: Vec<char> = ('\0'..=char::MAX).collect();
+    t.check_in(Layout::PLAIN, &rows_of(all.chunks(61).map(String::from_iter)), &Call::CASES);
+}
+
+fn every_cased_character_alone_in_a_row(t: &Tester) {
+    let changes = |c: &char| !c.to_uppercase().eq([*c]) || !c.to_lowercase().eq([*c]);
+    let rows = rows_of(('\0'..=char::MAX).filter(changes).map(String::from));
+    Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &Call::CASES));
+}
+
+/// Each character is cased, ignorable or neither. Runs of the third kind are only sampled.
+fn every_character_as_the_context_of_a_sigma(t: &Tester) {
+    let matters = |c: char| format!("a{c}Σ").to_lowercase().ends_with('ς');
+    let all: Vec<(char, bool)> = ('\0'..=char::MAX).map(|c| (c, matters(c))).collect();
+    let chosen = all.windows(3).filter(|w| w.iter().any(|c| c.1) || w[1].0 as u32 % 997 == 1);
+    let rows = chosen.map(|w| format!("{0}Σ a{0}Σ aΣ{0} aΣ{0}a", w[1].0));
+    t.check_in(Layout::PLAIN, &rows_of(rows), &[Call::ToLower]);
+}
+
+fn check_ragged(t: &Tester, times: usize, alphabet: Alphabet) {
+    t.repeat(times, |rng| {
+        let rows = text::ragged_rows(rng, alphabet);
+        t.check(rng, &rows, &Call::CASES);
+    });
+}
+
+fn ascii_rows(t: &Tester) {
+    check_ragged(t, 12, &["a", "z", "A", "Z", "@", "[", "`", "{", "\0", "\x7f"]);
+}
+
+fn rows_whose_width_stays(t: &Tester) {
+    check_ragged(t, 12, &["a", "Z", " ", "é", "Ж", "ÿ", "ǅ", "Ḁ", "ａ", "語", "𐐀", "𐐨", "😀"]);
+}
+
+fn dense_width_changes(t: &Tester) {
+    check_ragged(t, 12, &[WIDTH_CHANGING, &["a", "Σ", "𐐀"]].concat());
+    for piece in ["ΐ", "İ", "\u{212A}"] {
+        t.check_in(Layout::PLAIN, &rows_of([&piece.repeat(7_000), piece]), &Call::CASES);
+    }
+}
+
+fn sparse_width_changes(t: &Tester) {
+    t.repeat(12, |rng| {
+        let (filler, period) = (pick(rng, &["aB", "жЖ"]), pick(rng, &[16, 1024, 4096]));
+        let long = text::marked(rng, filler, WIDTH_CHANGING, period, 13_000);
+        let mut rows = rows_of([long]);
+        rows.extend(text::ragged_rows(rng, &[filler, " "]));
+        if rng.bool() {
+            rows.reverse();
+        }
+        t.check(rng, &rows, &Call::CASES);
+    });
+}
+
+fn growth_and_shrinkage_that_cancel_out(t: &Tester) {
+    for gap in [0, 20, 5_000] {
+        let rows = rows_of(["ɐȺ", &"x".repeat(gap), "ıẞ", "end"]);
+        Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &Call::CASES));
+    }
+}
+
+fn sigma_at_row_edges(t: &Tester) {
+    let alphabet = [IGNORABLE, &["Σ", "Σ", "Σ", "Σ", "Α", "a", "𐐀", " ", "1"]].concat();
+    t.repeat(8, |rng| {
+        let rows = text::short_rows(rng, &alphabet, 1_500, 7);
+        t.check(rng, &rows, &[Call::ToLower, Call::SwapCase]);
+    });
+    check_ragged(t, 8, &alphabet);
+}
+
+fn sigma_across_long_ignorable_runs(t: &Tester) {
+    t.repeat(6, |rng| {
+        let mut row = || {
+            let [before, after] = [(); 2].map(|()| {
+                let bytes = pick(rng, &[0, 15, 33, 1_030, 4_100]);
+                let ignorable = pick(rng, IGNORABLE);
+                text::text(rng, &[ignorable, "."], bytes)
+            });
+            let [first, last] = [(); 2].map(|()| pick(rng, &["", "Α", "a", " "]));
+            format!("{first}{before}Σ{after}{last}")
+        };
+        let rows = rows_of((0..16).map(|_| row()));
+        t.check(rng, &rows, &[Call::ToLower]);
+    });
+}

@@ -1,0 +1,88 @@
+//! The edge cases of `strings.jsonl`, through the registry.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray, Float64Array};
+use arrow::compute::cast;
+use arrow::datatypes::DataType;
+use gpu_arrow_strings::FunctionOptions;
+use serde_json::Value as Json;
+
+use crate::harness::layout::Layout;
+use crate::harness::{Tester, assert_values};
+use crate::support::{Rows, Value};
+
+const CASES: &str = include_str!("../strings.jsonl");
+
+on_both_back_ends!(every_case_passes_in_every_layout);
+
+fn every_case_passes_in_every_layout(t: &Tester) {
+    let (mut cases, mut with_cpu_rows) = (0, Vec::new());
+    t.allow_cpu_share(0.05);
+    for line in CASES.lines() {
+        let case: Json = serde_json::from_str(line).unwrap();
+        let before = t.engine.stats().cpu_rows;
+        inputs(&case).into_iter().for_each(|input| check(t, &case, input));
+        if t.on_gpu() && t.engine.stats().cpu_rows > before {
+            with_cpu_rows.push(case["id"].to_string());
+        }
+        cases += 1;
+    }
+    assert!(cases > 150 && with_cpu_rows.len() * 20 <= cases, "on the CPU: {with_cpu_rows:?}");
+}
+
+fn check(t: &Tester, case: &Json, input: ArrayRef) {
+    let input = match serde_json::from_value(case["slice"].clone()).unwrap() {
+        Some((offset, length)) => input.slice(offset, length),
+        None => input,
+    };
+    let context = format!("{} on {}: {}", case["id"], input.data_type(), case["why"]);
+    let function = case["function"].as_str().unwrap();
+    let result = t.engine.call_function(function, &[&input], &options(case));
+    if case["error"] == true {
+        return assert!(result.is_err(), "{context}");
+    }
+    let expected = match value(&case["expected"]) {
+        Value::List(rows) => rows,
+        one => vec![one],
+    };
+    let result = result.unwrap_or_else(|error| panic!("{context}: {error}"));
+    assert_values(&result, &expected, &context);
+}
+
+fn inputs(case: &Json) -> Vec<ArrayRef> {
+    if case["function"] != "any" && case["function"] != "all" {
+        let rows: Rows = serde_json::from_value(case["input"].clone()).unwrap();
+        let layouts = [Layout::PLAIN, Layout::ALL[3], Layout::ALL[5], Layout::ALL[6]];
+        return layouts.map(|layout| layout.build(&rows)).to_vec();
+    }
+    let input = case["input"].as_array().unwrap().iter();
+    let data_type = match case["type"].as_str().unwrap_or("bool") {
+        "bool" => return vec![Arc::new(input.map(Json::as_bool).collect::<BooleanArray>())],
+        "int32" => DataType::Int32,
+        "int64" => DataType::Int64,
+        "float64" => DataType::Float64,
+        other => panic!("unknown type {other}"),
+    };
+    let number = |json: &Json| json.as_f64().or_else(|| Some(json.as_str()?.parse().unwrap()));
+    vec![cast(&input.map(number).collect::<Float64Array>(), &data_type).unwrap()]
+}
+
+fn options(case: &Json) -> FunctionOptions {
+    let given = case["options"].as_object().unwrap().iter();
+    given.fold(FunctionOptions::default(), |options, (name, json)| match value(json) {
+        Value::Bool(flag) => options.with(name, flag),
+        Value::Number(number) => options.with(name, number),
+        Value::Text(text) => options.with(name, text),
+        other => panic!("the option {name} is {other:?}"),
+    })
+}
+
+fn value(json: &Json) -> Value {
+    match json {
+        Json::Bool(flag) => Value::Bool(*flag),
+        Json::Number(number) => Value::Number(number.as_i64().unwrap()),
+        Json::Array(items) => Value::List(items.iter().map(value).collect()),
+        text_or_null => Value::text(text_or_null.as_str()),
+    }
+}

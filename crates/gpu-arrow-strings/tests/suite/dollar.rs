@@ -1,0 +1,64 @@
+//! `dollar_before_final_newline` and `\Z`.
+
+use arrow::array::StringArray;
+use gpu_arrow_strings::{Regex, RegexOptions, regexp_replace};
+
+use crate::harness::Tester;
+use crate::harness::patterns::{self, Dialect};
+use crate::harness::text::{self, pick};
+use crate::support::{Call, Pattern, Rows};
+
+/// Only what [`Pattern::lenient`] can rewrite.
+const DOLLARS: Dialect = Dialect {
+    atoms: &["a", "a", "b", "é", ".", r"\n", r"\s", r"[\s\S]", "[^a]", "$", "$", "$", ""],
+    assertions: &["$", "(?m:$)", "(?m:$)", "(?m:^)", "^", r"\z", r"\Z", r"\b"],
+    flags: &["", "i"],
+    text: &["a", "a", "b", "é", " ", "\n", "\n"],
+};
+
+on_both_back_ends!(written_out_answers, generated_patterns, long_rows);
+
+fn written_out_answers(t: &Tester) {
+    let rows = StringArray::from(vec!["a", "a\n", "a\na\n", "a\n\n", "\n", "a\r\n"]);
+    let answers = [
+        ("a$", "", ["<a>", "<a>\n", "a\n<a>\n", "a\n\n", "\n", "a\r\n"]),
+        ("[ab]$", "", ["<a>", "<a>\n", "a\n<a>\n", "a\n\n", "\n", "a\r\n"]),
+        ("^a$", "", ["<a>", "<a>\n", "a\na\n", "a\n\n", "\n", "a\r\n"]),
+        ("$", "", ["a<>", "a<>\n<>", "a\na<>\n<>", "a\n<>\n<>", "<>\n<>", "a\r<>\n<>"]),
+        (r"$\n", "", ["a", "a<\n>", "a\na<\n>", "a\n<\n>", "<\n>", "a\r<\n>"]),
+        (r"a\Z", "", ["<a>", "a\n", "a\na\n", "a\n\n", "\n", "a\r\n"]),
+        (r"a\z", "m", ["<a>", "a\n", "a\na\n", "a\n\n", "\n", "a\r\n"]),
+        ("a$", "m", ["<a>", "<a>\n", "<a>\n<a>\n", "<a>\n\n", "\n", "a\r\n"]),
+        ("a(?-m)$", "m", ["<a>", "<a>\n", "a\n<a>\n", "a\n\n", "\n", "a\r\n"]),
+        (r"a(?m:$)\na?$", "", ["a", "<a\n>", "<a\na>\n", "<a\n>\n", "\n", "a\r\n"]),
+        (r"a[$]|a\$", "", ["a", "a\n", "a\na\n", "a\n\n", "\n", "a\r\n"]),
+    ];
+    for (pattern, flags, expected) in answers {
+        let options = RegexOptions::default().with_dollar_before_final_newline(true);
+        let regex = Regex::with_options(pattern, &options.with_flags(flags)).unwrap();
+        let marked = regexp_replace(&t.engine.bind(&rows), &regex, "<$0>").unwrap();
+        assert_eq!(marked, StringArray::from(expected.to_vec()), "{pattern:?}, flags {flags:?}");
+    }
+}
+
+fn generated_patterns(t: &Tester) {
+    t.allow_cpu_share(0.05);
+    t.repeat(90, |rng| {
+        let pattern = Pattern::lenient(&DOLLARS.pattern(rng));
+        let rows = text::short_rows(rng, DOLLARS.text, 60, 8);
+        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        t.check(rng, &rows, &calls);
+    });
+}
+
+fn long_rows(t: &Tester) {
+    t.repeat(4, |rng| {
+        let pattern = pick(rng, &["a$", "$", r"(\w+)$", r"a(?m:$)\n(a?)$"]);
+        let row = |ending| {
+            let bytes = text::near(rng, 5 * 480 - 2);
+            Some(text::text(rng, DOLLARS.text, bytes) + ending)
+        };
+        let rows: Rows = ["a", "a\n", "a\na\n", "a\n\n"].map(row).to_vec();
+        t.check(rng, &rows, &Call::with_pattern(&Pattern::lenient(pattern), "<$0>", None));
+    });
+}

@@ -1,0 +1,59 @@
+//! One test that reaches every kernel on little data, for runs under compute-sanitizer.
+
+use gpu_arrow_strings::Backend;
+
+use crate::harness::layout::Layout;
+use crate::harness::settings::rng;
+use crate::harness::text::{self, ASCII, MIXED};
+use crate::harness::{Tester, builder};
+use crate::support::{Call, Pattern, rows_of};
+use crate::{chains, reduce};
+
+#[test]
+fn every_kernel() {
+    Tester::run(builder(Backend::Gpu), |t| {
+        let rng = &mut rng(0);
+        let mut rows = text::short_rows(rng, MIXED, 300, 40);
+        rows.extend(rows_of([3_000, 17_000].map(|bytes| text::text(rng, MIXED, bytes))));
+        for layout in Layout::UNPACKED {
+            t.check_in(layout, &rows, &Call::every_function());
+            chains::check_filter(t, rng, layout, &rows);
+        }
+        t.check_in(Layout::PLAIN, &rows, &special_cases());
+
+        for alphabet in [ASCII, &["é", "Ж", "a"]] {
+            t.check_in(Layout::PLAIN, &text::short_rows(rng, alphabet, 100, 100), &Call::CASES);
+        }
+        // More rows than one level of a scan takes.
+        let many = text::short_rows(rng, MIXED, 4_200, 4);
+        t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
+        let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
+        t.check_batches(&Vec::from_iter(batches), &many, &Call::every_result_kind());
+
+        (0..4).for_each(|_| chains::check_logic(t, rng, 1_000));
+        let values = [[Some(false), None].repeat(150), vec![Some(true)]].concat();
+        for data_type in &reduce::TYPES {
+            reduce::check(t, &reduce::column(rng, data_type, &values, true), &values);
+        }
+    });
+}
+
+/// Arguments that select other kernels, or other branches in them.
+fn special_cases() -> Vec<Call> {
+    let mut calls = vec![Call::Like("ab".into())];
+    for (needle, last) in [("a", false), ("é", true), ("", true)] {
+        calls.push(Call::Find { needle: needle.into(), last, start: 2, end: Some(2_500) });
+    }
+    for needle in ["", "a", "aa", "a needle of more than thirty-two bytes"] {
+        calls.extend(Call::with_needle(needle, "", Some(3)));
+    }
+    let patterns = [
+        Pattern::lenient("a$"),
+        Pattern::new(r"\b\w\B"),
+        Pattern::new("(?s)a(.*)b"),
+        Pattern::new("[ab]{2}"),
+        Pattern::new("a([abé ]{8})B"),
+    ];
+    calls.extend(patterns.iter().flat_map(|pattern| Call::with_pattern(pattern, "$0", Some(9))));
+    calls
+}

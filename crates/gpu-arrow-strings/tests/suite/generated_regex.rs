@@ -1,0 +1,105 @@
+//! Generated patterns, templates and escapes against the `regex` crate.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gpu_arrow_strings::Regex;
+
+use crate::harness::Tester;
+use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
+use crate::harness::settings::SETTINGS;
+use crate::harness::text::{self, MIXED, pick};
+use crate::support::{Call, Pattern, RegexCall};
+
+on_both_back_ends!(
+    the_whole_dialect,
+    patterns_on_ragged_rows,
+    a_group_repeated_zero_times_keeps_its_number,
+    replacement_templates,
+    backslash_z_among_other_escapes,
+    scrambled_syntax_is_refused_as_the_regex_crate_does,
+);
+
+/// At scale 100 this checks over 100 million pairs of a row and a pattern.
+fn the_whole_dialect(t: &Tester) {
+    t.allow_cpu_share(0.05);
+    let row_count = (48 * SETTINGS.scale).min(4_200);
+    // Wide columns take two of the functions each, which buys more patterns in the same time.
+    let functions = if row_count > 1_000 { 2 } else { usize::MAX };
+    let pairs = AtomicUsize::new(0);
+    t.repeat(270, |rng| {
+        let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
+        let flags = pick(rng, &["", "", "", "i", "m", "s", "x", "mR", "imsR"]);
+        let pattern = Pattern::with_flags(&dialect.pattern(rng), flags);
+        let longest = pick(rng, &[5, 12, 12, 40]);
+        let rows = text::short_rows(rng, dialect.text, row_count, longest);
+        let mut calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        calls.push(Call::Regex(pattern.clone(), RegexCall::Extract(rng.usize(..pattern.groups()))));
+        rng.shuffle(&mut calls);
+        calls.truncate(functions);
+        t.check(rng, &rows, &calls);
+        pairs.fetch_add(rows.iter().flatten().count(), Ordering::Relaxed);
+    });
+    println!("{} row-and-pattern pairs checked: {}", pairs.into_inner(), t.engine.stats());
+}
+
+fn patterns_on_ragged_rows(t: &Tester) {
+    t.allow_cpu_share(0.1);
+    t.repeat(24, |rng| {
+        let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
+        let pattern = Pattern::new(&dialect.pattern(rng));
+        let rows = text::ragged_rows(rng, dialect.text);
+        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        t.check(rng, &rows, &calls);
+    });
+}
+
+fn a_group_repeated_zero_times_keeps_its_number(t: &Tester) {
+    t.repeat(1, |rng| {
+        for pattern in ["(a){0}(b)", "(a)(b){0}", "((a)b){0}(a+)(?<n>b){0}(.)", "a{0}b"] {
+            let rows = text::short_rows(rng, AMBIGUOUS.text, 40, 8);
+            t.check(rng, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1,$2,$3,$5", None));
+        }
+    });
+}
+
+fn replacement_templates(t: &Tester) {
+    let patterns = [r"(a)(?<n>b)?(?<n_1>é*)", "(?<n>a)b", "()(a)()()()()()()()(b)?"];
+    let patterns = patterns.map(Pattern::new);
+    let pieces =
+        &["$", "$", "$", "{", "}", "${", "0", "1", "2", "10", "n", "_1", "é", "\\", "99999999999"];
+    t.repeat(60, |rng| {
+        let rows = text::short_rows(rng, MIXED, 20, 20);
+        let calls = patterns.clone().map(|pattern| {
+            let template = text::text_up_to(rng, pieces, 14);
+            Call::Regex(pattern, RegexCall::Replace { template, max: None })
+        });
+        t.check(rng, &rows, &calls);
+    });
+}
+
+fn backslash_z_among_other_escapes(t: &Tester) {
+    let pieces = [r"\Z", r"\Z", r"\\", r"\\", "Z", "z", "|", r"[\\Z]", r"\p{Z}", r"\pZ", r"\n"];
+    t.repeat(60, |rng| {
+        let ours: Vec<&str> = (0..rng.usize(1..5)).map(|_| pick(rng, &pieces)).collect();
+        let twin = ours.iter().map(|piece| if *piece == r"\Z" { r"\z" } else { piece });
+        let pattern = Pattern::equivalent_to(&ours.concat(), &twin.collect::<String>());
+        let rows = text::short_rows(rng, &["\\", "Z", "z", " ", "\n"], 60, 4);
+        let replace = RegexCall::Replace { template: "<$0>".into(), max: None };
+        let calls = [RegexCall::IsMatch, replace].map(|call| Call::Regex(pattern.clone(), call));
+        t.check(rng, &rows, &calls);
+    });
+}
+
+fn scrambled_syntax_is_refused_as_the_regex_crate_does(t: &Tester) {
+    let pieces: Vec<&str> =
+        r"a b é ( ) ( ) [ ] { } 1 , ? * + | ^ $ \ . - : = (? (?-u) x \xFF #".split(' ').collect();
+    t.repeat(500, |rng| {
+        let pattern = text::text_up_to(rng, &pieces, 8);
+        let accepted = regex::Regex::new(&pattern).is_ok();
+        assert_eq!(Regex::new(&pattern).is_ok(), accepted, "{pattern:?}");
+        if accepted {
+            let rows = text::short_rows(rng, &pieces, 20, 8);
+            t.check(rng, &rows, &[Call::Regex(Pattern::new(&pattern), RegexCall::Count)]);
+        }
+    });
+}

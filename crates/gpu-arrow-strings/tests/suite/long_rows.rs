@@ -1,0 +1,122 @@
+//! Rows that the kernels cut into chunks: over 2 KB for regexes, and over 16 KB for needles.
+
+use fastrand::Rng;
+
+use crate::harness::Tester;
+use crate::harness::layout::Layout;
+use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
+use crate::harness::text::{self, Alphabet, MIXED, pick};
+use crate::support::{Call, Pattern, RegexCall, Rows, rows_of};
+
+const CHUNK_BYTES: usize = 480;
+
+on_both_back_ends!(
+    every_function_on_long_rows,
+    needles_across_chunk_edges,
+    runs_of_a_self_overlapping_needle,
+    short_matches_across_chunk_edges,
+    matches_that_span_many_chunks,
+    matches_that_depend_on_all_that_came_before,
+    generated_patterns,
+    a_match_at_every_byte,
+    a_quadratic_search_is_still_answered,
+);
+
+fn marked_rows(rng: &mut Rng, marks: Alphabet, longest: usize) -> Rows {
+    let long = [text::near(rng, 2_048), rng.usize(3_000..9_000), longest].map(|bytes| {
+        let filler = pick(rng, &["x", "x", "ж", "語"]);
+        let period = pick(rng, &[CHUNK_BYTES, CHUNK_BYTES, 1_024]);
+        text::marked(rng, filler, marks, period, bytes)
+    });
+    text::among_short_rows(rng, marks, long.to_vec())
+}
+
+fn check_patterns(t: &Tester, marks: Alphabet, patterns: &[&str]) {
+    // Scanning far past a match may reach the work limit; that concerns only the long rows.
+    t.allow_cpu_share(0.02);
+    t.repeat(1, |rng| {
+        for pattern in patterns {
+            let longest = rng.usize(10_000..24_000);
+            let rows = marked_rows(rng, marks, longest);
+            let template = pick(rng, &["#", "[$0]", "$1$1"]);
+            let calls = Call::with_pattern(&Pattern::new(pattern), template, text::max(rng));
+            t.check(rng, &rows, &calls);
+        }
+    });
+}
+
+fn every_function_on_long_rows(t: &Tester) {
+    t.repeat(1, |rng| {
+        let long = [2_049, 16_385, 60_000].map(|bytes| text::text(rng, MIXED, bytes));
+        let rows = text::among_short_rows(rng, MIXED, long.to_vec());
+        t.check(rng, &rows, &Call::every_function());
+    });
+}
+
+fn needles_across_chunk_edges(t: &Tester) {
+    t.repeat(6, |rng| {
+        let needle = pick(rng, &["-", "<=>", "aba", "é😀é", "a needle of over thirty-two bytes"]);
+        let longest = pick(rng, &[16_384, 17_000, 45_000]);
+        let rows = marked_rows(rng, &[needle, needle, &needle.repeat(3), "ab"], longest);
+        let calls = Call::with_needle(needle, pick(rng, &["", "<ß>"]), text::max(rng));
+        t.check(rng, &rows, &calls);
+    });
+}
+
+/// Which occurrences count in a chunk depends on where the run began.
+fn runs_of_a_self_overlapping_needle(t: &Tester) {
+    t.repeat(1, |rng| {
+        for (unit, needle) in [("a", "aa"), ("a", "aaaaaaa"), ("ab", "ababa")] {
+            let mut run = |bytes: usize| unit.repeat(text::near(rng, bytes / unit.len()));
+            let rows = rows_of([run(16_384), format!("{}x{}", run(7_001), run(12_000))]);
+            let calls = Call::with_needle(needle, "#", text::max(rng));
+            t.check(rng, &rows, &calls);
+        }
+    });
+}
+
+fn short_matches_across_chunk_edges(t: &Tester) {
+    let marks = &["12345", " été ", "k=vv;", "\r\n", "\n\n", "😀7"];
+    let patterns = [r"\d+", r"\b(été)\b", "(k)=(v*)", "(?mR)$", r"(?m)^\w", r"(\d{2})|\s"];
+    check_patterns(t, marks, &patterns);
+}
+
+fn matches_that_span_many_chunks(t: &Tester) {
+    let marks = &["foo", "bar", "foo", "bar", "barfoo", "\n"];
+    let patterns = ["foo.*bar", "foo(.*?)bar", "(?s)^(.*)foo(.*)$", r"([^\n]+)\n", r"bar\z"];
+    check_patterns(t, marks, &patterns);
+}
+
+fn matches_that_depend_on_all_that_came_before(t: &Tester) {
+    let patterns = [r#""([^"]*)""#, r#"^(?:[^"]*"[^"]*")*[^"]*$"#, "(?s)(...)", r"(?s)^(?:..)*$"];
+    check_patterns(t, &["\"", "\"", "\"\"", ","], &patterns);
+}
+
+fn generated_patterns(t: &Tester) {
+    t.allow_cpu_share(0.15);
+    t.repeat(16, |rng| {
+        let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
+        let pattern = Pattern::new(&dialect.pattern(rng));
+        let long = [rng.usize(2_049..3_000), rng.usize(3_000..6_000)];
+        let rows = rows_of(long.map(|bytes| text::text(rng, dialect.text, bytes)));
+        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        t.check(rng, &rows, &calls);
+    });
+}
+
+fn a_match_at_every_byte(t: &Tester) {
+    let rows = rows_of(["a".repeat(20_000), "é".into(), "aé".repeat(1_000)]);
+    t.check_in(Layout::PLAIN, &rows, &Call::with_needle("a", "bc", None));
+    for pattern in ["(.)", "x*"] {
+        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1-", None));
+    }
+}
+
+/// Each match is one byte long, but is known only at the end of the row.
+fn a_quadratic_search_is_still_answered(t: &Tester) {
+    t.allow_cpu_share(0.5);
+    let rows = rows_of([&"A".repeat(6_000), "AAa", &"A".repeat(2_000), "", "A"]);
+    let calls = [RegexCall::Count, RegexCall::Split { max: None }];
+    let calls = calls.map(|call| Call::Regex(Pattern::new(".*[^A-Z]|[A-Z]"), call));
+    t.check_in(Layout::PLAIN, &rows, &calls);
+}

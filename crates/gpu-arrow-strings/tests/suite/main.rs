@@ -1,0 +1,28 @@
+//! The library against std, the `regex` crate and arrow, on the CPU and on one driver a process.
+//!
+//! | variable | meaning |
+//! |---|---|
+//! | `GPU_ARROW_STRINGS_TEST_DRIVER` | `simulated` (the default) or `real` |
+//! | `GPU_ARROW_STRINGS_TEST_SCALE` | multiplies the iterations of the generated tests; 1 by default |
+//! | `GPU_ARROW_STRINGS_TEST_SEED` | seeds them; 0 by default |
+//!
+//! Most tests exist twice, as `topic::cpu::name` and `topic::gpu::name`. The binary reads no files
+//! and, on the real driver, needs nothing of the checkout.
+
+#[macro_use]
+mod harness;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod case;
+mod cases;
+mod chains;
+mod dollar;
+mod every_kernel;
+mod generated_regex;
+mod layouts;
+mod like;
+mod literals;
+mod long_rows;
+mod reduce;
+mod regex_paths;

@@ -1,0 +1,16 @@
+//! What the test binaries share: a call as data, its reference answer, and results as plain values.
+
+mod call;
+mod reference;
+mod value;
+
+pub use call::{Call, RegexCall};
+pub use reference::Pattern;
+pub use value::{Value, first_difference, shorten, values_of};
+
+/// A column of strings, before it is given a layout.
+pub type Rows = Vec<Option<String>>;
+
+pub fn rows_of<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Rows {
+    texts.into_iter().map(|text| Some(text.as_ref().to_owned())).collect()
+}

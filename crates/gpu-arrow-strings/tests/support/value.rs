@@ -1,0 +1,80 @@
+//! Results as plain values, whatever their layout.
+
+use arrow::array::{Array, AsArray};
+use arrow::compute::take;
+use arrow::datatypes::{DataType, Int32Type, Int64Type};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    Number(i64),
+    Text(String),
+    List(Vec<Value>),
+}
+
+impl Value {
+    pub fn text(text: Option<&str>) -> Self {
+        text.map_or(Self::Null, |text| Self::Text(text.to_owned()))
+    }
+}
+
+/// The rows of a result. Panics unless it passes arrow's full validation.
+pub fn values_of(array: &dyn Array) -> Vec<Value> {
+    array.to_data().validate_full().expect("the result is a valid array");
+    read(array)
+}
+
+fn read(array: &dyn Array) -> Vec<Value> {
+    fn each<T>(rows: impl Iterator<Item = Option<T>>, value: fn(T) -> Value) -> Vec<Value> {
+        rows.map(|row| row.map_or(Value::Null, value)).collect()
+    }
+    match array.data_type() {
+        DataType::Boolean => each(array.as_boolean().iter(), Value::Bool),
+        DataType::Int32 => {
+            each(array.as_primitive::<Int32Type>().iter(), |n| Value::Number(n.into()))
+        }
+        DataType::Int64 => each(array.as_primitive::<Int64Type>().iter(), Value::Number),
+        DataType::Utf8 => array.as_string::<i32>().iter().map(Value::text).collect(),
+        DataType::LargeUtf8 => array.as_string::<i64>().iter().map(Value::text).collect(),
+        DataType::Utf8View => array.as_string_view().iter().map(Value::text).collect(),
+        DataType::Dictionary(..) => {
+            let dictionary = array.as_any_dictionary();
+            read(&take(dictionary.values(), dictionary.keys(), None).unwrap())
+        }
+        DataType::List(_) => {
+            let lists = array.as_list::<i32>();
+            let offsets = lists.value_offsets();
+            let items = (offsets[lists.len()] - offsets[0]) as usize;
+            let mut items = read(&lists.values().slice(offsets[0] as usize, items)).into_iter();
+            let list = |row| {
+                let list = items.by_ref().take(lists.value_length(row) as usize).collect();
+                if lists.is_valid(row) { Value::List(list) } else { Value::Null }
+            };
+            (0..lists.len()).map(list).collect()
+        }
+        other => panic!("no function gives {other}"),
+    }
+}
+
+/// The first row that differs, and both its values from a little before they part.
+pub fn first_difference(actual: &[Value], expected: &[Value]) -> Option<(usize, String)> {
+    let row = (0..actual.len().max(expected.len())).find(|&i| actual.get(i) != expected.get(i))?;
+    let [ours, theirs] = [actual, expected].map(|values| match values.get(row) {
+        Some(value) => format!("{value:?}"),
+        None => format!("nothing: there are {} rows", values.len()),
+    });
+    let same = ours.chars().zip(theirs.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = same.saturating_sub(80);
+    let [ours, theirs] =
+        [ours, theirs].map(|text| shorten(&text.chars().skip(skipped).collect::<String>()));
+    let from = if skipped > 0 { format!(", from character {skipped}") } else { String::new() };
+    Some((row, format!("row {row} differs{from}\n     got: {ours}\nexpected: {theirs}")))
+}
+
+pub fn shorten(text: &str) -> String {
+    match text.char_indices().nth(400) {
+        Some((cut, _)) => format!("{}... ({} bytes)", &text[..cut], text.len()),
+        None => text.to_owned(),
+    }
+}
