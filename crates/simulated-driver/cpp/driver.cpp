@@ -1,0 +1,290 @@
+// The driver calls that the library makes, on any number of simulated cards.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "fibers.h"
+
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace {
+
+enum Code : unsigned {
+    SUCCESS = 0,
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    INVALID_DEVICE = 101,
+    INVALID_CONTEXT = 201,
+    NOT_FOUND = 500,
+    ILLEGAL_ADDRESS = 700,
+};
+
+constexpr int CARDS = 1 << 20, MULTIPROCESSORS = 2, MULTIPROCESSOR_COUNT_ATTRIBUTE = 16;
+constexpr size_t MEMORY_BYTES = size_t(8) << 30, MAX_SHARED_BYTES = 48 << 10;
+
+struct Ledger {
+    uint64_t calls, live_objects, violations;
+};
+
+struct Card;
+
+struct Stream {
+    Card* card;
+    // Each operation, and the words that may be addresses of memory it uses.
+    std::vector<std::pair<std::function<void()>, std::vector<uintptr_t>>> queue;
+};
+
+struct Card {
+    std::mutex lock;
+    Ledger ledger{};
+    uint64_t failing_call = UINT64_MAX;
+    unsigned fault = SUCCESS;
+    bool poisoned = false;
+    std::map<uintptr_t, size_t> device_memory, pinned_memory;
+    std::set<Stream*> streams;
+
+    // Counts a call that can fail, and runs it unless it is to.
+    template <class Body>
+    unsigned attempt(Body body) {
+        std::lock_guard guard(lock);
+        bool fails = ledger.calls++ == failing_call;
+        poisoned |= fails && fault == ILLEGAL_ADDRESS;
+        return poisoned ? ILLEGAL_ADDRESS : fails ? fault : unsigned(body());
+    }
+
+    unsigned violation() { return ledger.violations++, INVALID_VALUE; }
+    unsigned created() { return ledger.live_objects++, SUCCESS; }
+
+    unsigned released() {
+        std::lock_guard guard(lock);
+        return ledger.live_objects--, SUCCESS;
+    }
+
+    bool holds(uintptr_t at, size_t bytes) const {
+        auto next = device_memory.upper_bound(at);
+        return next != device_memory.begin() && at + bytes <= std::prev(next)->first + std::prev(next)->second;
+    }
+};
+
+Card* card_of(int ordinal) {
+    static std::mutex lock;
+    static auto& cards = *new std::map<int, Card>;
+    std::lock_guard guard(lock);
+    return &cards[ordinal];
+}
+
+// A context is its card. Plain data, since drops may come after a thread's destructors have run.
+thread_local Card* contexts[16];
+thread_local int depth;
+
+Card* current() { return depth ? contexts[depth - 1] : nullptr; }
+
+template <class Body>
+unsigned in_context(Body body) {
+    Card* card = current();
+    return card ? card->attempt([&] { return body(*card); }) : INVALID_CONTEXT;
+}
+
+size_t rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+// The memory ends where an unreadable page starts, as nearly as 16-byte alignment allows.
+unsigned allocate(std::map<uintptr_t, size_t> Card::*kind, uintptr_t* result, size_t bytes) {
+    return in_context([&](Card& card) -> unsigned {
+        if (bytes == 0) return card.violation();
+        size_t page = getpagesize(), usable = rounded(bytes, page);
+        char* base = (char*)mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (base == MAP_FAILED) return OUT_OF_MEMORY;
+        mprotect(base + usable, page, PROT_NONE);
+        memset(base, 0xA5, usable);
+        *result = uintptr_t(base + usable - rounded(bytes, 16));
+        (card.*kind)[*result] = bytes;
+        return card.created();
+    });
+}
+
+unsigned release(std::map<uintptr_t, size_t> Card::*kind, uintptr_t at) {
+    Card* card = current();
+    if (!card) return INVALID_CONTEXT;
+    std::lock_guard guard(card->lock);
+    auto found = (card->*kind).find(at);
+    if (found == (card->*kind).end()) return card->violation();
+    for (Stream* stream : card->streams)
+        for (auto& operation : stream->queue)
+            for (uintptr_t used : operation.second)
+                if (used - at < found->second && !card->poisoned) return card->violation();
+    size_t page = getpagesize();
+    munmap((void*)(at / page * page), rounded(found->second, page) + page);
+    (card->*kind).erase(found);
+    return card->ledger.live_objects--, SUCCESS;
+}
+
+// The default stream runs its work at once.
+unsigned enqueue(Card& card, Stream* stream, std::function<void()> work, std::vector<uintptr_t> used) {
+    if (!stream) return work(), SUCCESS;
+    if (stream->card != &card) return card.violation();
+    stream->queue.emplace_back(std::move(work), std::move(used));
+    return SUCCESS;
+}
+
+unsigned copy(uintptr_t to, uintptr_t from, size_t bytes, uintptr_t on_device, Stream* stream) {
+    return in_context([&](Card& card) {
+        if (!card.holds(on_device, bytes)) return card.violation();
+        return enqueue(card, stream, [=] { memcpy((void*)to, (void*)from, bytes); }, {to, from});
+    });
+}
+
+}  // namespace
+
+EXPORT void simulated_fail_call(unsigned ordinal, uint64_t call, unsigned fault) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    card->failing_call = call, card->fault = fault;
+}
+
+EXPORT Ledger simulated_ledger(unsigned ordinal) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    return card->ledger;
+}
+
+EXPORT unsigned cuInit(unsigned) { return SUCCESS; }
+EXPORT unsigned cuDriverGetVersion(int* version) { return *version = 12000, SUCCESS; }
+EXPORT unsigned cuDeviceGetCount(int* count) { return *count = CARDS, SUCCESS; }
+
+EXPORT unsigned cuGetErrorName(unsigned code, const char** name) {
+    static auto& names = *new std::map<unsigned, const char*>{
+        {1, "CUDA_ERROR_INVALID_VALUE"}, {2, "CUDA_ERROR_OUT_OF_MEMORY"}, {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
+        {100, "CUDA_ERROR_NO_DEVICE"}, {101, "CUDA_ERROR_INVALID_DEVICE"}, {201, "CUDA_ERROR_INVALID_CONTEXT"},
+        {222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"}, {500, "CUDA_ERROR_NOT_FOUND"},
+        {700, "CUDA_ERROR_ILLEGAL_ADDRESS"}, {701, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"}};
+    *name = names.count(code) ? names.at(code) : nullptr;
+    return *name ? SUCCESS : INVALID_VALUE;
+}
+
+EXPORT unsigned cuGetErrorString(unsigned code, const char** text) { return cuGetErrorName(code, text); }
+
+EXPORT unsigned cuDeviceGet(int* device, int ordinal) {
+    if (ordinal < 0 || ordinal >= CARDS) return INVALID_DEVICE;
+    return card_of(ordinal)->attempt([&] { return *device = ordinal, SUCCESS; });
+}
+
+EXPORT unsigned cuDeviceGetName(char* name, int room, int device) {
+    return card_of(device)->attempt([&] { return snprintf(name, room, "Simulated GPU"), SUCCESS; });
+}
+
+EXPORT unsigned cuDeviceGetAttribute(int* value, int attribute, int device) {
+    return card_of(device)->attempt([&] {
+        *value = MULTIPROCESSORS;
+        return attribute == MULTIPROCESSOR_COUNT_ATTRIBUTE ? SUCCESS : INVALID_VALUE;
+    });
+}
+
+EXPORT unsigned cuDeviceTotalMem_v2(size_t* bytes, int device) {
+    return card_of(device)->attempt([&] { return *bytes = MEMORY_BYTES, SUCCESS; });
+}
+
+EXPORT unsigned cuDevicePrimaryCtxRetain(Card** context, int device) {
+    Card* card = card_of(device);
+    return card->attempt([&] { return *context = card, card->created(); });
+}
+
+EXPORT unsigned cuDevicePrimaryCtxRelease_v2(int device) { return card_of(device)->released(); }
+EXPORT unsigned cuCtxGetCurrent(Card** context) { return *context = current(), SUCCESS; }
+EXPORT unsigned cuCtxPushCurrent_v2(Card* context) { return contexts[depth++] = context, SUCCESS; }
+
+EXPORT unsigned cuCtxPopCurrent_v2(Card** context) {
+    if (context) *context = current();
+    return depth ? (depth--, SUCCESS) : INVALID_CONTEXT;
+}
+
+EXPORT unsigned cuCtxSetCurrent(Card* context) {
+    cuCtxPopCurrent_v2(nullptr);
+    return context ? cuCtxPushCurrent_v2(context) : SUCCESS;
+}
+
+EXPORT unsigned cuStreamCreateWithPriority(Stream** stream, unsigned, int) {
+    return in_context([&](Card& card) { return card.streams.insert(*stream = new Stream{&card}), card.created(); });
+}
+
+// A failed wait still leaves the stream idle, as on a real card.
+EXPORT unsigned cuStreamSynchronize(Stream* stream) {
+    unsigned code = in_context([&](Card& card) { return !stream || stream->card == &card ? SUCCESS : card.violation(); });
+    if (!stream) return code;
+    if (code != ILLEGAL_ADDRESS)
+        for (auto& operation : stream->queue) operation.first();
+    std::lock_guard guard(stream->card->lock);
+    stream->queue.clear();
+    return code;
+}
+
+EXPORT unsigned cuCtxSynchronize() { return cuStreamSynchronize(nullptr); }
+
+EXPORT unsigned cuStreamDestroy_v2(Stream* stream) {
+    Card* card = stream->card;
+    {
+        std::lock_guard guard(card->lock);
+        if (!stream->queue.empty() && !card->poisoned) card->violation();
+        card->streams.erase(stream);
+    }
+    delete stream;
+    return card->released();
+}
+
+EXPORT unsigned cuMemAlloc_v2(uintptr_t* at, size_t bytes) { return allocate(&Card::device_memory, at, bytes); }
+EXPORT unsigned cuMemFree_v2(uintptr_t at) { return release(&Card::device_memory, at); }
+EXPORT unsigned cuMemAllocHost_v2(uintptr_t* at, size_t bytes) { return allocate(&Card::pinned_memory, at, bytes); }
+EXPORT unsigned cuMemFreeHost(uintptr_t at) { return release(&Card::pinned_memory, at); }
+
+EXPORT unsigned cuMemcpyHtoDAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, to, s); }
+EXPORT unsigned cuMemcpyDtoHAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, from, s); }
+EXPORT unsigned cuMemcpyDtoDAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, to, s); }
+EXPORT unsigned cuMemcpyHtoD_v2(uintptr_t to, uintptr_t from, size_t n) { return copy(to, from, n, to, nullptr); }
+EXPORT unsigned cuMemcpyDtoH_v2(uintptr_t to, uintptr_t from, size_t n) { return copy(to, from, n, from, nullptr); }
+
+EXPORT unsigned cuMemsetD8Async(uintptr_t at, unsigned char byte, size_t bytes, Stream* stream) {
+    return in_context([&](Card& card) {
+        if (!card.holds(at, bytes)) return card.violation();
+        return enqueue(card, stream, [=] { memset((void*)at, byte, bytes); }, {at});
+    });
+}
+
+// The module is its PTX, which must at least name the kernels that are asked of it.
+EXPORT unsigned cuModuleLoadDataEx(std::string** module, const char* ptx, unsigned, void*, void*) {
+    return in_context([&](Card& card) { return *module = new std::string(ptx), card.created(); });
+}
+
+EXPORT unsigned cuModuleUnload(std::string* module) {
+    if (!current()) return INVALID_CONTEXT;
+    delete module;
+    return current()->released();
+}
+
+EXPORT unsigned cuModuleGetFunction(const simulated::Kernel** kernel, std::string* module, const char* name) {
+    return in_context([&](Card&) {
+        *kernel = simulated::find_kernel(name);
+        return *kernel && module->find(std::string(".entry ") + name + "(") != module->npos ? SUCCESS : NOT_FOUND;
+    });
+}
+
+EXPORT unsigned cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) {
+    return in_context([&](Card&) { return *blocks = 2, SUCCESS; });
+}
+
+// Arguments come packed, as `extra` = {1, buffer, 2, &size, 0}, so their size can be checked.
+EXPORT unsigned cuLaunchKernel(const simulated::Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned threads,
+                               unsigned, unsigned, unsigned shared_bytes, Stream* stream, void**, void** extra) {
+    return in_context([&](Card& card) {
+        if (!extra || *(size_t*)extra[3] != kernel->argument_bytes) return card.violation();
+        if (blocks == 0 || threads != 256 || shared_bytes > MAX_SHARED_BYTES) return card.violation();
+        std::vector<uintptr_t> arguments((kernel->argument_bytes + 7) / 8);
+        memcpy(arguments.data(), extra[1], kernel->argument_bytes);
+        auto work = [=] { simulated::run_grid(blocks, threads, shared_bytes, [&] { kernel->run((const char*)arguments.data()); }); };
+        return enqueue(card, stream, work, arguments);
+    });
+}

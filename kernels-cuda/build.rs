@@ -1,0 +1,79 @@
+//! Derives the case tables from this compiler's std, so that the back ends cannot drift apart.
+//!
+//! A mapping is 2048 16-bit page numbers, one for every 64 code points; then the pages, of 32-bit
+//! entries; then text. The first 32 pages are in order, so that a two-byte character indexes them
+//! directly. An entry is what to XOR the character's UTF-8 with or, if its width changes,
+//! `RESIZES | length << 8 | position << 16` of its new form in the table.
+
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+const PAGES: u32 = 2048;
+const DIRECT_PAGES: usize = 32;
+const RESIZES: u32 = 0x80;
+const IS_SIGMA: u32 = 0x40;
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let upper = |c: char| c.to_uppercase().collect();
+    let lower = |c: char| c.to_lowercase().collect();
+    let swap = |c: char| match c {
+        _ if c.is_uppercase() => lower(c),
+        _ if c.is_lowercase() => upper(c),
+        _ => c.into(),
+    };
+    fs::write(folder.join("upper"), mapping(upper, 0))?;
+    fs::write(folder.join("lower"), mapping(lower, IS_SIGMA))?;
+    fs::write(folder.join("swap"), mapping(swap, 0))?;
+    fs::write(folder.join("contexts"), contexts())
+}
+
+fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
+    let beyond = char::from_u32((PAGES - 1) * 64).expect("it is no surrogate")..=char::MAX;
+    let cased = |c: &char| c.to_uppercase().ne([*c]) || c.to_lowercase().ne([*c]);
+    assert_eq!(beyond.into_iter().find(cased), None, "the last page stands for all after it");
+
+    let (mut index, mut pages, mut text) = (Vec::new(), Vec::<[u32; 64]>::new(), String::new());
+    for page in 0..PAGES {
+        let entries = std::array::from_fn(|low| {
+            let Some(c) = char::from_u32(page * 64 + low as u32).filter(|c| !c.is_ascii()) else {
+                return 0;
+            };
+            let (from, to) = (c.to_string(), convert(c));
+            let differences = from.bytes().zip(to.bytes()).map(|(from, to)| from ^ to);
+            let xor = differences.rev().fold(0, |word, byte| word << 8 | u32::from(byte));
+            // `ß` to `SS` keeps its width, but its XOR would read as the flags.
+            if from.len() == to.len() && xor & (RESIZES | IS_SIGMA) == 0 {
+                return xor | if c == 'Σ' { sigma_flag } else { 0 };
+            }
+            text += &to;
+            RESIZES | (to.len() as u32) << 8 | ((text.len() - to.len()) as u32) << 16
+        });
+        let known = pages.iter().position(|known| *known == entries);
+        let number = known.filter(|_| pages.len() >= DIRECT_PAGES).unwrap_or_else(|| {
+            pages.push(entries);
+            pages.len() - 1
+        });
+        index.extend((number as u16).to_le_bytes());
+    }
+    let text_at = index.len() + size_of_val(&pages[..]);
+    assert!(text_at + text.len() <= 1 << 16, "an entry has 16 bits for the position");
+    let place = |entry: u32| if entry & RESIZES == 0 { entry } else { entry + ((text_at as u32) << 16) };
+    let entries = pages.into_iter().flatten().map(place).flat_map(u32::to_le_bytes);
+    index.into_iter().chain(entries).chain(text.bytes()).collect()
+}
+
+/// Runs of code points as `start << 2 | kind`: 1 for Case_Ignorable, else 2 for Cased, else 0.
+/// std keeps both properties private, but shows them in how it lowers a sigma.
+fn contexts() -> Vec<u8> {
+    let mut runs: Vec<u32> = Vec::new();
+    for c in '\0'..=char::MAX {
+        let ends_word = |before| format!("{before}{c}Σ").to_lowercase().ends_with('ς');
+        let kind = if ends_word("A") { 1 + u32::from(ends_word("")) } else { 0 };
+        if runs.last().is_none_or(|last| last & 3 != kind) {
+            runs.push(u32::from(c) << 2 | kind);
+        }
+    }
+    runs.into_iter().flat_map(u32::to_le_bytes).collect()
+}

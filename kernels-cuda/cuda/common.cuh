@@ -1,0 +1,164 @@
+// What every kernel shares: the column, and ways to read text.
+//
+// Every kernel runs in one-dimensional blocks of BLOCK threads. A column on the device has under
+// 2^31 bytes and 2^28 rows, so positions are 32 bits wide; the host cuts larger ones into parts.
+// Bit arrays are whole 32-bit words, and the bits past the last row are arbitrary.
+#pragma once
+
+#ifdef __CUDACC__
+#define KERNEL extern "C" __global__ __launch_bounds__(256) void
+#define DEVICE __device__ __forceinline__
+#define DYNAMIC_SHARED(name) extern __shared__ uint4 name[]
+#endif
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+constexpr u32 BLOCK = 256;
+constexpr u32 WARPS = BLOCK / 32;
+constexpr u32 ALL_LANES = ~0u;
+constexpr u32 NONE = ~0u;
+constexpr u32 HIGH_BITS = 0x80808080;
+// Text is followed by zeros, up to a multiple of 16 bytes and then this many, so that wide loads
+// need no bounds check. The same goes for needles, templates and tables.
+constexpr u32 TEXT_PADDING = 64;
+
+struct Column {
+    const u8* text;
+    const u32* offsets;   // rows + 1 of them, from 0 to `bytes`
+    const u32* validity;  // null if no row is
+    u32 rows;
+    u32 bytes;
+};
+
+// What kernels tell the host. It lies in pinned host memory, where each store crosses the link.
+struct Report {
+    u32 total;
+    u32 raised;
+    u32 undecided;
+};
+
+// A Report's `raised`, behind a zeroed word of device memory so that it is stored only once.
+struct Signal {
+    u32* latch;
+    Report* report;
+
+    DEVICE bool is_raised() const { return *(volatile u32*)latch != 0; }
+
+    DEVICE void raise() const {
+        if (!is_raised() && atomicExch(latch, 1u) == 0) report->raised = 1;
+    }
+};
+
+// The rows left to the CPU.
+struct Undecided {
+    u32* bits;
+    Report* report;
+
+    DEVICE void add(u32 row) const {
+        if (atomicOr(bits + row / 32, 1u << row % 32) == 0) report->undecided = 1;
+    }
+};
+
+DEVICE u32 thread_index() { return blockIdx.x * BLOCK + threadIdx.x; }
+DEVICE u32 lane_index() { return threadIdx.x % 32; }
+DEVICE u32 padded(u32 bytes) { return (bytes + 15) / 16 * 16 + TEXT_PADDING; }
+DEVICE u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+DEVICE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
+
+// For any count from 0 up.
+DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, count); }
+DEVICE u32 low_bytes(int count) { return low_bits(max(count, 0) * 8); }
+
+DEVICE bool bit_at(const u32* bits, u32 index) { return __ldg(bits + index / 32) >> index % 32 & 1; }
+DEVICE bool is_valid(const u32* validity, u32 row) { return !validity || bit_at(validity, row); }
+
+// Stores a bit for each lane's `index`. The whole warp calls it, with consecutive indexes.
+DEVICE void store_bit(u32* bits, u32 index, u32 count, bool bit) {
+    u32 word = __ballot_sync(ALL_LANES, bit);
+    if (lane_index() == 0 && index < count) bits[index / 32] = word;
+}
+
+// Sixteen bytes in registers. Index `w` only with constants, or it moves to local memory.
+struct Words {
+    u32 w[4];
+
+    DEVICE bool is_ascii() const { return ((w[0] | w[1] | w[2] | w[3]) & HIGH_BITS) == 0; }
+    DEVICE u32 byte(int index) const { return __byte_perm(w[index / 4], 0, 0x4440 + index % 4); }
+};
+
+DEVICE Words load_aligned(const u8* at) {
+    uint4 v = __ldg((const uint4*)at);
+    return {{v.x, v.y, v.z, v.w}};
+}
+
+DEVICE void store_aligned(u8* at, Words v) { *(uint4*)at = make_uint4(v.w[0], v.w[1], v.w[2], v.w[3]); }
+
+DEVICE u32 load_word(const u8* text, u32 at) {
+    const u32* words = (const u32*)text + at / 4;
+    return __funnelshift_r(__ldg(words), __ldg(words + 1), at * 8);
+}
+
+// The sixteen bytes that start `shift` modulo 16 into `low`.
+DEVICE Words shifted(Words low, Words high, u32 shift) {
+    u32 w[8] = {low.w[0], low.w[1], low.w[2], low.w[3], high.w[0], high.w[1], high.w[2], high.w[3]};
+    Words result;
+#pragma unroll
+    for (int i = 0; i < 6; i++) w[i] = shift & 8 ? w[i + 2] : w[i];
+#pragma unroll
+    for (int i = 0; i < 5; i++) w[i] = shift & 4 ? w[i + 1] : w[i];
+#pragma unroll
+    for (int i = 0; i < 4; i++) result.w[i] = __funnelshift_r(w[i], w[i + 1], shift * 8);
+    return result;
+}
+
+// The high bit of each byte that continues a character, or starts one of several bytes.
+DEVICE u32 continuation_bytes(u32 word) { return word & ~(word << 1) & HIGH_BITS; }
+DEVICE u32 lead_bytes(u32 word) { return word & word << 1 & HIGH_BITS; }
+
+// Shifts the four high bits of `flags`, its only ones, into `bits` from below.
+DEVICE u32 push_flags(u32 bits, u32 flags) { return __funnelshift_l(flags * 0x00204081, bits, 4); }
+
+// The character that starts with a lead byte at the low end of `word`. Junk gives junk, in range.
+DEVICE u32 decode(u32 word) {
+    u32 two = (word & 0x1F) << 6 | (word >> 8 & 0x3F);
+    if (!(word & 0x20)) return two;
+    u32 three = (two & 0x3FF) << 6 | (word >> 16 & 0x3F);
+    if (!(word & 0x10)) return three;
+    return min((three & 0x7FFF) << 6 | (word >> 24 & 0x3F), 0x10FFFFu);
+}
+
+DEVICE u32 character_bytes(u32 first_byte) { return first_byte < 0xC0 ? 1 : min(__clz(~first_byte << 24), 4); }
+
+// The start of the character that holds byte `at`, but no less than `floor`.
+DEVICE u32 character_start(const u8* text, u32 at, u32 floor) {
+    for (int back = 0; back < 3 && at > floor && (__ldg(text + at) & 0xC0) == 0x80; back++) at--;
+    return at;
+}
+
+// The last index in `low..=high` whose key is at most `target`. Keys ascend, and `low`'s fits.
+template <class Key>
+DEVICE u32 last_at_most(u32 low, u32 high, u32 target, Key key) {
+    while (low < high) {
+        u32 middle = high - (high - low) / 2;
+        if (key(middle) <= target) low = middle;
+        else high = middle - 1;
+    }
+    return low;
+}
+
+DEVICE u32 last_value_at_most(const u32* values, u32 low, u32 high, u32 target) {
+    return last_at_most(low, high, target, [=](u32 index) { return __ldg(values + index); });
+}
+
+// The sum of `value` over this lane and those below it.
+DEVICE u32 warp_running_sum(u32 value) {
+#pragma unroll
+    for (u32 distance = 1; distance < 32; distance *= 2) {
+        u32 below = __shfl_up_sync(ALL_LANES, value, distance);
+        if (lane_index() >= distance) value += below;
+    }
+    return value;
+}

@@ -1,0 +1,150 @@
+// Stepping a DFA over sixteen bytes at a time. The host's `pattern/automaton` makes the tables,
+// and explains symbols (alphabet.rs) and formats (table.rs).
+#pragma once
+#include "rows.cuh"
+
+constexpr u32 SKIP = 0x80, ANY_WIDE = 0xC0, FINAL_NEWLINE = 0xFE, EDGE = 0xFF;
+constexpr u32 SYMBOL_PAGES = 0x110000 / 64;
+
+struct Dfa {
+    const u8* table;
+    const u8* wide_symbols;  // null if the text's bytes serve as symbols
+    u32 shared_bytes;        // the table's size if it is to be copied to shared memory, else 0
+    u32 direct, scale;
+    u32 start, idle, entries;
+    u32 has_final_newline;
+};
+
+// A DFA whose table is in place. Its moves have FLAG_BITS flags. The whole block constructs it.
+template <int FLAG_BITS>
+struct Machine {
+    static constexpr u32 FLAGS = (1 << FLAG_BITS) - 1, HALT = 1 << FLAG_BITS;
+
+    const Dfa& dfa;
+    const u8* text;
+    const u8* table;
+
+    DEVICE static u8* shared_table() {
+        DYNAMIC_SHARED(shared);
+        return (u8*)shared;
+    }
+
+    DEVICE Machine(const Dfa& dfa, const u8* text) : dfa(dfa), text(text) {
+        for (u32 at = threadIdx.x * 16; at < dfa.shared_bytes; at += BLOCK * 16)
+            store_aligned(shared_table() + at, load_aligned(dfa.table + at));
+        __syncthreads();
+        table = dfa.shared_bytes ? shared_table() : dfa.table;
+    }
+
+    template <bool DIRECT>
+    DEVICE u32 move(u32 state, u32 symbol) const {
+        if (DIRECT) return shared_table()[state * dfa.scale + symbol];
+        return ((const u16*)(table + 256 + state * dfa.scale))[table[symbol]];
+    }
+
+    // The next state, with the move's flags.
+    DEVICE u32 move(u32 state, u32 symbol) const {
+        return dfa.direct ? move<true>(state, symbol) : move<false>(state, symbol);
+    }
+
+    // The state in which to set out from a match's end, with this symbol behind.
+    DEVICE u32 enter(u32 symbol) const { return move(dfa.entries, symbol); }
+
+    // Calls `moved(i, move)` for each symbol in turn.
+    template <bool BACKWARD, bool DIRECT, class Moved>
+    DEVICE void walk(u32& state, Words symbols, Moved moved) const {
+#pragma unroll
+        for (int step = 0; step < 16; step++) {
+            int index = BACKWARD ? 15 - step : step;
+            u32 next = move<DIRECT>(state, symbols.byte(index));
+            moved(index, next);
+            state = next & ~FLAGS;
+        }
+    }
+
+    template <bool BACKWARD, class Moved>
+    DEVICE void walk(u32& state, Words symbols, Moved moved) const {
+        if (dfa.direct) walk<BACKWARD, true>(state, symbols, moved);
+        else walk<BACKWARD, false>(state, symbols, moved);
+    }
+
+    // Returns the flags of the move on symbol i in bits 2i and 2i + 1.
+    template <bool BACKWARD = false>
+    DEVICE u32 advance(u32& state, Words symbols) const {
+        u32 flags = 0;
+        walk<BACKWARD>(state, symbols, [&](int, u32 next) {
+            flags = BACKWARD ? flags * 4 + (next & FLAGS) : __funnelshift_r(flags, next, FLAG_BITS);
+        });
+        return flags;
+    }
+
+    DEVICE bool is_skipped(u32 symbol) const { return (symbol & (dfa.wide_symbols ? 0xFF : 0xC0)) == SKIP; }
+
+    DEVICE u32 wide_symbol(u32 word) const {
+        u32 c = decode(word), page = __ldg((const u16*)dfa.wide_symbols + c / 64);
+        return __ldg(dfa.wide_symbols + 2 * SYMBOL_PAGES + page * 64 + c % 64);
+    }
+
+    // Of the character that starts at `at`.
+    DEVICE u32 symbol_at(Row row, u32 at) const {
+        if (at == row.end) return EDGE;
+        u32 byte = __ldg(text + at);
+        if (byte >= 0x80) return dfa.wide_symbols ? wide_symbol(load_word(text, at)) : ANY_WIDE;
+        return byte == '\n' && at + 1 == row.end && dfa.has_final_newline ? FINAL_NEWLINE : byte;
+    }
+
+    DEVICE u32 symbol_before(Row row, u32 at) const {
+        return at == row.start ? EDGE : symbol_at(row, character_start(text, at - 1, row.start));
+    }
+
+    // The symbols of the first `count` of `bytes`, which lie at `at`, and then SKIP.
+    DEVICE Words symbols(Row row, Words bytes, u32 at, u32 count) const {
+        Words result = bytes;
+        if (count < 16) {
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                u32 kept = low_bytes(int(count) - 4 * i);
+                result.w[i] = (bytes.w[i] & kept) | (HIGH_BITS & ~kept);
+            }
+        }
+        if (dfa.wide_symbols && !bytes.is_ascii()) {
+            u32 beyond = load_word(text, at + 16);
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                u32 leads = lead_bytes(result.w[i]), next = i < 3 ? bytes.w[(i + 1) % 4] : beyond;
+                result.w[i] &= ~((result.w[i] >> 7 & 0x01010101) * 0x7F);
+                for (; leads; leads &= leads - 1) {
+                    u32 shift = lowest_bit(leads) - 7;
+                    result.w[i] |= wide_symbol(__funnelshift_r(bytes.w[i], next, shift)) << shift;
+                }
+            }
+        }
+        if (dfa.has_final_newline && at + count == row.end && __ldg(text + row.end - 1) == '\n') {
+#pragma unroll
+            for (u32 i = 0; i < 4; i++)
+                if ((count - 1) / 4 == i) result.w[i] ^= ('\n' ^ FINAL_NEWLINE) << (count - 1) % 4 * 8;
+        }
+        return result;
+    }
+
+    // As above, for 1 to 16 bytes anywhere.
+    DEVICE Words symbols(Row row, u32 at, u32 count) const {
+        Words low = load_aligned(text + at / 16 * 16), high = load_aligned(text + at / 16 * 16 + 16);
+        return symbols(row, shifted(low, high, at), at, count);
+    }
+};
+
+// Reads sixteen bytes after another from any position, with one aligned load for each.
+struct Reader {
+    const u8* text;
+    Words ahead;
+
+    DEVICE void seek(u32 at) { ahead = load_aligned(text + at / 16 * 16); }
+
+    // `at` is that of the last `seek`, plus 16 for each call since.
+    DEVICE Words next(u32 at) {
+        Words low = ahead;
+        seek(at + 16);
+        return shifted(low, ahead, at);
+    }
+};

@@ -1,0 +1,72 @@
+// Which pieces of text replace, split and extract put together. Launch the `_pieces` kernels as
+// scan.cuh says, and the others with a thread for each row and one more.
+#include "scan.cuh"
+#include "spans.cuh"
+
+// A template's piece with this length is a group; its source is a place in Spans::groups, or NONE
+// for the whole match.
+constexpr u32 GROUP = NONE;
+
+DEVICE Piece group_piece(const Spans& spans, u32 match, u32 place) {
+    if (place == NONE) return Piece::between(spans.start(match), spans.end(match));
+    uint2 range = __ldg(spans.groups + u64(match) * spans.group_count + place);
+    return Piece::between(range.x, range.y);
+}
+
+// Each match gives `stride` pieces: the text before it, and then the template's. The text after
+// the last match is one more. Rows play no part.
+KERNEL edit_replace_pieces(Scan job, u32* sources, Spans spans, u32 bytes, const Piece* pieces, u32 stride) {
+    lay_out(job, sources, [&](u32 index, bool exists) -> Piece {
+        if (!exists) return {};
+        u32 match = stride == 2 ? index / 2 : index / stride, place = index - match * stride;
+        if (place == 0) return Piece::between(spans.gap_start(match), match < spans.count ? spans.start(match) : bytes);
+        Piece piece = pieces[place - 1];
+        return piece.length == GROUP ? group_piece(spans, match, piece.source) : piece;
+    });
+}
+
+// A row starts inside the text before its first match, or before the next row's.
+KERNEL edit_replace_offsets(Column column, Spans spans, const u32* targets, u32 stride, u32* offsets) {
+    u32 row = thread_index();
+    if (row > column.rows) return;
+    u32 match = __ldg(spans.first + row);
+    offsets[row] = __ldg(targets + match * stride) + __ldg(column.offsets + row) - spans.gap_start(match);
+}
+
+// A piece for each match, ROW_END included: the text before it in its row.
+KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, Column column) {
+    lay_out(job, sources, [&](u32 match, bool exists) -> Piece {
+        if (!exists) return {};
+        u32 owner = __ldg(spans.rows + match), start = spans.gap_start(match);
+        // Null rows may lie between this row and the match before.
+        if (column.validity) start = max(start, __ldg(column.offsets + (owner & ~ROW_END)));
+        return Piece::between(start, owner & ROW_END ? spans.end(match) : spans.start(match));
+    });
+}
+
+// A piece and a validity bit for each row: the group at `place` of its one match.
+KERNEL edit_extract_pieces(Scan job, u32* sources, Spans spans, u32 place, u32* validity) {
+    lay_out(job, sources, [&](u32 row, bool exists) {
+        Piece piece = {NONE, 0};
+        if (exists && __ldg(spans.first + row) < __ldg(spans.first + row + 1))
+            piece = group_piece(spans, __ldg(spans.first + row), place);
+        store_bit(validity, row, job.count, piece.source != NONE);
+        return piece;
+    });
+}
+
+// A piece and a validity bit for each group of each match.
+KERNEL edit_captures_pieces(Scan job, u32* sources, Spans spans, u32* validity) {
+    lay_out(job, sources, [&](u32 index, bool exists) {
+        Piece piece = exists ? group_piece(spans, 0, index) : Piece{NONE, 0};
+        store_bit(validity, index, job.count, piece.source != NONE);
+        return piece;
+    });
+}
+
+// The offsets and validity of the lists that hold those groups.
+KERNEL edit_captures_lists(Spans spans, u32 rows, u32* offsets, u32* validity) {
+    u32 row = thread_index();
+    if (row <= rows) offsets[row] = __ldg(spans.first + row) * spans.group_count;
+    store_bit(validity, row, rows, row < rows && __ldg(spans.first + row) < __ldg(spans.first + row + 1));
+}

@@ -1,0 +1,104 @@
+// any and all, logic on masks, and filtering by one.
+#include "scan.cuh"
+
+// Booleans: a value counts where it is valid. `invert` is 0, or all ones to look for false.
+struct Mask {
+    const u32* values;
+    const u32* validity;
+    u32 rows, invert;
+
+    DEVICE u32 word(u32 index) const {
+        u32 bits = (__ldg(values + index) ^ invert) & low_bits(rows - 32 * index);
+        return validity ? bits & __ldg(validity + index) : bits;
+    }
+};
+
+// Raises `signal` if `test` holds for some index below `count`, and then stops every block.
+// Launch: any grid.
+template <class Load, class Test>
+DEVICE void find_any(u32 count, Signal signal, Load load, Test test) {
+    constexpr u32 LOADS = 4;
+    for (u32 base = blockIdx.x * BLOCK * LOADS; base < count; base += gridDim.x * BLOCK * LOADS) {
+        bool stop = threadIdx.x == 0 && signal.is_raised(), found = false;
+        decltype(load(0)) loaded[LOADS];
+#pragma unroll
+        for (u32 i = 0; i < LOADS; i++) loaded[i] = load(min(base + i * BLOCK + threadIdx.x, count - 1));
+#pragma unroll
+        for (u32 i = 0; i < LOADS; i++) found |= test(min(base + i * BLOCK + threadIdx.x, count - 1), loaded[i]);
+        if (!__syncthreads_or(stop || found)) continue;
+        if (threadIdx.x == 0) signal.raise();
+        return;
+    }
+}
+
+KERNEL masks_find_bit(Mask mask, Signal signal) {
+    find_any((mask.rows + 31) / 32, signal, [&](u32 index) { return mask.word(index); },
+             [](u32, u32 bits) { return bits != 0; });
+}
+
+// Numbers of 1, 2, 4 or 8 bytes, padded like text.
+struct Numbers {
+    const u8* values;
+    const u32* validity;
+    u64 top_bits;  // of each number in eight bytes
+    u64 counted;   // the bits that make a number true: all but a float's sign
+    u32 rows, width_log2;
+};
+
+KERNEL masks_find_number(Numbers numbers, u32 wanted, Signal signal) {
+    u32 count = u32(((u64(numbers.rows) << numbers.width_log2) + 15) / 16);
+    auto load = [&](u32 index) { return load_aligned(numbers.values + u64(index) * 16); };
+    find_any(count, signal, load, [&](u32 index, Words words) {
+#pragma unroll
+        for (u32 half = 0; half < 2; half++) {
+            u64 bits = (u64(words.w[2 * half + 1]) << 32 | words.w[2 * half]) & numbers.counted;
+            u64 nonzero = ((bits & ~numbers.top_bits) + ~numbers.top_bits) | bits;
+            for (u64 open = (wanted ? nonzero : ~nonzero) & numbers.top_bits; open; open &= open - 1) {
+                u32 row = u32((u64(index) * 16 + half * 8 + (__ffsll(open) - 1) / 8) >> numbers.width_log2);
+                if (row < numbers.rows && is_valid(numbers.validity, row)) return true;
+            }
+        }
+        return false;
+    });
+}
+
+enum Logic { AND, OR, NOT };
+
+// Launch: a thread a word.
+KERNEL masks_combine(Logic logic, const u32* left, const u32* right, u32 words, u32* out) {
+    u32 i = thread_index();
+    if (i < words) out[i] = logic == AND ? left[i] & right[i] : logic == OR ? left[i] | right[i] : ~left[i];
+}
+
+// Counts the true values before each word. Launch as scan.cuh says.
+KERNEL masks_rank(Scan job, Mask mask) {
+    scan(job, [&](u32 index, bool exists) { return exists ? __popc(mask.word(index)) : 0; });
+}
+
+// Lists the rows that are true. Launch: a thread a row.
+KERNEL masks_list(Mask mask, const u32* ranks, u32* picked) {
+    u32 row = thread_index(), bits = row < mask.rows ? mask.word(row / 32) : 0;
+    if (bits >> row % 32 & 1) picked[ranks[row / 32] + __popc(bits & low_bits(row % 32))] = row;
+}
+
+// Launch: a thread for each picked row.
+KERNEL masks_take_bits(const u32* bits, const u32* picked, u32 count, u32* out) {
+    store_bit(out, thread_index(), count, thread_index() < count && bit_at(bits, picked[thread_index()]));
+}
+
+// Launch: a thread for each picked row.
+KERNEL masks_take_numbers(const u8* values, u32 width_log2, const u32* picked, u32 count, u8* out) {
+    u32 index = thread_index();
+    if (index >= count) return;
+    if (width_log2 == 0) out[index] = values[picked[index]];
+    if (width_log2 == 1) ((u16*)out)[index] = ((const u16*)values)[picked[index]];
+    if (width_log2 == 2) ((u32*)out)[index] = ((const u32*)values)[picked[index]];
+    if (width_log2 == 3) ((u64*)out)[index] = ((const u64*)values)[picked[index]];
+}
+
+// A piece for each picked row. Launch as scan.cuh says.
+KERNEL masks_take_pieces(Scan job, u32* sources, Column column, const u32* picked) {
+    lay_out(job, sources, [&](u32 index, bool exists) {
+        return exists ? Piece::between(column.offsets[picked[index]], column.offsets[picked[index] + 1]) : Piece{};
+    });
+}

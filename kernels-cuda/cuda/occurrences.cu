@@ -1,0 +1,54 @@
+// All occurrences of a literal: one pass marks where it starts, and a scanner reads the marks.
+#include "needle.cuh"
+#include "rows.cuh"
+
+// Bit i of `hits` says whether the needle starts at byte i. Launch: a thread for 32 bytes.
+KERNEL occurrences_mark(Column column, Needle needle, u32* hits) {
+    u32 at = thread_index() * 32;
+    if (at < column.bytes) hits[thread_index()] = NeedleFilter(needle).hits(Stretch::load(column.text, at), column, at);
+}
+
+// Its cursor is the first byte at which the next occurrence may start.
+struct HitScanner {
+    static constexpr u32 SCANNING = 1;
+
+    const u32* hits;
+    u32 length;
+    u32 can_overlap;  // the needle ends as it starts, so one hit may rule out the next
+
+    DEVICE Cursor begin(Row row) const { return {row.start, SCANNING}; }
+    DEVICE Cursor idle(u32 at) const { return {at, SCANNING}; }
+
+    template <class Sink>
+    DEVICE Cursor run(Row row, Cursor cursor, u32 until, Sink& sink) const {
+        u32 limit = row.end < length ? 0 : min(until, row.end - length + 1), taken = cursor.at;
+        for (u32 at = cursor.at; at < limit && !sink.is_full();) {
+            u32 bits = __ldg(hits + at / 32) >> at % 32 & low_bits(limit - at);
+            if (can_overlap && bits) {
+                taken = at += lowest_bit(bits) + length;
+                sink.add(1, taken);
+            } else {
+                sink.add(bits, at + length);
+                at = (at | 31) + 1;
+            }
+        }
+        if (until == row.end || sink.is_full()) return {0, DONE};
+        return {max(taken, until), SCANNING};
+    }
+};
+
+KERNEL occurrences_tally_rows(HitScanner scanner, Column column, Tally tally, LongRows long_rows) {
+    tally_rows(scanner, column, tally, long_rows);
+}
+
+KERNEL occurrences_tally_chunks(HitScanner scanner, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {
+    tally_chunks(scanner, column, tally, long_rows, chunks, round);
+}
+
+KERNEL occurrences_store_rows(HitScanner scanner, Column column, Matches matches, LongRows long_rows) {
+    store_rows(scanner, column, matches, long_rows);
+}
+
+KERNEL occurrences_store_chunks(HitScanner scanner, Column column, Matches matches, LongRows long_rows, Chunks chunks) {
+    store_chunks(scanner, column, matches, long_rows, chunks);
+}

@@ -1,0 +1,28 @@
+// Whether a pattern matches anywhere in a row. Launch as rows.cuh says, with Dfa::shared_bytes.
+#include "dfa.cuh"
+
+struct MatchScanner : Machine<0> {
+    using Machine::Machine;
+
+    DEVICE Cursor begin(Row row) const { return {row.start, dfa.start}; }
+    DEVICE Cursor idle(u32 at) const { return {at, dfa.idle}; }
+
+    DEVICE Cursor run(Row row, Cursor cursor, u32 until, Sink<false>& sink) const {
+        u32 state = cursor.state;
+        Reader reader{text};
+        reader.seek(cursor.at);
+        for (u32 at = cursor.at; at < until && state > HALT; at += 16)
+            advance(state, symbols(row, reader.next(at), at, min(until - at, 16u)));
+        if (until == row.end) state = move(state, EDGE);
+        sink.count = state == HALT;
+        return state > HALT ? Cursor{until, state} : Cursor{0, DONE};
+    }
+};
+
+KERNEL regex_match_tally_rows(Dfa dfa, Column column, Tally tally, LongRows long_rows) {
+    tally_rows(MatchScanner(dfa, column.text), column, tally, long_rows);
+}
+
+KERNEL regex_match_tally_chunks(Dfa dfa, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {
+    tally_chunks(MatchScanner(dfa, column.text), column, tally, long_rows, chunks, round);
+}

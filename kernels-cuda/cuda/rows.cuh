@@ -1,0 +1,210 @@
+// Running a sequential scanner over every row: a thread for a short row, many for a long one.
+//
+// A long row is cut into chunks, and each chunk guesses the cursor with which the scan enters it
+// by scanning the few bytes before. A check then finds the frontier, up to which every guess was
+// the true exit of the chunk before, and the chunks past it try again. The frontier moves by at
+// least a chunk a round; the host gives up on rows that take too many.
+//
+// A Scanner has:
+//   Cursor begin(Row)                           at the row's start
+//   Cursor idle(u32 at)                         a first guess in mid-row
+//   Cursor run(Row, Cursor, u32 until, Sink&)   reports match ends; returns the first cursor at or
+//                                               past `until` from which another thread can go on
+#pragma once
+#include "common.cuh"
+
+constexpr u32 DONE = 0, GAVE_UP = NONE;
+// Most long rows are decided early or not for a long time, so this much is tried before cutting.
+constexpr u32 PROBE_BYTES = 128;
+// In Matches::rows: this is no match, but the empty one that closes a row for `split`.
+constexpr u32 ROW_END = 1u << 31;
+
+struct Row {
+    u32 index, start, end;
+
+    DEVICE static Row of(const Column& column, u32 index) {
+        return {index, __ldg(column.offsets + index), __ldg(column.offsets + index + 1)};
+    }
+};
+
+struct alignas(8) Cursor {
+    u32 at, state;
+
+    DEVICE bool is_final() const { return state == DONE || state == GAVE_UP; }
+    DEVICE bool operator!=(Cursor other) const { return at != other.at || state != other.state; }
+};
+
+// Counts up to `room` matches, and stores them too if STORES.
+template <bool STORES>
+struct Sink {
+    u32 room;
+    u32* ends = nullptr;
+    u32* rows = nullptr;
+    u32 row = 0;
+    u32 count = 0;
+
+    DEVICE bool is_full() const { return count == room; }
+
+    // A match ends at `base + (i >> SHIFT)` for each set bit i.
+    template <int SHIFT = 0>
+    DEVICE void add(u32 bits, u32 base) {
+        if (!STORES) count = min(count + __popc(bits), room);
+        for (; STORES && bits && count < room; bits &= bits - 1, count++) {
+            ends[count] = base + (lowest_bit(bits) >> SHIFT);
+            if (rows) rows[count] = row;
+        }
+    }
+};
+
+// Where the first pass leaves each row's number of matches.
+struct Tally {
+    u32* bits;  // whether there is any; if null, `counts` is written
+    u32* counts;
+    Undecided undecided;
+    u32 max;
+    u32 extra;  // added for each valid row: 1 makes room for its ROW_END
+};
+
+// Where the second pass stores them.
+struct Matches {
+    const u32* first;  // the running sum of Tally::counts
+    u32* ends;
+    u32* rows;  // null if nothing reads it
+    u32 extra;
+
+    // For row `row`'s matches after the first `skipped`.
+    DEVICE Sink<true> sink(u32 row, u32 skipped) const {
+        u32 at = first[row] + skipped, end = first[row + 1] - extra;
+        return {end - min(at, end), ends + at, rows ? rows + at : nullptr, row};
+    }
+};
+
+struct LongRows {
+    u64* counter;  // zeroed; rows in the high half, chunks in the low
+    uint2* list;   // each long row and its first chunk, in the order of those
+    Report* report;
+    u32 threshold, chunk_bytes, warm_up_bytes;
+
+    DEVICE u32 chunks_of(Row row) const { return (row.end - row.start + chunk_bytes - 1) / chunk_bytes; }
+
+    DEVICE void add(Row row) const {
+        u64 before = atomicAdd(counter, 1ull << 32 | chunks_of(row));
+        list[before >> 32] = make_uint2(row.index, u32(before));
+        if (before == 0) report->raised = 1;
+    }
+
+    // How far the row's own thread goes.
+    DEVICE u32 reach(Row row) const { return row.end - row.start > threshold ? row.start + PROBE_BYTES : row.end; }
+};
+
+struct Chunks {
+    Cursor *entries, *exits, *earlier_exits;
+    u32* counts;
+    u32* first;     // the running sum of `counts`, once they are settled
+    u32* frontier;  // for each long row, its last chunk that is known to be right
+    u32 long_rows, count;
+};
+
+struct Chunk {
+    u32 long_row, first;
+    Row row;
+    u32 start, end;
+
+    DEVICE Chunk(const Column& column, const LongRows& rows, const Chunks& chunks, u32 index) {
+        long_row = last_at_most(0, chunks.long_rows - 1, index, [&](u32 i) { return rows.list[i].y; });
+        first = rows.list[long_row].y;
+        row = Row::of(column, rows.list[long_row].x);
+        start = row.start + (index - first) * rows.chunk_bytes;
+        end = min(start + rows.chunk_bytes, row.end);
+    }
+};
+
+enum Round {
+    GUESS,   // from the scanner's idle cursor
+    FOLLOW,  // enter as the chunk before left: mends guesses that were wrong here and there
+    RESEED,  // guess from the frontier's cursor: mends a state that lasts, as after `foo` in `foo.*bar`
+    GIVE_UP,
+};
+
+// Launch: any grid. Writes every word of the tally's bits or counts, and of its undecided bits.
+template <class Scanner>
+DEVICE void tally_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
+    for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK) {
+        u32 count = 0;
+        bool gave_up = false;
+        if (index < column.rows && is_valid(column.validity, index)) {
+            Row row = Row::of(column, index);
+            Sink<false> sink{tally.max};
+            u32 until = long_rows.reach(row);
+            bool done = scanner.run(row, scanner.begin(row), until, sink).state == DONE;
+            if (!done && until < row.end) long_rows.add(row);
+            gave_up = !done && until == row.end;
+            count = (done ? sink.count : 0) + tally.extra;
+        }
+        if (tally.bits) store_bit(tally.bits, index, column.rows, count != 0);
+        else if (index < column.rows) tally.counts[index] = count;
+        store_bit(tally.undecided.bits, index, column.rows, gave_up);
+        if (gave_up) tally.undecided.report->undecided = 1;
+    }
+}
+
+// Launch: a thread a chunk. Raises the report if some row needs another round.
+template <class Scanner>
+DEVICE void tally_chunks(const Scanner& scanner, const Column& column, const Tally& tally,
+                         const LongRows& long_rows, const Chunks& chunks, Round round) {
+    u32 index = thread_index();
+    if (index >= chunks.count) return;
+    Chunk chunk(column, long_rows, chunks, index);
+    u32 warm_up = chunk.start - long_rows.warm_up_bytes;
+    Cursor entry = index == chunk.first ? scanner.begin(chunk.row) : scanner.idle(warm_up);
+    bool warms_up = index != chunk.first;
+    if (round != GUESS) {
+        u32 frontier = chunks.frontier[chunk.long_row];
+        Cursor known = chunks.earlier_exits[frontier];
+        bool settled = known.is_final() || round == GIVE_UP;
+        if (index == frontier && !settled) long_rows.report->raised = 1;
+        if (index == frontier && settled && known.state != DONE) tally.undecided.add(chunk.row.index);
+        if (index > frontier && settled) chunks.counts[index] = 0;
+        if (index <= frontier || settled) return;
+
+        warms_up = round == RESEED && index > frontier + 1;
+        // Keeping the overshoot keeps the phase of a periodic text, such as `aaa` in a run of `a`.
+        u32 overshoot = known.at - (chunk.start - (index - frontier - 1) * long_rows.chunk_bytes);
+        if (warms_up) entry = {warm_up + min(overshoot, long_rows.warm_up_bytes), known.state};
+        else entry = chunks.earlier_exits[index - 1];
+        if (!warms_up && entry.is_final()) return;
+    }
+    // One call site for both scans keeps the code small.
+    for (int pass = warms_up ? 0 : 1; pass < 2; pass++) {
+        if (pass == 1 && round != GUESS && !(entry != chunks.entries[index])) return;
+        Sink<false> sink{pass == 0 ? NONE : tally.max};
+        Cursor exit = entry.is_final() ? entry : scanner.run(chunk.row, entry, pass == 0 ? chunk.start : chunk.end, sink);
+        if (pass == 1) chunks.entries[index] = entry, chunks.exits[index] = exit, chunks.counts[index] = sink.count;
+        entry = exit;
+    }
+}
+
+// Launch: any grid. A long row's thread may store its first matches; its chunks store the same.
+template <class Scanner>
+DEVICE void store_rows(const Scanner& scanner, const Column& column, const Matches& matches, const LongRows& long_rows) {
+    for (u32 index = thread_index(); index < column.rows; index += gridDim.x * BLOCK) {
+        u32 end = matches.first[index + 1];
+        if (matches.first[index] == end) continue;
+        Row row = Row::of(column, index);
+        if (matches.extra) matches.ends[end - 1] = row.end, matches.rows[end - 1] = index | ROW_END;
+        Sink<true> sink = matches.sink(index, 0);
+        scanner.run(row, scanner.begin(row), long_rows.reach(row), sink);
+    }
+}
+
+// Launch: a thread a chunk.
+template <class Scanner>
+DEVICE void store_chunks(const Scanner& scanner, const Column& column, const Matches& matches,
+                         const LongRows& long_rows, const Chunks& chunks) {
+    u32 index = thread_index();
+    if (index >= chunks.count || chunks.counts[index] == 0) return;
+    Chunk chunk(column, long_rows, chunks, index);
+    Sink<true> sink = matches.sink(chunk.row.index, chunks.first[index] - chunks.first[chunk.first]);
+    sink.room = min(sink.room, chunks.counts[index]);
+    scanner.run(chunk.row, chunks.entries[index], chunk.end, sink);
+}

@@ -1,0 +1,93 @@
+// Running sums in one pass: each block publishes its tile's sum, and looks back over the others'.
+#pragma once
+#include "common.cuh"
+
+constexpr u32 SCAN_ITEMS = 16, SCAN_TILE = BLOCK * SCAN_ITEMS;
+// Sums stop here instead of wrapping, which tells the host that the result is too large.
+constexpr u32 SATURATED = 0x7FFFFFFF;
+constexpr u64 TILE_SUM = 1ull << 32, RUNNING_SUM = 2ull << 32;
+
+struct Scan {
+    u32* sums;   // count + 1: the sum of the items before each, and then of all
+    u64* tiles;  // zeroed, one for each block
+    Report* report;
+    u32 count;
+};
+
+DEVICE u32 add_saturating(u32 left, u32 right) { return min(left + right, SATURATED); }
+
+DEVICE u32 warp_running_sum_saturating(u32 value) {
+#pragma unroll
+    for (u32 distance = 1; distance < 32; distance *= 2) {
+        u32 below = __shfl_up_sync(ALL_LANES, value, distance);
+        if (lane_index() >= distance) value = add_saturating(value, below);
+    }
+    return value;
+}
+
+// The sum of the tiles before this block's. One warp calls it. Blocks start in order, so those
+// that it waits for are running.
+DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
+    if (lane_index() == 0) tiles[blockIdx.x] = TILE_SUM | tile_sum;
+    u32 before = 0;
+    for (int tile = int(blockIdx.x) - 1 - int(lane_index());; tile -= 32) {
+        u64 status;
+        do status = tile < 0 ? RUNNING_SUM : tiles[tile];
+        while (__any_sync(ALL_LANES, status == 0));
+        u32 complete = __ballot_sync(ALL_LANES, status >= RUNNING_SUM);
+        u32 sums = warp_running_sum_saturating(u32(status));
+        before = add_saturating(before, __shfl_sync(ALL_LANES, sums, complete ? lowest_bit(complete) : 31));
+        if (complete) break;
+    }
+    if (lane_index() == 0) tiles[blockIdx.x] = RUNNING_SUM | add_saturating(before, tile_sum);
+    return before;
+}
+
+// `item(index, exists)` gives a value below 2^31, and 0 unless `exists`. Whole warps call it, with
+// consecutive indexes. Launch: count / SCAN_TILE + 1 blocks. Sets the report's total.
+template <class Item>
+DEVICE void scan(const Scan& job, Item item) {
+    __shared__ u32 warp_sums[WARPS];
+    u32 warp = threadIdx.x / 32, base = blockIdx.x * SCAN_TILE + warp * 32 * SCAN_ITEMS + lane_index();
+    u32 values[SCAN_ITEMS], sum = 0;
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++) values[i] = item(base + 32 * i, base + 32 * i < job.count);
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++) {
+        u32 through = add_saturating(sum, warp_running_sum_saturating(values[i]));
+        sum = __shfl_sync(ALL_LANES, through, 31);
+        values[i] = through - values[i];
+    }
+    if (lane_index() == 0) warp_sums[warp] = sum;
+    __syncthreads();
+    if (warp == 0) {
+        u32 own = lane_index() < WARPS ? warp_sums[lane_index()] : 0;
+        u32 through = warp_running_sum_saturating(own);
+        u32 before = look_back(job.tiles, __shfl_sync(ALL_LANES, through, 31));
+        if (lane_index() < WARPS) warp_sums[lane_index()] = add_saturating(before, through - own);
+        if (lane_index() == 31 && blockIdx.x == gridDim.x - 1) job.report->total = add_saturating(before, through);
+    }
+    __syncthreads();
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++)
+        if (base + 32 * i <= job.count) job.sums[base + 32 * i] = warp_sums[warp] + values[i];
+}
+
+// In a piece's source: it lies in the call's constants, not in the column's text.
+constexpr u32 FROM_CONSTANTS = 1u << 31;
+
+struct Piece {
+    u32 source, length;
+
+    DEVICE static Piece between(u32 start, u32 end) { return {start, end - start}; }
+};
+
+// Lays out the pieces that `piece(index, exists)` describes, for `gather_copy`.
+template <class Describe>
+DEVICE void lay_out(const Scan& job, u32* sources, Describe describe) {
+    scan(job, [&](u32 index, bool exists) {
+        Piece piece = describe(index, exists);
+        if (exists) sources[index] = piece.source;
+        return piece.length;
+    });
+}
