@@ -59,7 +59,8 @@ fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
     }
     let text_at = index.len() + size_of_val(&pages[..]);
     assert!(text_at + text.len() <= 1 << 16, "an entry has 16 bits for the position");
-    let place = |entry: u32| if entry & RESIZES == 0 { entry } else { entry + ((text_at as u32) << 16) };
+    let place =
+        |entry: u32| if entry & RESIZES == 0 { entry } else { entry + ((text_at as u32) << 16) };
     let entries = pages.into_iter().flatten().map(place).flat_map(u32::to_le_bytes);
     index.into_iter().chain(entries).chain(text.bytes()).collect()
 }

@@ -29,7 +29,13 @@ fn main() -> io::Result<()> {
     }
     fs::write(folder.join("kernels.cpp"), headers + &modules)?;
 
-    let mut compiler = cc::Build::new().cpp(true).opt_level(1).debug(false).warnings(false).get_compiler().to_command();
+    let mut compiler = cc::Build::new()
+        .cpp(true)
+        .opt_level(1)
+        .debug(false)
+        .warnings(false)
+        .get_compiler()
+        .to_command();
     // The fortified longjmp refuses to switch between stacks.
     compiler.args(["-std=c++17", "-shared", "-Icpp", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE"]);
     compiler.args(["-fvisibility=hidden", "-pthread", "cpp/driver.cpp", "cpp/fibers.cpp"]);

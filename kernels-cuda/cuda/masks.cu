@@ -36,19 +36,31 @@ KERNEL masks_find_bit(Mask mask, Signal signal) {
              [](u32, u32 bits) { return bits != 0; });
 }
 
-// Numbers of 1, 2, 4 or 8 bytes, padded like text.
+// Numbers of 1, 2, 4 or 8 bytes.
 struct Numbers {
     const u8* values;
     const u32* validity;
     u64 top_bits;  // of each number in eight bytes
     u64 counted;   // the bits that make a number true: all but a float's sign
     u32 rows, width_log2;
+
+    DEVICE u64 bytes() const { return u64(rows) << width_log2; }
+
+    // The last sixteen bytes may be short, and nothing pads them.
+    DEVICE Words load(u32 index) const {
+        u64 at = u64(index) * 16;
+        if (at + 16 <= bytes()) return load_aligned(values + at);
+        Words words = {};
+#pragma unroll
+        for (u32 i = 0; i < 16; i++)
+            if (at + i < bytes()) words.w[i / 4] |= u32(values[at + i]) << i % 4 * 8;
+        return words;
+    }
 };
 
 KERNEL masks_find_number(Numbers numbers, u32 wanted, Signal signal) {
-    u32 count = u32(((u64(numbers.rows) << numbers.width_log2) + 15) / 16);
-    auto load = [&](u32 index) { return load_aligned(numbers.values + u64(index) * 16); };
-    find_any(count, signal, load, [&](u32 index, Words words) {
+    auto load = [&](u32 index) { return numbers.load(index); };
+    find_any(u32((numbers.bytes() + 15) / 16), signal, load, [&](u32 index, Words words) {
 #pragma unroll
         for (u32 half = 0; half < 2; half++) {
             u64 bits = (u64(words.w[2 * half + 1]) << 32 | words.w[2 * half]) & numbers.counted;

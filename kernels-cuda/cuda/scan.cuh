@@ -32,7 +32,7 @@ DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
     u32 before = 0;
     for (int tile = int(blockIdx.x) - 1 - int(lane_index());; tile -= 32) {
         u64 status;
-        do status = tile < 0 ? RUNNING_SUM : tiles[tile];
+        do status = tile < 0 ? u64(RUNNING_SUM) : u64(tiles[tile]);
         while (__any_sync(ALL_LANES, status == 0));
         u32 complete = __ballot_sync(ALL_LANES, status >= RUNNING_SUM);
         u32 sums = warp_running_sum_saturating(u32(status));

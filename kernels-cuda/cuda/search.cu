@@ -107,7 +107,7 @@ struct Window {
         u32 near = __shfl_sync(ALL_LANES, hits, lane) & low_bits(to - 32 * lane);
         u32 earlier = lanes_with_hits & low_bits(lane);
         u32 far = __shfl_sync(ALL_LANES, hits, highest_bit(earlier) % 32);
-        int at = near ? 32 * lane + highest_bit(near) : earlier ? 32 * highest_bit(earlier) + highest_bit(far) : -1;
+        int at = near ? 32 * lane + highest_bit(near) : earlier ? 32 * highest_bit(earlier) + highest_bit(far) : NONE;
         return at >= from ? at : -1;
     }
 

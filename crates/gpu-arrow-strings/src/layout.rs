@@ -145,17 +145,16 @@ impl<'a> Rows<'a> {
 
     /// Cuts the rows into runs that weigh about `limit` each.
     pub(crate) fn runs(self, limit: usize) -> Vec<Range<usize>> {
-        let mut runs = Vec::new();
-        let mut start = 0;
-        let rows_per_run = (self.len() * limit / self.estimated_weight().max(1)).max(1);
-        while start < self.len() {
-            let end = match self {
-                Self::Utf8View(_) => self.len().min(start + rows_per_run),
-                _ => self.run_end(start, limit),
-            };
-            runs.push(start..end);
-            start = end;
+        if self.layout() != Layout::Utf8View {
+            return self.exact_runs(limit);
         }
-        runs
+        let rows = (self.len() * limit / self.estimated_weight().max(1)).max(1);
+        (0..self.len()).step_by(rows).map(|start| start..self.len().min(start + rows)).collect()
+    }
+
+    /// Cuts the rows into runs that weigh `limit` at most, or hold one row.
+    pub(crate) fn exact_runs(self, limit: usize) -> Vec<Range<usize>> {
+        let run = |start| (start < self.len()).then(|| start..self.run_end(start, limit));
+        std::iter::successors(run(0), |last| run(last.end)).collect()
     }
 }

@@ -23,7 +23,7 @@ mod cpu;
 mod engine;
 mod error;
 mod functions;
-#[path = "gpu/absent.rs"]
+#[cfg_attr(not(feature = "cuda"), path = "gpu/absent.rs")]
 mod gpu;
 mod layout;
 mod op;
@@ -54,7 +54,7 @@ pub use functions::search::{
 pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
 #[cfg(feature = "cuda")]
 #[doc(hidden)]
-pub fn use_driver_library(_: &std::path::Path) {}
+pub use gpu::use_driver_library;
 pub use pattern::{Regex, RegexOptions, RegexPath};
 pub use reason::CpuReason;
 pub use registry::{Function, FunctionOptions, OptionValue, call_function, list_functions};

@@ -56,7 +56,7 @@ impl Engine {
         let on_gpu = |gpu: &Gpu| {
             for start in (0..array.len()).step_by(REDUCE_SLICE_ROWS) {
                 let slice = array.slice(start, REDUCE_SLICE_ROWS.min(array.len() - start));
-                if gpu.has_value(&gpu.upload(&slice)?, wanted)? {
+                if gpu.has_value(&gpu.upload(&[slice])?, wanted)? {
                     return Ok(true);
                 }
             }

@@ -1,15 +1,17 @@
 //! Calls on uploaded columns, whose results stay with the engine.
 
+use std::slice;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray};
-use arrow_schema::DataType;
+use arrow_schema::{ArrowError, DataType};
+use arrow_select::concat::concat;
 
 use super::undecided::patch;
 use super::{Attempt, Backend, Engine, dictionary};
 use crate::cpu;
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, offset_overflow};
 use crate::gpu::{self, Gpu, GpuError, GpuResult};
 use crate::layout::Layout;
 use crate::op::{Logic, Op};
@@ -45,8 +47,8 @@ struct Recipe {
 }
 
 impl Recipe {
-    fn of(array: ArrayRef) -> Self {
-        Self { step: Arc::new(move |_, _| Ok(array.clone())), operands: [].into(), total_steps: 1 }
+    fn of(batches: Vec<ArrayRef>) -> Self {
+        Self { step: Arc::new(move |_, _| join(&batches)), operands: [].into(), total_steps: 1 }
     }
 
     fn replay(&self, engine: &Engine) -> Result<ArrayRef> {
@@ -56,20 +58,27 @@ impl Recipe {
 }
 
 impl Resident {
-    pub(crate) fn upload(engine: &Engine, array: &dyn Array) -> Result<Self> {
-        let array = dictionary::unpack(array)?;
-        let data_type = array.data_type().clone();
+    /// Joins the batches into one column.
+    pub(crate) fn upload(engine: &Engine, batches: &[&dyn Array]) -> Result<Self> {
+        let batches: Vec<ArrayRef> =
+            batches.iter().map(|batch| dictionary::unpack(*batch)).collect::<Result<_>>()?;
+        let first = batches.first().ok_or_else(|| invalid("there are no batches to upload"))?;
+        let data_type = first.data_type().clone();
+        if let Some(other) = batches.iter().find(|batch| *batch.data_type() != data_type) {
+            let other = other.data_type();
+            return Err(invalid(format!("the batches differ in type: {data_type} and {other}")));
+        }
         if Layout::of(&data_type).is_err() && !is_reducible(&data_type) {
             return Err(invalid(format!(
                 "only strings, booleans, integers and floats can be uploaded, not {data_type}"
             )));
         }
-        let place = match engine.attempt(|gpu| gpu.upload(&array))? {
+        let place = match engine.attempt(|gpu| gpu.upload(&batches))? {
             Attempt::Done(column) => {
-                let recipe = (engine.backend() == Backend::Auto).then(|| Recipe::of(array));
+                let recipe = (engine.backend() == Backend::Auto).then(|| Recipe::of(batches));
                 Place::Gpu(Arc::new(column), recipe)
             }
-            Attempt::UseCpu(reason) => Place::Host(array, reason),
+            Attempt::UseCpu(reason) => Place::Host(join(&batches)?, reason),
         };
         Ok(Self { engine: engine.clone(), data_type, place })
     }
@@ -81,7 +90,7 @@ impl Resident {
         much_follows: bool,
     ) -> Result<Self> {
         if engine.backend() != Backend::Auto || much_follows || engine.driver_is_up() {
-            return Self::upload(engine, &array);
+            return Self::upload(engine, &[&array]);
         }
         let data_type = array.data_type().clone();
         Ok(Self {
@@ -131,12 +140,12 @@ impl Resident {
             let answer = gpu.apply(&op, column)?;
             let Some((undecided, reason)) = answer.undecided else { return Ok(Ok(answer.value)) };
             let mask: ArrayRef = Arc::new(BooleanArray::new(undecided.clone(), None));
-            let open = gpu.download(&gpu.filter(column, &gpu.upload(&mask)?)?)?;
+            let open = gpu.download(&gpu.filter(column, &gpu.upload(&[mask])?)?)?;
             open_rows = Some((open.len(), reason));
             let answers = self.engine.apply_on_cpu(&op, &open).map_err(GpuError::Call)?;
             let result = patch(&gpu.download(&answer.value)?, &undecided, &answers);
             let result = result.map_err(GpuError::Call)?;
-            match gpu.upload(&result) {
+            match gpu.upload(slice::from_ref(&result)) {
                 Err(GpuError::Declined(_)) => Ok(Err(Place::Host(result, reason))),
                 uploaded => uploaded.map(Ok),
             }
@@ -242,7 +251,7 @@ impl Resident {
                 // What the kernels merely declined goes back, so that the chain stays on the GPU.
                 let back = match reason {
                     CpuReason::Demanded | CpuReason::GpuUnavailable => Attempt::UseCpu(reason),
-                    _ => engine.attempt(|gpu| gpu.upload(&result))?,
+                    _ => engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?,
                 };
                 match back {
                     Attempt::Done(column) => Place::Gpu(column.into(), recipe(operands, step)),
@@ -254,10 +263,17 @@ impl Resident {
     }
 }
 
+fn join(batches: &[ArrayRef]) -> Result<ArrayRef> {
+    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(|error| match error {
+        ArrowError::OffsetOverflowError(_) => offset_overflow(),
+        other => other,
+    })
+}
+
 fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Recipe> {
     let of_operand = |operand: &&Resident| match &operand.place {
         _ if operand.engine.backend() != Backend::Auto => None,
-        Place::Host(array, _) => Some(Recipe::of(array.clone())),
+        Place::Host(array, _) => Some(Recipe::of(vec![array.clone()])),
         Place::Gpu(_, recipe) => recipe.clone(),
     };
     let operands: Arc<[Recipe]> = operands.iter().map(of_operand).collect::<Option<_>>()?;

@@ -37,7 +37,23 @@ impl Engine {
     /// # Errors
     /// If the type is another, or a demanded GPU fails or has no room.
     pub fn upload<A: HostArray + ?Sized>(&self, array: &A) -> Result<DeviceArray<A::Plain>> {
-        Resident::upload(self, array.as_dyn_array()).map(DeviceArray::new)
+        Resident::upload(self, &[array.as_dyn_array()]).map(DeviceArray::new)
+    }
+
+    /// As [`upload`](Self::upload), but joins batches of one type into one column.
+    ///
+    /// ```
+    /// # use {arrow_array::StringArray, gpu_arrow_strings::Engine};
+    /// let batches = [StringArray::from(vec!["a"]), StringArray::from(vec!["b", "c"])];
+    /// assert_eq!(Engine::global()?.upload_batches(&batches)?.len(), 3);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`upload`](Self::upload), or if there are no batches or their types differ.
+    pub fn upload_batches<A: HostArray>(&self, batches: &[A]) -> Result<DeviceArray<A::Plain>> {
+        let batches: Vec<_> = batches.iter().map(A::as_dyn_array).collect();
+        Resident::upload(self, &batches).map(DeviceArray::new)
     }
 }
 

@@ -35,7 +35,7 @@ impl Gpu {
         match *self {}
     }
 
-    pub(crate) fn upload(&self, _: &ArrayRef) -> GpuResult<Column> {
+    pub(crate) fn upload(&self, _: &[ArrayRef]) -> GpuResult<Column> {
         match *self {}
     }
 

@@ -21,7 +21,9 @@ use super::rewrite::rewrite;
 use alphabet::Alphabet;
 use backward::Backward;
 pub(crate) use groups::GroupTable;
-pub(crate) use table::{Blob, Table};
+#[cfg(feature = "cuda")]
+pub(crate) use table::Blob;
+pub(crate) use table::Table;
 
 /// Decides whether a row holds a match.
 pub(crate) struct Matcher {
@@ -102,6 +104,11 @@ impl Automata {
     pub(crate) fn match_length(&self) -> Option<usize> {
         let properties = self.syntax.hir.properties();
         properties.minimum_len().filter(|shortest| Some(*shortest) == properties.maximum_len())
+    }
+
+    /// Whether every match starts at the row's start.
+    pub(crate) fn is_anchored(&self) -> bool {
+        self.symbolic().is_some_and(|symbolic| symbolic.anchored)
     }
 
     fn symbolic(&self) -> Option<&Symbolic> {

@@ -1,0 +1,89 @@
+//! Case conversion.
+
+use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
+
+use super::gather::{Layout, running_sums};
+use super::{OpenRows, Outcome, Signal, Undecided};
+use crate::gpu::column::{Part, Text, Values, padded};
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Case;
+
+const SEGMENT: u32 = 512;
+
+/// `Case` in the kernel.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Mapping {
+    table: Address,
+    contexts: Address,
+    context_count: u32,
+    fold: u32,
+    first: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Resized {
+    first: Address,
+    positions: Address,
+    count: u32,
+}
+
+pub(super) fn convert(lane: &mut Lane, case: Case, input: &Part) -> GpuResult<Outcome> {
+    let (table, fold, first) = match case {
+        Case::Upper => (UPPER, 0, b'a'),
+        Case::Lower => (LOWER, 0, b'A'),
+        Case::Swap => (SWAP, 0x20, b'a'),
+    };
+    let has_sigma = case == Case::Lower;
+    let mapping = Mapping {
+        table: lane.table(table)?,
+        contexts: if has_sigma { lane.table(SIGMA_CONTEXTS)? } else { Address::NULL },
+        context_count: SIGMA_CONTEXTS.len() as u32 / 4,
+        fold,
+        first: first.into(),
+    };
+    let column = input.text();
+    let size = padded(column.bytes as usize);
+    let converted = lane.bytes(size)?;
+    let resized = lane.words(column.bytes.div_ceil(SEGMENT))?;
+    let open = has_sigma.then(|| lane.zeroed_bits(column.rows)).transpose()?;
+    let (signal, undecided) = (Signal::new(lane)?, Undecided::new(lane, open.as_ref()));
+    let arguments = (mapping, column, converted.address(), resized.address(), signal, undecided);
+    lane.launch("case_convert", Grid::threads((size / 16) as u32), arguments)?;
+
+    let mut part = input.clone();
+    if lane.wait()?.raised != 0 {
+        part.values = resize(lane, mapping, column, &converted, &resized)?;
+    } else if let Values::Text { text, .. } = &mut part.values {
+        *text = converted;
+    }
+    Ok(Outcome { part, undecided: open.map(OpenRows::at_work_limit) })
+}
+
+/// Puts in the characters that change width, of which `counts` has the number in each segment.
+fn resize(
+    lane: &mut Lane,
+    mapping: Mapping,
+    column: Text,
+    converted: &Buffer,
+    counts: &Buffer,
+) -> GpuResult<Values> {
+    let segments = column.bytes.div_ceil(SEGMENT);
+    let first = running_sums(lane, counts, segments)?;
+    let count = lane.wait()?.total;
+    let positions = lane.words(count)?;
+    let resized = Resized { first: first.address(), positions: positions.address(), count };
+    lane.launch("case_locate", Grid::threads(segments), (mapping, column, resized))?;
+    let layout = Layout::new(lane, 2 * u64::from(count) + 1, |lane, grid, job, sources| {
+        lane.launch("case_pieces", grid, (job, sources, mapping, column, resized))
+    })?;
+    let text = layout.gather(lane, converted.address(), mapping.table)?;
+    let offsets = lane.words(column.rows + 1)?;
+    let (sources, targets) = (layout.sources.address(), layout.targets.address());
+    let arguments = (column, resized, sources, targets, offsets.address());
+    lane.launch("case_offsets", Grid::threads(column.rows + 1), arguments)?;
+    Ok(Values::Text { text, offsets, bytes: layout.bytes })
+}

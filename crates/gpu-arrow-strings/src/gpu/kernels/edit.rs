@@ -1,0 +1,119 @@
+//! Replace, split and extract: find the spans, lay out the pieces, gather the bytes.
+
+use arrow_buffer::ToByteSlice;
+
+use super::Outcome;
+use super::gather::{Layout, addressable};
+use super::spans::{self, NONE, Request};
+use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Finder;
+use crate::pattern::{Pattern, Piece, Template};
+
+const FROM_CONSTANTS: u32 = 1 << 31;
+/// In place of a template piece's length: it is a group.
+const GROUP: u32 = NONE;
+
+pub(super) fn replace(
+    lane: &mut Lane,
+    finder: &Finder,
+    template: &Template,
+    max: usize,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let (column, groups) = (input.text(), template.groups());
+    addressable(template.text.len() as u64)?;
+    let describe = |piece: &Piece| match piece {
+        Piece::Text(range) => [FROM_CONSTANTS | range.start as u32, range.len() as u32],
+        Piece::Group(group) => [groups.binary_search(group).map_or(NONE, |at| at as u32), GROUP],
+    };
+    let pieces: Vec<u32> = template.pieces.iter().flat_map(describe).collect();
+    let (pieces, constants) =
+        (lane.constant(pieces.to_byte_slice())?, lane.constant(template.text.as_bytes())?);
+
+    let request = Request { max, row_ends: false, groups: &groups };
+    let found = spans::find(lane, finder, &request, column)?;
+    if found.spans.count == 0 {
+        return Ok(Outcome { part: input.clone(), undecided: Some(found.undecided) });
+    }
+    let stride = template.pieces.len() as u32 + 1;
+    let count = u64::from(found.spans.count) * u64::from(stride) + 1;
+    let layout = Layout::new(lane, count, |lane, grid, job, sources| {
+        let arguments = (job, sources, found.spans, column.bytes, pieces, stride);
+        lane.launch("edit_replace_pieces", grid, arguments)
+    })?;
+    let text = layout.gather(lane, column.text, constants)?;
+    let offsets = lane.words(column.rows + 1)?;
+    let arguments = (column, found.spans, layout.targets.address(), stride, offsets.address());
+    lane.launch("edit_replace_offsets", Grid::threads(column.rows + 1), arguments)?;
+    let part = input.with_values(Values::Text { text, offsets, bytes: layout.bytes });
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+pub(super) fn split(
+    lane: &mut Lane,
+    finder: &Finder,
+    max: usize,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let column = input.text();
+    let found = spans::find(lane, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
+    let layout = Layout::new(lane, found.spans.count.into(), |lane, grid, job, sources| {
+        lane.launch("edit_split_pieces", grid, (job, sources, found.spans, column))
+    })?;
+    let items = Box::new(strings(lane, layout, None, column)?);
+    let part = input.with_values(Values::Lists { offsets: found.first, items });
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+pub(super) fn extract(
+    lane: &mut Lane,
+    pattern: &Pattern,
+    group: usize,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let column = input.text();
+    let (groups, place): (&[usize], u32) = if group == 0 { (&[], NONE) } else { (&[group], 0) };
+    let request = Request { max: 1, row_ends: false, groups };
+    let found = spans::find_pattern(lane, pattern, &request, column)?;
+    let validity = lane.bits(column.rows)?;
+    let layout = Layout::new(lane, column.rows.into(), |lane, grid, job, sources| {
+        let arguments = (job, sources, found.spans, place, validity.address());
+        lane.launch("edit_extract_pieces", grid, arguments)
+    })?;
+    let part = strings(lane, layout, Some(validity), column)?;
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+pub(super) fn captures(lane: &mut Lane, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+    let column = input.text();
+    let groups: Vec<usize> = (1..pattern.searcher().groups()).collect();
+    let request = Request { max: 1, row_ends: false, groups: &groups };
+    let found = spans::find_pattern(lane, pattern, &request, column)?;
+    let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;
+    let took_part = lane.bits(count)?;
+    let layout = Layout::new(lane, count.into(), |lane, grid, job, sources| {
+        lane.launch("edit_captures_pieces", grid, (job, sources, found.spans, took_part.address()))
+    })?;
+    let items = Box::new(strings(lane, layout, Some(took_part), column)?);
+    let (offsets, validity) = (lane.words(column.rows + 1)?, lane.bits(column.rows)?);
+    let arguments = (found.spans, column.rows, offsets.address(), validity.address());
+    lane.launch("edit_captures_lists", Grid::threads(column.rows + 1), arguments)?;
+    let values = Values::Lists { offsets, items };
+    let part = Part { rows: column.rows, validity: Some(validity), values };
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+/// A string for each piece.
+pub(super) fn strings(
+    lane: &mut Lane,
+    layout: Layout,
+    validity: Option<Buffer>,
+    column: Text,
+) -> GpuResult<Part> {
+    let text = layout.gather(lane, column.text, Address::NULL)?;
+    let values = Values::Text { text, offsets: layout.targets, bytes: layout.bytes };
+    Ok(Part { rows: layout.count, validity, values })
+}

@@ -1,0 +1,99 @@
+//! Running sums, and text put together from pieces.
+
+use crate::error::offset_overflow;
+use crate::gpu::column::{MAX_PART_BYTES, padded};
+use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::lane::{BLOCK, Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::reason::CpuReason;
+
+const SCAN_TILE: u32 = BLOCK * 16;
+/// A sum that reaches this is too large.
+const SATURATED: u32 = i32::MAX as u32;
+/// The bytes that one warp writes.
+const SEGMENT: usize = 512;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Scan {
+    sums: Address,
+    tiles: Address,
+    report: Address,
+    count: u32,
+}
+
+/// The argument and grid of a kernel that scans `count` items, and the buffer of its sums.
+pub(super) fn scan(lane: &mut Lane, count: u32) -> GpuResult<(Scan, Grid, Buffer)> {
+    let (sums, blocks) = (lane.words(count + 1)?, count / SCAN_TILE + 1);
+    let tiles = lane.counters(blocks)?;
+    let job = Scan { sums: sums.address(), tiles, report: lane.report(), count };
+    Ok((job, Grid::blocks(blocks), sums))
+}
+
+/// Queues the running sums of `count` numbers. The next report has their total.
+pub(super) fn running_sums(lane: &mut Lane, values: &Buffer, count: u32) -> GpuResult<Buffer> {
+    let (job, grid, sums) = scan(lane, count)?;
+    lane.launch("gather_scan", grid, (job, values.address()))?;
+    Ok(sums)
+}
+
+/// A number of matches or pieces, if kernels can address that many.
+pub(super) fn addressable(count: u64) -> GpuResult<u32> {
+    match count <= MAX_PART_BYTES as u64 {
+        true => Ok(count as u32),
+        false => Err(GpuError::Declined(CpuReason::RowTooLarge)),
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Pieces {
+    sources: Address,
+    targets: Address,
+    count: u32,
+    bytes: u32,
+}
+
+/// Where each piece of a result comes from, and where it goes.
+pub(super) struct Layout {
+    pub sources: Buffer,
+    pub targets: Buffer,
+    pub count: u32,
+    pub bytes: u32,
+}
+
+impl Layout {
+    /// `describe` launches a `_pieces` kernel with these first two arguments. Waits for it.
+    pub(super) fn new(
+        lane: &mut Lane,
+        count: u64,
+        describe: impl FnOnce(&mut Lane, Grid, Scan, Address) -> GpuResult<()>,
+    ) -> GpuResult<Self> {
+        let count = addressable(count)?;
+        let sources = lane.words(count)?;
+        let (job, grid, targets) = scan(lane, count)?;
+        describe(lane, grid, job, sources.address())?;
+        match lane.wait()?.total {
+            SATURATED => Err(GpuError::Call(offset_overflow())),
+            bytes => Ok(Self { sources, targets, count, bytes: addressable(bytes.into())? }),
+        }
+    }
+
+    /// Queues the copy of the pieces, out of `text` and `constants`.
+    pub(super) fn gather(
+        &self,
+        lane: &mut Lane,
+        text: Address,
+        constants: Address,
+    ) -> GpuResult<Buffer> {
+        let (sources, targets) = (self.sources.address(), self.targets.address());
+        let pieces = Pieces { sources, targets, count: self.count, bytes: self.bytes };
+        let size = padded(self.bytes as usize);
+        let segments = size.div_ceil(SEGMENT) as u32 + 1;
+        let (index, out) = (lane.words(segments)?.address(), lane.bytes(size)?);
+        lane.launch("gather_index", Grid::threads(segments), (pieces, index, segments))?;
+        let grid = Grid::threads((size / 16) as u32);
+        lane.launch("gather_copy", grid, (pieces, index, text, constants, out.address()))?;
+        Ok(out)
+    }
+}

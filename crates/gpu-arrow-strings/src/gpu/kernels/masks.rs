@@ -1,0 +1,150 @@
+//! any and all, logic on masks, and filtering by one.
+
+use super::gather::{Layout, scan};
+use super::{Signal, edit};
+use crate::gpu::column::{Part, Values};
+use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Logic;
+use crate::reason::CpuReason;
+
+/// What a thread of `find_any` loads at a time.
+const LOADS: u32 = 4;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Mask {
+    values: Address,
+    validity: Address,
+    rows: u32,
+    invert: u32,
+}
+
+impl Mask {
+    fn of(part: &Part) -> Self {
+        let validity = Address::of(part.validity.as_ref());
+        Self { values: part.bits().address(), validity, rows: part.rows, invert: 0 }
+    }
+
+    /// The number of true values before each word, and in all.
+    fn rank(self, lane: &mut Lane) -> GpuResult<(Buffer, u32)> {
+        let (job, grid, ranks) = scan(lane, self.rows.div_ceil(32))?;
+        lane.launch("masks_rank", grid, (job, self))?;
+        Ok((ranks, lane.wait()?.total))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Numbers {
+    values: Address,
+    validity: Address,
+    top_bits: u64,
+    counted: u64,
+    rows: u32,
+    width_log2: u32,
+}
+
+/// Whether a valid boolean or number is `wanted`.
+pub(in crate::gpu) fn has_value(
+    lane: &mut Lane,
+    part: &Part,
+    is_float: bool,
+    wanted: bool,
+) -> GpuResult<bool> {
+    let signal = Signal::new(lane)?;
+    if let Values::Numbers { data, width } = &part.values {
+        let top_bits = (1..=8 / width).fold(0, |bits, index| bits | 1 << (8 * width * index - 1));
+        let numbers = Numbers {
+            values: data.address(),
+            validity: Address::of(part.validity.as_ref()),
+            top_bits,
+            counted: if is_float { !top_bits } else { u64::MAX },
+            rows: part.rows,
+            width_log2: width.ilog2(),
+        };
+        let grid = Grid::looping(part.rows.div_ceil(LOADS * 16 / *width as u32));
+        lane.launch("masks_find_number", grid, (numbers, u32::from(wanted), signal))?;
+    } else {
+        let mask = Mask { invert: if wanted { 0 } else { u32::MAX }, ..Mask::of(part) };
+        lane.launch(
+            "masks_find_bit",
+            Grid::looping(part.rows.div_ceil(LOADS * 32)),
+            (mask, signal),
+        )?;
+    }
+    Ok(lane.wait()?.raised != 0)
+}
+
+pub(in crate::gpu) fn true_count(lane: &mut Lane, part: &Part) -> GpuResult<usize> {
+    Ok(Mask::of(part).rank(lane)?.1 as usize)
+}
+
+pub(in crate::gpu) fn null_count(lane: &mut Lane, part: &Part) -> GpuResult<usize> {
+    let Some(validity) = &part.validity else { return Ok(0) };
+    let valid = Part { rows: part.rows, validity: None, values: Values::Bits(validity.clone()) };
+    Ok(part.rows as usize - true_count(lane, &valid)?)
+}
+
+pub(in crate::gpu) fn combine(
+    lane: &mut Lane,
+    logic: Logic,
+    left: &Part,
+    right: &Part,
+) -> GpuResult<Part> {
+    let rows = left.rows;
+    let validity = match (&left.validity, &right.validity) {
+        (Some(left), Some(right)) if left.address() != right.address() => {
+            Some(combine_bits(lane, Logic::And, left, right, rows)?)
+        }
+        (left, right) => left.as_ref().or(right.as_ref()).cloned(),
+    };
+    let bits = combine_bits(lane, logic, left.bits(), right.bits(), rows)?;
+    Ok(Part { rows, validity, values: Values::Bits(bits) })
+}
+
+pub(super) fn combine_bits(
+    lane: &mut Lane,
+    logic: Logic,
+    left: &Buffer,
+    right: &Buffer,
+    rows: u32,
+) -> GpuResult<Buffer> {
+    let (words, out) = (rows.div_ceil(32), lane.bits(rows)?);
+    let arguments = (logic as u32, left.address(), right.address(), words, out.address());
+    lane.launch("masks_combine", Grid::threads(words), arguments)?;
+    Ok(out)
+}
+
+/// The rows at which `mask` is true.
+pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuResult<Part> {
+    let mask = Mask::of(mask);
+    let (ranks, rows) = mask.rank(lane)?;
+    let list = lane.words(rows)?;
+    let (picked, grid) = (list.address(), Grid::threads(rows));
+    lane.launch("masks_list", Grid::threads(mask.rows), (mask, ranks.address(), picked))?;
+    let take_bits = |lane: &mut Lane, bits: &Buffer| -> GpuResult<Buffer> {
+        let out = lane.bits(rows)?;
+        lane.launch("masks_take_bits", grid, (bits.address(), picked, rows, out.address()))?;
+        Ok(out)
+    };
+    let validity = part.validity.as_ref().map(|bits| take_bits(lane, bits)).transpose()?;
+    let values = match &part.values {
+        Values::Bits(bits) => Values::Bits(take_bits(lane, bits)?),
+        Values::Numbers { data, width } => {
+            let out = lane.bytes(rows as usize * width)?;
+            let arguments = (data.address(), width.ilog2(), picked, rows, out.address());
+            lane.launch("masks_take_numbers", grid, arguments)?;
+            Values::Numbers { data: out, width: *width }
+        }
+        Values::Text { .. } => {
+            let layout = Layout::new(lane, rows.into(), |lane, grid, job, sources| {
+                lane.launch("masks_take_pieces", grid, (job, sources, part.text(), picked))
+            })?;
+            return edit::strings(lane, layout, validity, part.text());
+        }
+        Values::Lists { .. } => return Err(GpuError::Declined(CpuReason::NoKernel)),
+    };
+    Ok(Part { rows, validity, values })
+}

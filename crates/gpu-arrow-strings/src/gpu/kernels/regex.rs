@@ -1,0 +1,94 @@
+//! A pattern's automata as kernel arguments, and whether it matches at all.
+
+use super::rows::{Cut, Scanner, Wanted};
+use super::{OpenRows, Outcome, masks};
+use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::lane::Lane;
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Logic;
+use crate::pattern::Pattern;
+use crate::pattern::automaton::Table;
+use crate::reason::CpuReason;
+
+/// What a block may have without asking for more.
+const MAX_SHARED_BYTES: usize = 48 << 10;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Dfa {
+    table: Address,
+    wide_symbols: Address,
+    pub shared_bytes: u32,
+    direct: u32,
+    scale: u32,
+    start: u32,
+    idle: u32,
+    entries: u32,
+    has_final_newline: u32,
+}
+
+impl Dfa {
+    pub(super) fn new(lane: &mut Lane, table: &Table) -> GpuResult<Self> {
+        let wide_symbols = table.wide_symbols.as_ref().map(|blob| lane.blob(blob)).transpose()?;
+        let size = table.blob.bytes.len().next_multiple_of(16);
+        Ok(Self {
+            table: lane.blob(&table.blob)?,
+            wide_symbols: wide_symbols.unwrap_or(Address::NULL),
+            shared_bytes: if size <= MAX_SHARED_BYTES { size as u32 } else { 0 },
+            direct: table.direct.into(),
+            scale: table.scale,
+            start: table.start,
+            idle: table.idle,
+            entries: table.entries,
+            has_final_newline: table.has_final_newline.into(),
+        })
+    }
+
+    /// Finds the ends of matches.
+    pub(super) fn end_scanner(self, column: Text) -> Scanner<Self> {
+        Scanner {
+            tally: ["regex_ends_tally_rows", "regex_ends_tally_chunks"],
+            store: Some(["regex_ends_store_rows", "regex_ends_store_chunks"]),
+            ..self.match_scanner(column)
+        }
+    }
+
+    fn match_scanner(self, column: Text) -> Scanner<Self> {
+        // A row is long once its thread would take about as long as all the others together.
+        let threshold = (column.bytes / 30_000).clamp(2048, 16384);
+        Scanner {
+            argument: self,
+            shared_bytes: self.shared_bytes,
+            tally: ["regex_match_tally_rows", "regex_match_tally_chunks"],
+            store: None,
+            cut: Cut { threshold, chunk: 480, warm_up: 60 },
+        }
+    }
+}
+
+pub(super) fn is_match(lane: &mut Lane, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+    let exact = pattern.automata().matcher().is_some_and(|matcher| matcher.exact);
+    let (bits, open) = match exact {
+        true => run_matcher(lane, pattern, input.text())
+            .map(|(bits, gave_up)| (bits, OpenRows::at_work_limit(gave_up)))?,
+        false => filter(lane, pattern, input.text()).map(|open| (open.bits.clone(), open))?,
+    };
+    Ok(Outcome { part: input.with_values(Values::Bits(bits)), undecided: Some(open) })
+}
+
+/// The rows that may hold a match.
+pub(super) fn filter(lane: &mut Lane, pattern: &Pattern, column: Text) -> GpuResult<OpenRows> {
+    let (passed, gave_up) = run_matcher(lane, pattern, column)?;
+    let bits = masks::combine_bits(lane, Logic::Or, &passed, &gave_up, column.rows)?;
+    Ok(OpenRows { bits, reason: CpuReason::PassedFilter })
+}
+
+/// The rows that the matcher accepts, and those on which it gave up.
+fn run_matcher(lane: &mut Lane, pattern: &Pattern, column: Text) -> GpuResult<(Buffer, Buffer)> {
+    let matcher = pattern.automata().matcher();
+    let matcher = matcher.ok_or(GpuError::Declined(CpuReason::PatternTooLarge))?;
+    let scanner = Dfa::new(lane, &matcher.table)?.match_scanner(column);
+    let tallied = scanner.tally(lane, column, Wanted::Bits)?;
+    Ok((tallied.values, tallied.undecided))
+}

@@ -1,0 +1,223 @@
+//! Running a scanner over every row: a pass that tallies the matches, and one that stores them.
+
+use super::Undecided;
+use super::gather::running_sums;
+use crate::gpu::column::Text;
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+
+/// Long rows that are not settled after this many rounds go to the CPU.
+const MAX_ROUNDS: u32 = 40;
+const CURSOR_WORDS: u32 = 2;
+
+/// A family of kernels, and their first argument.
+pub(super) struct Scanner<A> {
+    pub argument: A,
+    pub shared_bytes: u32,
+    /// For rows, and for the chunks of long rows.
+    pub tally: [&'static str; 2],
+    pub store: Option<[&'static str; 2]>,
+    pub cut: Cut,
+}
+
+/// How long rows are shared out, in bytes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Cut {
+    pub threshold: u32,
+    pub chunk: u32,
+    pub warm_up: u32,
+}
+
+/// What a tally gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Bits,
+    Counts,
+    /// The running sums of at most `max` matches a row, and one more for its end if `row_ends`.
+    Sums {
+        max: u32,
+        row_ends: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Tally {
+    bits: Address,
+    counts: Address,
+    undecided: Undecided,
+    max: u32,
+    extra: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Matches {
+    first: Address,
+    ends: Address,
+    rows: Address,
+    extra: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct LongRows {
+    counter: Address,
+    list: Address,
+    report: Address,
+    cut: Cut,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Chunks {
+    entries: Address,
+    exits: Address,
+    earlier_exits: Address,
+    counts: Address,
+    first: Address,
+    frontier: Address,
+    long_rows: u32,
+    count: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum Round {
+    Guess,
+    Follow,
+    Reseed,
+    GiveUp,
+}
+
+pub(super) struct Tallied {
+    /// What was wanted.
+    pub values: Buffer,
+    /// The last of the running sums.
+    pub total: u32,
+    pub undecided: Buffer,
+    extra: u32,
+    long_rows: LongRows,
+    chunks: Option<Chunks>,
+    /// What `long_rows` and `chunks` point into.
+    _buffers: Vec<Buffer>,
+}
+
+impl<A: Copy> Scanner<A> {
+    pub(super) fn tally(
+        &self,
+        lane: &mut Lane,
+        column: Text,
+        wanted: Wanted,
+    ) -> GpuResult<Tallied> {
+        let undecided = lane.bits(column.rows)?;
+        let (mut values, max, extra) = match wanted {
+            Wanted::Bits => (lane.bits(column.rows)?, 1, 0),
+            Wanted::Counts => (lane.words(column.rows)?, u32::MAX, 0),
+            Wanted::Sums { max, row_ends } => (lane.words(column.rows)?, max, row_ends.into()),
+        };
+        let tally = Tally {
+            bits: Address::of((wanted == Wanted::Bits).then_some(&values)),
+            counts: values.address(),
+            undecided: Undecided::new(lane, Some(&undecided)),
+            max,
+            extra,
+        };
+        let list = lane.words(2 * (column.bytes / self.cut.threshold))?;
+        let (counter, report) = (lane.counters(1)?, lane.report());
+        let long_rows = LongRows { counter, list: list.address(), report, cut: self.cut };
+        let grid = Grid::looping(column.rows).sharing(self.shared_bytes);
+        lane.launch(self.tally[0], grid, (self.argument, column, tally, long_rows))?;
+
+        // Most columns have no long row, so the sums are queued before that is known.
+        let sum_and_wait = |lane: &mut Lane| -> GpuResult<_> {
+            let summed = matches!(wanted, Wanted::Sums { .. });
+            let sums = summed.then(|| running_sums(lane, &values, column.rows)).transpose()?;
+            Ok((sums, lane.wait()?))
+        };
+        let (mut sums, mut report) = sum_and_wait(lane)?;
+        let (mut chunks, mut buffers) = (None, vec![list]);
+        if report.raised != 0 {
+            chunks = Some(self.tally_long_rows(lane, column, tally, long_rows, &mut buffers)?);
+            (sums, report) = sum_and_wait(lane)?;
+        }
+        values = sums.unwrap_or(values);
+        let total = report.total;
+        Ok(Tallied { values, total, undecided, extra, long_rows, chunks, _buffers: buffers })
+    }
+
+    /// Writes the end of each match that was tallied, and its row unless `rows` is null.
+    pub(super) fn store(
+        &self,
+        lane: &mut Lane,
+        column: Text,
+        tallied: &Tallied,
+        ends: Address,
+        rows: Address,
+    ) -> GpuResult<()> {
+        let [for_rows, for_chunks] = self.store.expect("this scanner reports where matches end");
+        if tallied.total == 0 {
+            return Ok(());
+        }
+        let matches = Matches { first: tallied.values.address(), ends, rows, extra: tallied.extra };
+        let grid = Grid::looping(column.rows).sharing(self.shared_bytes);
+        lane.launch(for_rows, grid, (self.argument, column, matches, tallied.long_rows))?;
+        let Some(chunks) = tallied.chunks else { return Ok(()) };
+        let grid = Grid::threads(chunks.count).sharing(self.shared_bytes);
+        lane.launch(for_chunks, grid, (self.argument, column, matches, tallied.long_rows, chunks))
+    }
+
+    fn tally_long_rows(
+        &self,
+        lane: &mut Lane,
+        column: Text,
+        tally: Tally,
+        long_rows: LongRows,
+        buffers: &mut Vec<Buffer>,
+    ) -> GpuResult<Chunks> {
+        let counter = lane.read(long_rows.counter, 8)?.typed_data::<u64>()[0];
+        let (rows, count) = ((counter >> 32) as u32, counter as u32);
+        let counts = lane.words(count)?;
+        let mut cursors = || {
+            let buffer = lane.words(count * CURSOR_WORDS)?;
+            buffers.push(buffer.clone());
+            Ok(buffer.address())
+        };
+        let mut chunks = Chunks {
+            entries: cursors()?,
+            exits: cursors()?,
+            earlier_exits: cursors()?,
+            counts: counts.address(),
+            first: Address::NULL,
+            frontier: Address::NULL,
+            long_rows: rows,
+            count,
+        };
+        let grid = Grid::threads(count);
+        let scan = |lane: &mut Lane, chunks, round: Round| {
+            let arguments = (self.argument, column, tally, long_rows, chunks, round);
+            lane.launch(self.tally[1], grid.sharing(self.shared_bytes), arguments)
+        };
+        scan(lane, chunks, Round::Guess)?;
+        for number in 1..=MAX_ROUNDS {
+            chunks.frontier = lane.filled(0xFF, rows as usize * 4)?.address();
+            lane.launch("chunks_check", grid, (column, long_rows, chunks))?;
+            let round = match number {
+                MAX_ROUNDS => Round::GiveUp,
+                _ if number % 3 == 0 => Round::Reseed,
+                _ => Round::Follow,
+            };
+            scan(lane, chunks, round)?;
+            if lane.wait()?.raised == 0 {
+                break;
+            }
+        }
+        let first = running_sums(lane, &counts, count)?;
+        chunks.first = first.address();
+        buffers.extend([counts, first]);
+        lane.launch("chunks_total", Grid::threads(rows), (column, tally, long_rows, chunks))?;
+        Ok(chunks)
+    }
+}

@@ -1,0 +1,126 @@
+//! Looking for one occurrence of a literal, and counting characters.
+
+use crate::gpu::column::Text;
+use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::lane::{BLOCK, Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Find;
+use crate::pattern::{Anchor, Literal};
+use crate::reason::CpuReason;
+
+/// A needle may be compared at every byte, so this bounds the work of a launch.
+const MAX_NEEDLE_BYTES: usize = 4096;
+const WARPS: u32 = BLOCK / 32;
+const ROW_WORK: u32 = 4;
+const MIN_SHARE: u32 = 1024;
+const CARRY_WORDS: u32 = 3;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Needle {
+    words: Address,
+    length: u32,
+}
+
+impl Needle {
+    /// For comparing at one place in each row.
+    fn anchored(lane: &mut Lane, text: &str) -> GpuResult<Self> {
+        let length = text.len().try_into().map_err(|_| too_large())?;
+        Ok(Self { words: lane.constant(text.as_bytes())?, length })
+    }
+
+    /// For comparing everywhere.
+    pub(super) fn floating(lane: &mut Lane, text: &str) -> GpuResult<Self> {
+        if text.len() > MAX_NEEDLE_BYTES { Err(too_large()) } else { Self::anchored(lane, text) }
+    }
+}
+
+fn too_large() -> GpuError {
+    GpuError::Declined(CpuReason::PatternTooLarge)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+enum Mode {
+    Contains,
+    First,
+    Last,
+    Length,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Search {
+    needle: Needle,
+    bounds: Address,
+    results: Address,
+    carries: Address,
+    share: u32,
+}
+
+pub(super) fn has_literal(lane: &mut Lane, literal: &Literal, column: Text) -> GpuResult<Buffer> {
+    let anchors: u32 = match literal.anchor {
+        Anchor::Nowhere if !literal.text.is_empty() => {
+            let needle = Needle::floating(lane, &literal.text)?;
+            return search(lane, Mode::Contains, needle, Address::NULL, column);
+        }
+        Anchor::Nowhere | Anchor::Start => 1,
+        Anchor::End => 2,
+        Anchor::Both => 3,
+    };
+    let anchors = anchors | u32::from(literal.before_final_newline) << 2;
+    let (needle, bits) = (Needle::anchored(lane, &literal.text)?, lane.bits(column.rows)?);
+    let arguments = (column, needle, anchors, bits.address());
+    lane.launch("search_anchored", Grid::threads(column.rows), arguments)?;
+    Ok(bits)
+}
+
+pub(super) fn char_length(lane: &mut Lane, column: Text) -> GpuResult<Buffer> {
+    search(lane, Mode::Length, Needle::default(), Address::NULL, column)
+}
+
+pub(super) fn find(lane: &mut Lane, find: &Find, column: Text) -> GpuResult<Buffer> {
+    let mode = if find.last { Mode::Last } else { Mode::First };
+    let clamped = |position: usize| u32::try_from(position).unwrap_or(u32::MAX);
+    let (start, end) = (clamped(find.start), find.end.map_or(u32::MAX, clamped));
+    let grid = Grid::threads(column.rows);
+    if find.needle.is_empty() {
+        let lengths = char_length(lane, column)?;
+        lane.launch("search_empty", grid, (lengths.address(), column.rows, start, end, mode))?;
+        return Ok(lengths);
+    }
+    let (needle, mut bounds) = (Needle::floating(lane, &find.needle)?, Address::NULL);
+    if (start, end) != (0, u32::MAX) {
+        bounds = lane.words(2 * column.rows)?.address();
+        lane.launch("search_bounds", grid, (column, start, end, bounds))?;
+    }
+    search(lane, mode, needle, bounds, column)
+}
+
+fn search(
+    lane: &mut Lane,
+    mode: Mode,
+    needle: Needle,
+    bounds: Address,
+    column: Text,
+) -> GpuResult<Buffer> {
+    let kernel = match mode {
+        Mode::Contains => "search_contains",
+        Mode::First => "search_first",
+        Mode::Last => "search_last",
+        Mode::Length => "search_length",
+    };
+    let work = column.bytes + column.rows * ROW_WORK;
+    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(lane.resident_blocks(kernel)?);
+    let (results, carries) = match mode {
+        Mode::Contains => (lane.zeroed_bits(column.rows)?, Address::NULL),
+        _ => (lane.words(column.rows)?, lane.words(blocks * WARPS * CARRY_WORDS)?.address()),
+    };
+    let share = work.div_ceil(blocks * WARPS);
+    let job = Search { needle, bounds, results: results.address(), carries, share };
+    lane.launch(kernel, Grid::blocks(blocks), (column, job))?;
+    if mode != Mode::Contains {
+        lane.launch("search_stitch", Grid::blocks(blocks), (job, column.rows, mode))?;
+    }
+    Ok(results)
+}

@@ -1,0 +1,229 @@
+//! Every match of a needle or a pattern: how many, where, and with which groups.
+
+use arrow_buffer::ToByteSlice;
+
+use super::gather::addressable;
+use super::regex::{self, Dfa};
+use super::rows::{Cut, Scanner, Wanted};
+use super::search::Needle;
+use super::{OpenRows, Outcome, Undecided};
+use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+use crate::op::Finder;
+use crate::pattern::Pattern;
+use crate::pattern::automaton::{GroupTable, Table};
+
+/// No place, or no group.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// What a caller needs to know of the matches.
+pub(super) struct Request<'a> {
+    /// The most to find in one row.
+    pub max: usize,
+    /// Whether an empty match closes each row.
+    pub row_ends: bool,
+    /// The groups whose ranges are kept, in this order. The whole match is not among them.
+    pub groups: &'a [usize],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Spans {
+    first: Address,
+    starts: Address,
+    ends: Address,
+    rows: Address,
+    groups: Address,
+    pub count: u32,
+    length: u32,
+    group_count: u32,
+}
+
+pub(super) struct Found {
+    pub spans: Spans,
+    /// Each row's first match.
+    pub first: Buffer,
+    pub undecided: OpenRows,
+    /// What else `spans` points into.
+    buffers: Vec<Buffer>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct HitScanner {
+    hits: Address,
+    length: u32,
+    can_overlap: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Groups {
+    words: Address,
+    places: Address,
+    columns: u32,
+    saves_at: u32,
+}
+
+pub(super) fn count(lane: &mut Lane, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
+    let column = input.text();
+    let tallied = match finder {
+        Finder::Needle(needle) => {
+            let hits = mark(lane, needle, column)?;
+            hit_scanner(needle.as_bytes(), hits.address()).tally(lane, column, Wanted::Counts)?
+        }
+        Finder::Pattern(pattern) => {
+            let Some(ends) = pattern.automata().ends() else {
+                let undecided = Some(regex::filter(lane, pattern, column)?);
+                let data = lane.filled(0, column.rows as usize * 4)?;
+                let part = input.with_values(Values::Numbers { data, width: 4 });
+                return Ok(Outcome { part, undecided });
+            };
+            Dfa::new(lane, ends)?.end_scanner(column).tally(lane, column, Wanted::Counts)?
+        }
+    };
+    Ok(Outcome {
+        part: input.with_values(Values::Numbers { data: tallied.values, width: 4 }),
+        undecided: Some(OpenRows::at_work_limit(tallied.undecided)),
+    })
+}
+
+pub(super) fn find(
+    lane: &mut Lane,
+    finder: &Finder,
+    request: &Request,
+    column: Text,
+) -> GpuResult<Found> {
+    match finder {
+        Finder::Pattern(pattern) => find_pattern(lane, pattern, request, column),
+        Finder::Needle(needle) => {
+            let hits = mark(lane, needle, column)?;
+            let scanner = hit_scanner(needle.as_bytes(), hits.address());
+            find_ends(lane, &scanner, request, Some(needle.len()), column)
+        }
+    }
+}
+
+pub(super) fn find_pattern(
+    lane: &mut Lane,
+    pattern: &Pattern,
+    request: &Request,
+    column: Text,
+) -> GpuResult<Found> {
+    let automata = pattern.automata();
+    let length = automata.match_length();
+    let tables = || -> Option<(&Table, Option<&Table>, Option<&GroupTable>)> {
+        let ends = automata.ends()?;
+        Some(match (request.groups, length) {
+            ([], Some(_)) => (ends, None, None),
+            ([], None) => (ends, Some(automata.starts()?), None),
+            _ => (ends, Some(automata.starts()?), Some(automata.groups()?)),
+        })
+    };
+    let Some((ends, backward, groups)) = tables() else {
+        // The rows that cannot match are answered as such, and the CPU takes the others.
+        let undecided = regex::filter(lane, pattern, column)?;
+        let nothing = Request { max: 0, ..*request };
+        let found = find_ends(lane, &hit_scanner(b" ", Address::NULL), &nothing, Some(1), column)?;
+        return Ok(Found { undecided, ..found });
+    };
+    let scanner = Dfa::new(lane, ends)?.end_scanner(column);
+    let mut found = find_ends(lane, &scanner, request, length, column)?;
+    let Some(backward) = backward.filter(|_| found.spans.count > 0) else { return Ok(found) };
+
+    let dfa = Dfa::new(lane, backward)?;
+    let grid = Grid::looping(found.spans.count).sharing(dfa.shared_bytes);
+    if length.is_none() {
+        let starts = found.keep(lane.words(found.spans.count)?);
+        let anchored = u32::from(automata.is_anchored());
+        let undecided = Undecided::new(lane, Some(&found.undecided.bits));
+        let arguments = (dfa, column, found.spans, anchored, starts, undecided);
+        lane.launch("regex_groups_starts", grid, arguments)?;
+        found.spans.starts = starts;
+    }
+    if let Some(table) = groups {
+        let mut places = vec![NONE; 2 * pattern.searcher().groups()];
+        for (place, group) in (0..).step_by(2).zip(request.groups) {
+            places[2 * group..][..2].copy_from_slice(&[place, place + 1]);
+        }
+        let table = Groups {
+            words: lane.blob(&table.blob)?,
+            places: lane.constant(places.to_byte_slice())?,
+            columns: table.columns,
+            saves_at: table.saves_at,
+        };
+        let ranges = addressable(u64::from(found.spans.count) * request.groups.len() as u64)?;
+        let ranges = found.keep(lane.bytes(ranges as usize * 8)?);
+        let steps = (column.bytes / 16) as usize + found.spans.count as usize + 1;
+        let trail = lane.bytes(steps * 2)?.address();
+        lane.launch("regex_groups_walk", grid, (dfa, column, found.spans, table, trail, ranges))?;
+        found.spans.groups = ranges;
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn keep(&mut self, buffer: Buffer) -> Address {
+        let address = buffer.address();
+        self.buffers.push(buffer);
+        address
+    }
+}
+
+/// `length` is that of every match, if they have but one.
+fn find_ends<A: Copy>(
+    lane: &mut Lane,
+    scanner: &Scanner<A>,
+    request: &Request,
+    length: Option<usize>,
+    column: Text,
+) -> GpuResult<Found> {
+    let max = request.max.try_into().unwrap_or(u32::MAX);
+    let tallied = scanner.tally(lane, column, Wanted::Sums { max, row_ends: request.row_ends })?;
+    let count = addressable(tallied.total.into())?;
+    let ends = lane.words(count)?;
+    let needs_rows = request.row_ends || length.is_none() || !request.groups.is_empty();
+    let rows = needs_rows.then(|| lane.words(count)).transpose()?;
+    let spans = Spans {
+        first: tallied.values.address(),
+        starts: Address::NULL,
+        ends: ends.address(),
+        rows: Address::of(rows.as_ref()),
+        groups: Address::NULL,
+        count,
+        length: length.unwrap_or(0) as u32,
+        group_count: request.groups.len() as u32,
+    };
+    scanner.store(lane, column, &tallied, spans.ends, spans.rows)?;
+    let undecided = OpenRows::at_work_limit(tallied.undecided);
+    Ok(Found {
+        spans,
+        first: tallied.values,
+        undecided,
+        buffers: rows.into_iter().chain([ends]).collect(),
+    })
+}
+
+/// A bit for each byte at which the needle starts.
+fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
+    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes)?);
+    let grid = Grid::threads(column.bytes.div_ceil(32));
+    lane.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
+    Ok(hits)
+}
+
+fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
+    let length = needle.len() as u32;
+    let can_overlap = (1..needle.len()).any(|skipped| needle.starts_with(&needle[skipped..]));
+    // In whole needles, so that in a run of them each chunk guesses the right phase.
+    let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(length));
+    Scanner {
+        argument: HitScanner { hits, length, can_overlap: can_overlap.into() },
+        shared_bytes: 0,
+        tally: ["occurrences_tally_rows", "occurrences_tally_chunks"],
+        store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),
+        cut: Cut { threshold: 16384, chunk, warm_up },
+    }
+}

@@ -1,0 +1,76 @@
+//! Needles, templates and tables stay on the device from one call to the next.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+
+use super::{Lane, Writer};
+use crate::gpu::column::{PADDING, padded};
+use crate::gpu::interface::GpuResult;
+use crate::gpu::memory::{Address, Buffer};
+use crate::pattern::automaton::Blob;
+
+const MAX_KEPT_BYTES: usize = 64 << 20;
+/// What an entry is taken to cost at least, which bounds their number.
+const MIN_ENTRY_BYTES: usize = 16 << 10;
+
+#[derive(Hash, PartialEq, Eq)]
+enum Key {
+    Content(Box<[u8]>),
+    Blob(u64),
+    Static(usize),
+}
+
+pub(super) struct Constants {
+    limit: usize,
+    /// The entries and their size. When full, it starts afresh.
+    kept: Mutex<(HashMap<Key, Buffer>, usize)>,
+}
+
+impl Constants {
+    pub(super) fn new(device_limit: usize) -> Self {
+        Self { limit: MAX_KEPT_BYTES.min(device_limit / 8), kept: Mutex::default() }
+    }
+}
+
+/// Each gives a copy that is padded like text, and lasts until the lane finishes.
+impl Lane {
+    pub(in crate::gpu) fn constant(&mut self, bytes: &[u8]) -> GpuResult<Address> {
+        self.keep(Key::Content(bytes.into()), bytes)
+    }
+
+    pub(in crate::gpu) fn blob(&mut self, blob: &Blob) -> GpuResult<Address> {
+        self.keep(Key::Blob(blob.id), &blob.bytes)
+    }
+
+    pub(in crate::gpu) fn table(&mut self, bytes: &'static [u8]) -> GpuResult<Address> {
+        self.keep(Key::Static(bytes.as_ptr().addr()), bytes)
+    }
+
+    fn keep(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Address> {
+        let known = self.device.constants.kept.lock().0.get(&key).cloned();
+        let buffer = match known {
+            Some(buffer) => buffer,
+            None => self.add_constant(key, bytes)?,
+        };
+        Ok(self.hold(buffer))
+    }
+
+    fn add_constant(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Buffer> {
+        let size = padded(bytes.len());
+        let buffer = self.bytes(size)?;
+        Writer::run(self, buffer.address(), size, |writer| {
+            writer.write(bytes)?;
+            writer.write(&PADDING[..size - bytes.len()])
+        })?;
+        // Other streams may use it as soon as it is listed.
+        self.synchronize()?;
+        let (entries, total) = &mut *self.device.constants.kept.lock();
+        if *total + size > self.device.constants.limit {
+            (*entries, *total) = Default::default();
+        }
+        *total += size.max(MIN_ENTRY_BYTES);
+        entries.insert(key, buffer.clone());
+        Ok(buffer)
+    }
+}

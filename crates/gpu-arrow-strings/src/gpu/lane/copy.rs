@@ -1,0 +1,159 @@
+//! Copies between host and device, through pinned memory.
+
+use std::ptr::copy_nonoverlapping;
+use std::sync::Arc;
+
+use super::Lane;
+use crate::gpu::driver::call;
+use crate::gpu::interface::GpuResult;
+use crate::gpu::memory::{Address, HostBlock};
+
+/// Staged bytes are sent in pieces of this size, so that the link works while the next is filled.
+const PIECE_BYTES: usize = 1 << 20;
+/// A lane with this much staged waits before it stages more.
+const MAX_STAGED_BYTES: usize = 32 << 20;
+
+/// The last step of a copy into ordinary memory, taken once the stream is idle.
+pub(super) struct Delivery {
+    staged: Arc<HostBlock>,
+    to: Arc<HostBlock>,
+    at: usize,
+}
+
+impl Delivery {
+    pub(super) fn complete(self) {
+        let bytes = self.staged.capacity();
+        let (from, to) = (self.staged.pointer(0, bytes), self.to.pointer(self.at, bytes));
+        // SAFETY: the finished copy filled `staged`, and `copy_out`'s caller gave up the range.
+        unsafe { copy_nonoverlapping(from, to, bytes) };
+    }
+}
+
+impl Lane {
+    /// Queues a copy to `to`, from position `at`. It is complete after the next wait.
+    ///
+    /// # Safety
+    /// Nothing else may use that range of `to` until then.
+    pub(in crate::gpu) unsafe fn copy_out(
+        &mut self,
+        from: Address,
+        bytes: usize,
+        to: &Arc<HostBlock>,
+        at: usize,
+    ) -> GpuResult<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // The driver would copy to ordinary memory at once, and hold up other threads meanwhile.
+        let staged = match to.is_pinned() || bytes > MAX_STAGED_BYTES {
+            true => None,
+            false => Some(self.device.memory.for_staging(bytes)?),
+        };
+        let (target, position) = staged.as_ref().map_or((to, at), |staged| (staged, 0));
+        self.host_blocks.push(target.clone());
+        let pointer = target.pointer(position, bytes).cast();
+        // SAFETY: the range lies in a block that the lane now holds; the driver checks `from`.
+        unsafe { call!(cuMemcpyDtoHAsync_v2(pointer, from.0, bytes, self.queue()))? };
+        self.deliveries.extend(staged.map(|staged| Delivery { staged, to: to.clone(), at }));
+        Ok(())
+    }
+
+    /// Copies some bytes to the host, and waits for all queued work.
+    pub(in crate::gpu) fn read(
+        &mut self,
+        from: Address,
+        bytes: usize,
+    ) -> GpuResult<arrow_buffer::Buffer> {
+        let block = HostBlock::ordinary(bytes);
+        // SAFETY: the block is new, and the wait completes the copy that fills it.
+        unsafe {
+            self.copy_out(from, bytes, &block, 0)?;
+            self.synchronize()?;
+            Ok(block.into_buffer(bytes))
+        }
+    }
+}
+
+/// Fills a range of device memory from start to end.
+pub(in crate::gpu) struct Writer<'a> {
+    lane: &'a mut Lane,
+    to: Address,
+    /// What is not yet sent, `staged` included.
+    unsent: usize,
+    staged: Arc<HostBlock>,
+    filled: usize,
+}
+
+impl<'a> Writer<'a> {
+    /// Calls `fill`, which must write exactly `bytes`, and queues their copy to `to`.
+    pub(in crate::gpu) fn run(
+        lane: &'a mut Lane,
+        to: Address,
+        bytes: usize,
+        fill: impl FnOnce(&mut Self) -> GpuResult<()>,
+    ) -> GpuResult<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let staged = lane.device.memory.for_staging(bytes.min(PIECE_BYTES))?;
+        let mut writer = Self { lane, to, unsent: bytes, staged, filled: 0 };
+        fill(&mut writer)?;
+        assert_eq!(writer.filled, writer.unsent, "the whole range is written");
+        writer.send()
+    }
+
+    #[inline]
+    pub(in crate::gpu) fn write(&mut self, mut bytes: &[u8]) -> GpuResult<()> {
+        loop {
+            let count = bytes.len().min(self.staged.capacity() - self.filled);
+            // SAFETY: the range lies in the staging block, which only this writer has.
+            unsafe {
+                copy_nonoverlapping(bytes.as_ptr(), self.staged.pointer(self.filled, count), count);
+            }
+            self.filled += count;
+            if count == bytes.len() {
+                return Ok(());
+            }
+            bytes = &bytes[count..];
+            self.next_piece()?;
+        }
+    }
+
+    /// Writes the number that `word` makes of each item and its index.
+    pub(in crate::gpu) fn write_mapped<T>(
+        &mut self,
+        items: &[T],
+        mut word: impl FnMut(usize, &T) -> u32,
+    ) -> GpuResult<()> {
+        const BATCH: usize = 1024;
+        let mut words = [[0; 4]; BATCH];
+        for (first, items) in (0..).step_by(BATCH).zip(items.chunks(BATCH)) {
+            for (index, (slot, item)) in words.iter_mut().zip(items).enumerate() {
+                *slot = word(first + index, item).to_ne_bytes();
+            }
+            self.write(words[..items.len()].as_flattened())?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn next_piece(&mut self) -> GpuResult<()> {
+        self.send()?;
+        assert!(self.unsent > 0, "no more than the range is written");
+        if self.lane.staged_bytes >= MAX_STAGED_BYTES {
+            self.lane.synchronize()?;
+        }
+        self.staged = self.lane.device.memory.for_staging(self.unsent.min(PIECE_BYTES))?;
+        Ok(())
+    }
+
+    fn send(&mut self) -> GpuResult<()> {
+        let (bytes, to) = (std::mem::take(&mut self.filled), self.to);
+        (self.to, self.unsent) = (to.plus(bytes), self.unsent - bytes);
+        self.lane.host_blocks.push(self.staged.clone());
+        self.lane.staged_bytes += bytes;
+        let from = self.staged.pointer(0, bytes).cast();
+        // SAFETY: the bytes are written, in a block that the lane now holds; the driver checks `to`.
+        unsafe { call!(cuMemcpyHtoDAsync_v2(to.0, from, bytes, self.lane.queue())) }
+    }
+}

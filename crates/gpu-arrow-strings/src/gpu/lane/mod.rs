@@ -1,0 +1,224 @@
+//! A lane: one stream, lent to one thread, with the memory that its queued work uses.
+//!
+//! A lane keeps every buffer that it hands out until its stream is idle, and waits for that
+//! before it goes back. So an early return cannot free memory under a running copy or kernel.
+
+mod constants;
+mod copy;
+mod launch;
+mod lending;
+
+use std::collections::HashMap;
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use cust::sys;
+
+use super::driver::{Context, Function, call};
+use super::interface::GpuResult;
+use super::memory::{Address, Buffer, HostBlock, Memory};
+use constants::Constants;
+use copy::Delivery;
+pub(super) use copy::Writer;
+pub(super) use launch::{BLOCK, Grid};
+pub(super) use lending::{Lanes, Loan};
+
+const NON_BLOCKING: u32 = 1;
+/// Counters come from memory that is zeroed once for many calls, which saves each a memset.
+const ZEROS_BYTES: usize = 32 << 10;
+
+/// What the lanes of one engine share.
+pub(super) struct Device {
+    pub context: Arc<Context>,
+    pub memory: Memory,
+    pub uploaded_bytes: AtomicU64,
+    constants: Constants,
+}
+
+impl Device {
+    pub(super) fn new(context: Arc<Context>, memory: Memory) -> Self {
+        let constants = Constants::new(memory.device_limit());
+        Self { context, memory, uploaded_bytes: AtomicU64::new(0), constants }
+    }
+}
+
+/// Mirrors `common.cuh`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Report {
+    pub total: u32,
+    pub raised: u32,
+    pub undecided: u32,
+}
+
+pub(super) struct Lane {
+    stream: sys::CUstream,
+    is_busy: bool,
+    mailbox: Arc<HostBlock>,
+    /// Whether a kernel has left rows to the CPU since the lane was last reset.
+    pub left_undecided: bool,
+    zeros: Buffer,
+    zeros_taken: usize,
+    buffers: Vec<Buffer>,
+    /// Kept through every wait, until the lane finishes.
+    held: Vec<Buffer>,
+    host_blocks: Vec<Arc<HostBlock>>,
+    staged_bytes: usize,
+    deliveries: Vec<Delivery>,
+    /// By name and shared bytes: the kernel, and how many of its blocks the card runs at once.
+    kernels: HashMap<(&'static str, u32), (Function, u32)>,
+    pub device: Arc<Device>,
+}
+
+// SAFETY: a stream and a function may be used from any thread, and a lane is on one at a time.
+unsafe impl Send for Lane {}
+
+impl Lane {
+    /// The context must be current, here and in every other method.
+    fn new(device: Arc<Device>) -> GpuResult<Self> {
+        let mailbox = device.memory.mailbox(size_of::<Report>())?;
+        let zeros = device.memory.on_device(ZEROS_BYTES)?;
+        let mut stream = null_mut();
+        // SAFETY: the pointer is to a live local.
+        unsafe { call!(cuStreamCreateWithPriority(&mut stream, NON_BLOCKING, 0))? };
+        let mut lane = Self {
+            stream,
+            is_busy: false,
+            mailbox,
+            left_undecided: false,
+            zeros,
+            zeros_taken: ZEROS_BYTES,
+            buffers: Vec::new(),
+            held: Vec::new(),
+            host_blocks: Vec::new(),
+            staged_bytes: 0,
+            deliveries: Vec::new(),
+            kernels: HashMap::new(),
+            device,
+        };
+        lane.clear_mailbox();
+        Ok(lane)
+    }
+
+    pub(super) fn bytes(&mut self, bytes: usize) -> GpuResult<Buffer> {
+        let buffer = self.device.memory.on_device(bytes)?;
+        self.buffers.push(buffer.clone());
+        Ok(buffer)
+    }
+
+    /// Room for `count` 32-bit numbers.
+    pub(super) fn words(&mut self, count: u32) -> GpuResult<Buffer> {
+        self.bytes(count as usize * 4)
+    }
+
+    /// Room for `count` bits.
+    pub(super) fn bits(&mut self, count: u32) -> GpuResult<Buffer> {
+        self.words(count.div_ceil(32))
+    }
+
+    pub(super) fn filled(&mut self, byte: u8, bytes: usize) -> GpuResult<Buffer> {
+        let buffer = self.bytes(bytes)?;
+        self.fill(buffer.address(), byte, bytes)?;
+        Ok(buffer)
+    }
+
+    pub(super) fn zeroed_bits(&mut self, count: u32) -> GpuResult<Buffer> {
+        self.filled(0, count.div_ceil(32) as usize * 4)
+    }
+
+    /// Zeroed 64-bit numbers that last until the lane finishes.
+    pub(super) fn counters(&mut self, count: u32) -> GpuResult<Address> {
+        let bytes = count as usize * 8;
+        if self.zeros_taken + bytes > ZEROS_BYTES {
+            let buffer = self.filled(0, bytes)?;
+            return Ok(self.hold(buffer));
+        }
+        self.zeros_taken += bytes;
+        Ok(self.zeros.address().plus(self.zeros_taken - bytes))
+    }
+
+    /// Where kernels write their [`Report`].
+    pub(super) fn report(&self) -> Address {
+        Address(self.mailbox.pointer(0, size_of::<Report>()) as u64)
+    }
+
+    /// Waits for the queued work, and leaves its report and device memory as they are.
+    fn synchronize(&mut self) -> GpuResult<()> {
+        if std::mem::take(&mut self.is_busy) {
+            // SAFETY: the stream lives as long as the lane.
+            let waited = unsafe { call!(cuStreamSynchronize(self.stream)) };
+            waited.inspect_err(|_| self.deliveries.clear())?;
+        }
+        self.deliveries.drain(..).for_each(Delivery::complete);
+        self.host_blocks.clear();
+        self.staged_bytes = 0;
+        Ok(())
+    }
+
+    /// Waits for the queued work, and returns what it reported. Buffers that nobody else holds go
+    /// back to the pool, so an [`Address`] outlasts this only if its [`Buffer`] does.
+    pub(super) fn wait(&mut self) -> GpuResult<Report> {
+        self.synchronize()?;
+        self.buffers.retain(Buffer::is_shared);
+        // SAFETY: the mailbox holds a `Report`, and the stream is idle.
+        let report = unsafe { (self.report().0 as *const Report).read_volatile() };
+        self.clear_mailbox();
+        self.left_undecided |= report.undecided != 0;
+        Ok(report)
+    }
+
+    /// Waits, and then lets go of all memory, ready for unrelated work.
+    fn finish(&mut self) -> GpuResult<()> {
+        let waited = self.wait();
+        self.clear_mailbox();
+        self.left_undecided = false;
+        self.buffers.clear();
+        self.held.clear();
+        self.host_blocks.clear();
+        waited.map(drop)
+    }
+
+    /// Comes before each piece of unrelated work, when no counter is in use.
+    fn start(&mut self) -> GpuResult<()> {
+        if self.zeros_taken > ZEROS_BYTES / 2 {
+            self.fill(self.zeros.address(), 0, self.zeros_taken)?;
+            self.zeros_taken = 0;
+        }
+        Ok(())
+    }
+
+    fn hold(&mut self, buffer: Buffer) -> Address {
+        let address = buffer.address();
+        self.held.push(buffer);
+        address
+    }
+
+    fn fill(&mut self, at: Address, byte: u8, bytes: usize) -> GpuResult<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: both callers pass a range of a buffer that the lane holds.
+        unsafe { call!(cuMemsetD8Async(at.0, byte, bytes, self.queue())) }
+    }
+
+    /// The stream, for adding work to.
+    fn queue(&mut self) -> sys::CUstream {
+        self.is_busy = true;
+        self.stream
+    }
+
+    fn clear_mailbox(&mut self) {
+        // SAFETY: the mailbox has room for a `Report`, and the stream is idle.
+        unsafe { (self.report().0 as *mut Report).write_volatile(Report::default()) };
+    }
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        if let Ok(_entered) = self.device.context.enter() {
+            // SAFETY: the stream is the lane's own, and each loan left it idle.
+            unsafe { sys::cuStreamDestroy_v2(self.stream) };
+        }
+    }
+}

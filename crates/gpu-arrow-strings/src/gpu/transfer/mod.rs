@@ -1,0 +1,14 @@
+//! Moving columns between Arrow's buffers and the device.
+
+mod chunk;
+mod crew;
+mod output;
+mod pipeline;
+mod sink;
+mod turns;
+mod upload;
+
+pub(super) use crew::Crew;
+pub(super) use pipeline::stream;
+pub(super) use sink::{Expected, Sink, UndecidedRows};
+pub(super) use upload::{upload, upload_bits};

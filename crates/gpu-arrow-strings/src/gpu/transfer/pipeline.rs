@@ -1,0 +1,140 @@
+//! A call on host columns: chunks go in, through the kernels and out, several at a time.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use arrow_array::ArrayRef;
+
+use super::chunk::{Chunk, cut, joined_nulls};
+use super::turns::Turns;
+use super::upload::upload_nulls;
+use super::{Crew, Expected, Sink, UndecidedRows};
+use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded};
+use crate::gpu::interface::{Answer, GpuError, GpuResult};
+use crate::gpu::kernels;
+use crate::gpu::lane::{Lane, Lanes, Loan};
+use crate::layout::{ROW_WEIGHT, Rows};
+use crate::op::Op;
+use crate::reason::CpuReason;
+
+/// The device memory that most calls need for a chunk, as a multiple of its weight.
+const WORKING_FACTOR: usize = 8;
+/// Under a small cap, fewer threads are better than chunks smaller than this.
+const MIN_SHARED_CHUNK: usize = 256 << 10;
+const MIN_RETRY_CHUNK: usize = 1 << 10;
+/// No more than this multiple of the input is set aside for a result on the strength of its start.
+const MAX_EXPECTED_GROWTH: usize = 4;
+
+/// Applies `op` to batches of one layout, and gives one array for all.
+pub(in crate::gpu) fn stream(
+    lanes: &Lanes,
+    crew: &Crew,
+    op: &Op,
+    batches: &[Rows],
+) -> GpuResult<Answer<ArrayRef>> {
+    let weight = batches.iter().map(|batch| batch.estimated_weight()).sum();
+    let call = Call { lanes, crew, op, batches, weight };
+    let room = lanes.device.memory.device_limit() / WORKING_FACTOR;
+    let threads = crew.threads().min(room / MIN_SHARED_CHUNK).max(1);
+    let mut limit = crew.chunk_weight(weight).min(room / threads).max(MIN_RETRY_CHUNK);
+    let mut result =
+        lanes.borrow().and_then(|loan| call.run(loan, threads, &cut(batches, limit, false)));
+    // What ran short of memory is tried again with all of it, in smaller and smaller chunks.
+    while let Err(GpuError::OutOfMemory(_) | GpuError::Declined(CpuReason::RowTooLarge)) = result
+        && limit >= MIN_RETRY_CHUNK
+    {
+        result =
+            lanes.borrow_alone().and_then(|loan| call.run(loan, 1, &cut(batches, limit, true)));
+        limit /= 8;
+    }
+    result
+}
+
+struct Call<'a> {
+    lanes: &'a Lanes,
+    crew: &'a Crew,
+    op: &'a Op,
+    batches: &'a [Rows<'a>],
+    weight: usize,
+}
+
+/// The result so far.
+struct Collected {
+    sink: Sink,
+    undecided: UndecidedRows,
+    input_weight: usize,
+    items: usize,
+    bytes: usize,
+}
+
+impl Call<'_> {
+    fn run(&self, loan: Loan, threads: usize, chunks: &[Chunk]) -> GpuResult<Answer<ArrayRef>> {
+        let sink = Sink::new(&self.op.result_type(self.batches[0].layout()));
+        let undecided = UndecidedRows::default();
+        let turns = Turns::new(Collected { sink, undecided, input_weight: 0, items: 0, bytes: 0 });
+        let rows = chunks.iter().map(|chunk| chunk.rows).sum();
+        let keeps_nulls = !matches!(self.op, Op::Extract { .. } | Op::Captures(_));
+
+        self.crew.run(
+            (self.lanes, loan),
+            threads,
+            chunks.len(),
+            &|| turns.abandon(),
+            |lane, number| {
+                let input = upload_chunk(lane, &chunks[number])?;
+                let mut outcome = kernels::apply(lane, self.op, &input, self.batches[0].layout())?;
+                outcome.part.validity.take_if(|_| keeps_nulls);
+                turns.take(number, |collected| {
+                    let is_last = number + 1 == chunks.len();
+                    let expected = self.expect(collected, &input, &outcome.part, rows, is_last);
+                    collected.undecided.append(lane, outcome.undecided.as_ref(), input.rows)?;
+                    collected.sink.append(lane, &outcome.part, expected)
+                })
+            },
+        )?;
+
+        let Collected { sink, undecided, .. } = turns.into_inner();
+        let arrays = self.batches.iter().map(|batch| batch.array());
+        let nulls = keeps_nulls.then(|| joined_nulls(arrays)).flatten();
+        // SAFETY: the crew ran every chunk to its end without an error.
+        unsafe {
+            let value = sink.finish(nulls, &self.lanes.device.memory, self.crew)?;
+            Ok(Answer { value, undecided: undecided.finish() })
+        }
+    }
+
+    /// Counts in a chunk, and supposes that the rest of the input gives results in proportion.
+    fn expect(
+        &self,
+        collected: &mut Collected,
+        input: &Part,
+        output: &Part,
+        rows: usize,
+        is_last: bool,
+    ) -> Expected {
+        collected.input_weight += input.text_bytes() + input.rows as usize * ROW_WEIGHT;
+        collected.items += output.items();
+        collected.bytes += output.text_bytes();
+        let rest = if is_last { 0 } else { self.weight.saturating_sub(collected.input_weight) };
+        let in_the_end = |so_far: usize, most_per_byte: f64| {
+            let per_byte = so_far as f64 / collected.input_weight as f64;
+            so_far + (rest as f64 * (per_byte * 1.125).min(most_per_byte)) as usize
+        };
+        let growth = MAX_EXPECTED_GROWTH as f64;
+        let (items, bytes) = (collected.items, collected.bytes);
+        Expected { rows, items: in_the_end(items, growth / 16.0), bytes: in_the_end(bytes, growth) }
+    }
+}
+
+fn upload_chunk(lane: &mut Lane, chunk: &Chunk) -> GpuResult<Part> {
+    let bytes = chunk.text_bytes();
+    if bytes > MAX_PART_BYTES || chunk.rows > MAX_PART_ROWS {
+        return Err(GpuError::Declined(CpuReason::RowTooLarge));
+    }
+    let (text, offsets) = (lane.bytes(padded(bytes))?, lane.words(chunk.rows as u32 + 1)?);
+    lane.device.uploaded_bytes.fetch_add((bytes + chunk.rows * 4) as u64, Relaxed);
+    chunk.send_text(lane, text.address(), bytes, &PADDING[..padded(bytes) - bytes])?;
+    chunk.send_offsets(lane, offsets.address(), 0, true)?;
+    let validity = upload_nulls(lane, chunk.slices.iter())?;
+    let values = Values::Text { text, offsets, bytes: bytes as u32 };
+    Ok(Part { rows: chunk.rows as u32, validity, values })
+}
