@@ -5,6 +5,7 @@ The exit status is 1 if a job failed or gave a wrong answer. A missed target is 
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -33,8 +34,10 @@ def main() -> None:
         metavar="DIR",
         help="rewrite the tables in DIR/performance.md, and DIR/speedup.svg (default: docs)",
     )
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the ids that match")
     args = parser.parse_args()
     results = join(read(args.ours), read(args.peer) if args.peer else None)
+    results = [result for result in results if re.search(args.only, result.id)]
     if not results:
         raise ValueError(f"{args.ours} holds no results")
     print(terminal.render(results))
@@ -47,5 +50,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, re.error) as error:
         sys.exit(f"report.py: {error}")
