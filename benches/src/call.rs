@@ -1,5 +1,6 @@
 //! A job's function with its arguments, ready to run.
 
+use std::fmt;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -12,9 +13,11 @@ use serde::de::value::{Error, StrDeserializer};
 use crate::dialect;
 use crate::job::Job;
 
+/// The functions that a job can name.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Function {
+#[expect(missing_docs, reason = "the library documents each")]
+pub enum Function {
     ToUpper,
     ToLower,
     SwapCase,
@@ -37,6 +40,21 @@ pub(crate) enum Function {
     RegexpSplit,
     Any,
     All,
+}
+
+impl Function {
+    fn takes_regex(self) -> bool {
+        use Function::*;
+        matches!(
+            self,
+            RegexpIsMatch
+                | RegexpMatchesStart
+                | RegexpCount
+                | RegexpReplace
+                | RegexpExtract
+                | RegexpSplit
+        )
+    }
 }
 
 /// A function and its arguments in our dialect. A regex is compiled here, outside any timing.
@@ -64,17 +82,30 @@ pub enum Answer<S: Strings> {
 }
 
 impl Call {
-    /// Translates a job from the peer's dialect.
-    pub fn new(job: &Job) -> Result<Self> {
-        let function = Function::deserialize(StrDeserializer::<Error>::new(&job.function))?;
-        let mut call = Self {
+    /// A call with the default options. A function that takes no pattern ignores `pattern`.
+    pub fn new(function: Function, pattern: &str) -> Result<Self> {
+        Ok(Self {
             function,
-            pattern: job.pattern.clone(),
+            pattern: pattern.to_owned(),
             flags: String::new(),
-            replacement: job.replacement.clone(),
-            regex: Regex::new("")?,
-        };
-        if job.function.starts_with("regexp_") {
+            replacement: String::new(),
+            regex: Regex::new(if function.takes_regex() { pattern } else { "" })?,
+        })
+    }
+
+    /// Sets what the replace functions write.
+    #[must_use]
+    pub fn with_replacement(mut self, replacement: &str) -> Self {
+        replacement.clone_into(&mut self.replacement);
+        self
+    }
+
+    /// Translates a job from the peer's dialect.
+    pub(crate) fn from_job(job: &Job) -> Result<Self> {
+        let function = Function::deserialize(StrDeserializer::<Error>::new(&job.function))?;
+        let mut call = Self::new(function, "")?.with_replacement(&job.replacement);
+        call.pattern.clone_from(&job.pattern);
+        if function.takes_regex() {
             (call.pattern, call.flags) = dialect::regex(&job.pattern, &job.flags)?;
             call.replacement = dialect::replacement(&job.replacement, job.backrefs);
             let options = RegexOptions::default().with_dollar_before_final_newline(true);
@@ -150,6 +181,12 @@ impl Call {
             )?)
         };
         (0..self.regex.captures_len() as u32 - 1).map(column).collect()
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(format!("{:?} {}", self.function, self.pattern).trim_end())
     }
 }
 

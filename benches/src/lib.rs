@@ -4,11 +4,12 @@ pub mod call;
 mod card;
 mod checksum;
 mod dialect;
+pub mod expected;
 mod floor;
 pub mod job;
 pub mod measure;
 pub mod reference;
-mod timing;
+pub mod timing;
 pub mod workloads;
 
 use gpu_arrow_strings::{Backend, Engine, EngineBuilder};

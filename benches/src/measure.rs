@@ -65,7 +65,7 @@ impl Bench {
     /// Adds the measurements of `job`, whose file lies in `folder`, to `result`.
     pub fn run(&mut self, job: &Job, folder: &Path, result: &mut Fields) -> Result<()> {
         self.describe(result)?;
-        let call = Call::new(job)?;
+        let call = Call::from_job(job)?;
         let source = (job.file.clone(), job.column.clone());
         let input = match self.input.take().filter(|input| input.source == source) {
             Some(input) => input,

@@ -10,7 +10,7 @@ const WARM_UPS: usize = 3;
 const BUDGET_MS: f64 = 500.0;
 
 /// At least one time in milliseconds, in rising order.
-pub(crate) struct Samples(Vec<f64>);
+pub struct Samples(Vec<f64>);
 
 impl Samples {
     /// Times `count` calls after the warm-ups.
@@ -19,11 +19,8 @@ impl Samples {
         Ok(Self::sorted(times?.split_off(WARM_UPS)))
     }
 
-    /// As [`take`](Self::take), but stops early once the budget is spent.
-    pub(crate) fn take_briefly<T>(
-        count: usize,
-        mut call: impl FnMut() -> Result<T>,
-    ) -> Result<Self> {
+    /// Times up to `count` calls after the warm-ups, and stops once half a second is spent.
+    pub fn take_briefly<T>(count: usize, mut call: impl FnMut() -> Result<T>) -> Result<Self> {
         let mut times = Vec::new();
         while times.len() < WARM_UPS + count && times.iter().sum::<f64>() < BUDGET_MS {
             times.push(time(&mut call)?);
@@ -36,7 +33,8 @@ impl Samples {
         Self(times)
     }
 
-    pub(crate) fn median(&self) -> f64 {
+    /// The middle time.
+    pub fn median(&self) -> f64 {
         self.0[(self.0.len() - 1) / 2].midpoint(self.0[self.0.len() / 2])
     }
 
@@ -50,7 +48,7 @@ impl Samples {
 }
 
 /// Milliseconds for one call. Its result is dropped after the clock stops.
-pub(crate) fn time<T>(call: impl FnOnce() -> Result<T>) -> Result<f64> {
+pub fn time<T>(call: impl FnOnce() -> Result<T>) -> Result<f64> {
     let start = Instant::now();
     let _result = black_box(call()?);
     let elapsed = start.elapsed();

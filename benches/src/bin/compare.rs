@@ -34,20 +34,23 @@ struct Arguments {
     /// Write jobs.jsonl and its Arrow IPC files here
     #[arg(long, value_name = "DIR")]
     write_workloads: Option<PathBuf>,
-    /// The folder that fetch-corpus filled; without it, jobs on real text are left out
+    /// The folder that fetch-corpus.py filled; without it, jobs on real text are left out
     #[arg(long, value_name = "DIR", conflicts_with = "jobs")]
     corpus: Option<PathBuf>,
     /// Which jobs to write
     #[arg(long, value_enum, default_value_t, conflicts_with = "jobs")]
     suite: Suite,
+    /// Write columns this many times smaller, for a trial run
+    #[arg(long, value_name = "N", default_value = "1", conflicts_with = "jobs")]
+    shrink: NonZero<usize>,
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { jobs, only, samples, no_check, write_workloads, corpus, suite } =
+    let Arguments { jobs, only, samples, no_check, write_workloads, corpus, suite, shrink } =
         Arguments::parse();
     let Some(list) = jobs else {
         let folder = write_workloads.expect("clap requires one of the two");
-        workloads::write(&folder, corpus.as_deref(), suite, only.as_ref())?;
+        workloads::write(&folder, corpus.as_deref(), suite, only.as_ref(), shrink.get())?;
         return Ok(ExitCode::SUCCESS);
     };
     let read = || parse_list(&fs::read_to_string(&list)?, only.as_ref());

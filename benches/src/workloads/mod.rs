@@ -1,6 +1,7 @@
 //! The seeded workloads: the job lists in `jobs/`, and the columns that they name.
 
 mod columns;
+pub mod corpus;
 pub mod text;
 
 use std::collections::BTreeSet;
@@ -9,13 +10,14 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, RecordBatch};
 use arrow::ipc::writer::FileWriter;
 use clap::ValueEnum;
 use rayon::prelude::*;
 use regex::Regex;
 
 use crate::job::{Fields, parse_list};
+pub use columns::skewed;
 
 const DEVICE_JOBS: &str = include_str!("../../jobs/device.jsonl");
 const HOST_JOBS: &str = include_str!("../../jobs/host.jsonl");
@@ -38,6 +40,7 @@ pub fn write(
     corpus: Option<&Path>,
     suite: Suite,
     only: Option<&Regex>,
+    shrink: usize,
 ) -> Result<()> {
     let lists = match suite {
         Suite::Device => DEVICE_JOBS.to_owned(),
@@ -57,7 +60,8 @@ pub fn write(
     let names: BTreeSet<_> = jobs.iter().map(column_name).collect();
     names.into_par_iter().try_for_each(|name| {
         let path = folder.join(format!("{name}.arrow"));
-        write_column(&path, name, corpus)
+        columns::generate(name, corpus, shrink)
+            .and_then(|column| write_column(&path, column))
             .with_context(|| format!("cannot write {}", path.display()))
     })?;
     let lines: Result<Vec<_>, _> = jobs.iter().map(serde_json::to_string).collect();
@@ -68,8 +72,8 @@ fn column_name(job: &Fields) -> &str {
     job["file"].as_str().unwrap_or_default().trim_end_matches(".arrow")
 }
 
-fn write_column(path: &Path, name: &str, corpus: Option<&Path>) -> Result<()> {
-    let batch = RecordBatch::try_from_iter([("v", columns::generate(name, corpus)?)])?;
+fn write_column(path: &Path, column: ArrayRef) -> Result<()> {
+    let batch = RecordBatch::try_from_iter([("v", column)])?;
     let mut writer = FileWriter::try_new(BufWriter::new(File::create(path)?), &batch.schema())?;
     writer.write(&batch)?;
     Ok(writer.finish()?)

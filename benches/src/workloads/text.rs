@@ -110,7 +110,7 @@ pub(super) fn urls(rows: usize) -> StringArray {
 }
 
 /// Rows of 108 letters and digits, eight of which, anywhere, give way to a `-`.
-pub(super) fn dashed(rows: usize) -> StringArray {
+pub fn dashed(rows: usize) -> StringArray {
     generate(rows, |rng, text| {
         let mut dashes = 8;
         for left in (1..=108).rev() {
@@ -122,9 +122,9 @@ pub(super) fn dashed(rows: usize) -> StringArray {
 }
 
 /// About `bytes` of rows drawn from `lines`, of which some must hold text.
-pub(super) fn drawn_from(lines: &[&str], bytes: usize) -> StringArray {
-    let rows = bytes * lines.len() / lines.iter().map(|line| line.len()).sum::<usize>();
-    generate(rows, |rng, text| text.push_str(pick(rng, lines)))
+pub(super) fn drawn_from(lines: &[String], bytes: usize) -> StringArray {
+    let rows = bytes * lines.len() / lines.iter().map(String::len).sum::<usize>();
+    generate(rows, |rng, text| text.push_str(&lines[rng.usize(..lines.len())]))
 }
 
 fn append(text: &mut String, arguments: std::fmt::Arguments) {
