@@ -1,0 +1,123 @@
+//! Bad patterns, types and settings, and results too large for their offsets.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use arrow::array::{
+    ArrayRef, BooleanArray, DictionaryArray, Int8Array, StringArray, new_null_array,
+};
+use arrow::datatypes::DataType;
+use arrow::error::Result;
+use gpu_arrow_strings::*;
+
+use crate::harness::builder;
+use crate::support::{Call, shorten};
+
+fn engines() -> [Engine; 2] {
+    [Backend::Cpu, Backend::Gpu].map(|backend| builder(backend).build().unwrap())
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T>, cause: impl AsRef<str> + Debug) {
+    let Err(error) = result else { panic!("accepted, though {cause:?} was expected") };
+    let message = error.to_string();
+    assert!(message.contains(cause.as_ref()), "{cause:?} is not in: {}", shorten(&message));
+}
+
+#[test]
+fn a_bad_pattern_is_refused_with_its_cause() {
+    for (pattern, cause) in [
+        ("a(?=b)", "look-around"),
+        ("(?<!a)b", "look-around"),
+        (r"(a)\1", "backreferences"),
+        ("(a", "unclosed group"),
+        ("[b-a]", "invalid character class range"),
+        (r"\p{Klingon}", "Unicode property not found"),
+        (r"(?-u:\xFF)", "invalid UTF-8"),
+        ("(?<n>a)(?<n>b)", "duplicate capture group name"),
+        ("(a{1000}){1000}", "size limit"),
+        (&"a".repeat((1 << 20) + 1), "the limit is 1048576"),
+        (&r"\w".repeat(20_001), "20000 character classes"),
+        (&("(".repeat(100_000) + &")".repeat(100_000)), "nested"),
+    ] {
+        for lenient in [false, true] {
+            let options = RegexOptions::default().with_dollar_before_final_newline(lenient);
+            assert_refused(Regex::with_options(pattern, &options), cause);
+        }
+    }
+    assert_refused(Regex::with_options("a", &RegexOptions::default().with_flags("ig")), "'g'");
+}
+
+#[test]
+fn a_missing_group_and_a_huge_like_pattern_are_refused_even_with_no_rows() {
+    let (no_rows, regex) = (StringArray::new_null(0), Regex::new("(?<n>a)").unwrap());
+    for engine in engines() {
+        let rows = engine.bind(&no_rows);
+        assert_refused(regexp_extract(&rows, &regex, 2), "no group 2");
+        assert_refused(regexp_extract(&rows, &regex, "m"), "no group named \"m\"");
+        assert_refused(like(&rows, &"%".repeat((1 << 20) + 1)), "the limit is 1048576");
+        assert_refused(ilike(&rows, &"_".repeat(100_000)), "size limit");
+    }
+}
+
+#[test]
+fn a_column_of_the_wrong_type_is_named() {
+    use DataType::*;
+    let strings: ArrayRef = Arc::new(StringArray::from(vec!["a"]));
+    for engine in engines() {
+        for (data_type, name) in [
+            (Int32, "Int32"),
+            (Boolean, "Boolean"),
+            (Binary, "Binary"),
+            (Null, "Null"),
+            (DataType::new_list(Utf8, true), "List"),
+            (Dictionary(Int8.into(), BinaryView.into()), "BinaryView"),
+        ] {
+            let (array, cause) = (new_null_array(&data_type, 3), format!("not {name}"));
+            for call in Call::every_function() {
+                assert_refused(call.run(&engine.bind(&array)), &cause);
+                assert_refused(call.run(&engine.bind(&vec![&strings, &array])), &cause);
+                assert_refused(engine.upload(&array).and_then(|column| call.run(&column)), &cause);
+            }
+            assert_refused(any_where(&engine.bind(&array), |rows| contains(rows, "a")), &cause);
+        }
+        assert_refused(any(&engine.bind(&strings)), "not Utf8");
+        assert_refused(all(&engine.upload(&strings).unwrap()), "not Utf8");
+        assert_refused(true_count(&engine.bind(&Int8Array::from(vec![1]))), "not Int8");
+    }
+}
+
+#[test]
+fn columns_of_different_lengths_are_refused() {
+    for engine in engines() {
+        let [two, three] = [2, 3].map(|rows| BooleanArray::from(vec![true; rows]));
+        let [two, three] = [two, three].map(|mask| engine.upload(&mask).unwrap());
+        for combine in [and, or, filter] {
+            assert_refused(combine(&two, &three), "2 rows and 3");
+        }
+    }
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    assert_refused(builder(Backend::Cpu).cpu_threads(0).build(), "cpu_threads is 0");
+    assert_refused(builder(Backend::Gpu).copy_threads(1 << 20).build(), "copy_threads is 1048576");
+    assert_refused("tpu".parse::<Backend>(), "\"tpu\"");
+}
+
+/// One test, since the CPU writes 2 GiB before it can know.
+#[test]
+fn a_result_past_32_bit_offsets_points_to_large_strings() {
+    let mebibyte = "b".repeat(1 << 20);
+    // The result has 2^32 bytes, which a 32-bit sum takes for none.
+    let rows = StringArray::from(vec!["a".repeat(1 << 12)]);
+    let [cpu, gpu] = engines();
+    assert_refused(replace(&cpu.bind(&rows), "a", &mebibyte), "LargeStringArray");
+    assert_refused(replace(&gpu.bind(&rows), "a", &mebibyte), "LargeStringArray");
+    assert_refused(replace(&gpu.upload(&rows).unwrap(), "a", &mebibyte), "LargeStringArray");
+    assert_eq!(replace(&gpu.bind(&rows), "a", "").unwrap().value(0), "");
+
+    let keys = Int8Array::from(vec![0; 1 << 11]);
+    let dictionary = DictionaryArray::new(keys, Arc::new(StringArray::from(vec![mebibyte])));
+    assert_refused(gpu.upload(&dictionary), "verflow");
+}
