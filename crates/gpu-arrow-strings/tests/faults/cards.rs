@@ -1,0 +1,95 @@
+//! Which card an engine uses, and when it first touches it.
+
+use arrow::array::{Array, StringArray};
+use gpu_arrow_strings::*;
+use simulated_driver::{Fault, Ledger};
+
+use crate::rig::Rig;
+
+fn rows() -> StringArray {
+    StringArray::from(vec!["ab", "b"])
+}
+
+#[test]
+fn an_engine_uses_only_the_card_of_its_ordinal() {
+    let [failing, healthy] = [(); 2].map(|()| Rig::new());
+    let [lost, kept] = [&failing, &healthy].map(|rig| rig.engine(Backend::Gpu));
+    let before = [&failing, &healthy].map(Rig::calls);
+
+    failing.card.fail_call(before[0], Fault::Poisoned);
+    let error = to_upper(&lost.bind(&rows())).unwrap_err().to_string();
+    assert!(error.contains(&format!("GPU {} ", failing.card.ordinal())), "{error}");
+    assert_eq!(healthy.calls(), before[1]);
+
+    assert_eq!(to_upper(&kept.bind(&rows())).unwrap(), StringArray::from(vec!["AB", "B"]));
+    assert!(healthy.calls() > before[1]);
+    drop((lost, kept));
+    [failing, healthy].iter().for_each(|rig| rig.assert_clean("with two cards"));
+}
+
+#[test]
+fn an_ordinal_with_no_card_is_named() {
+    for ordinal in [1 << 30, u32::MAX] {
+        let builder = Rig::new().builder(Backend::Gpu).ordinal(ordinal);
+        let error = builder.clone().build().unwrap_err().to_string();
+        assert!(error.contains(&format!("GPU {ordinal} ")), "{error}");
+
+        let column = builder.backend(Backend::Auto).build().unwrap().upload(&rows()).unwrap();
+        assert!(!column.is_on_gpu());
+        assert_eq!(column.download().unwrap(), rows());
+    }
+}
+
+#[test]
+fn columns_of_different_engines_do_not_mix() {
+    let [rig, other] = [(); 2].map(|()| Rig::new());
+    let engine = rig.engine(Backend::Gpu);
+    let mask_from = |engine: &Engine| contains(&engine.upload(&rows()).unwrap(), "a").unwrap();
+    let (column, mask) = (engine.upload(&rows()).unwrap(), mask_from(&engine));
+
+    for stranger in [other.engine(Backend::Gpu), rig.engine(Backend::Gpu), rig.engine(Backend::Cpu)]
+    {
+        let theirs = mask_from(&stranger);
+        let errors =
+            [filter(&column, &theirs).err(), and(&mask, &theirs).err(), or(&theirs, &mask).err()];
+        for error in errors.map(|error| error.unwrap().to_string()) {
+            assert!(error.contains("different engines"), "{error}");
+        }
+    }
+    let kept = filter(&column, &mask_from(&engine.clone())).unwrap();
+    assert_eq!(kept.download().unwrap(), rows().slice(0, 1));
+}
+
+#[test]
+fn small_calls_never_start_the_driver() {
+    let rig = Rig::new();
+    let (engine, word) = (rig.engine(Backend::Auto), Regex::new(r"(\w)\w").unwrap());
+    let rows = StringArray::from(vec!["a few words of text"; 2_000]);
+    for _ in 0..20 {
+        regexp_replace(&engine.bind(&rows), &word, "$1").unwrap();
+        assert!(!any_where(&engine.bind(&rows), |slice| contains(slice, "?")).unwrap());
+    }
+    assert_eq!(rig.card.ledger(), Ledger::default());
+    assert_eq!(Vec::from_iter(engine.stats().cpu_reasons.into_keys()), [CpuReason::SmallCall]);
+}
+
+#[test]
+fn a_stream_of_large_calls_starts_the_driver() {
+    let rig = Rig::new();
+    let (engine, word) = (rig.engine(Backend::Auto), Regex::new(r"\bw\w+").unwrap());
+    let rows = StringArray::from(vec!["a few words, déjà vu, and then some more"; 30_000]);
+    let started = (0..10_000).position(|_| {
+        assert_eq!(regexp_is_match(&engine.bind(&rows), &word).unwrap().true_count(), rows.len());
+        rig.calls() > 0
+    });
+    assert!(started > Some(0), "the driver started at call {started:?}");
+}
+
+#[test]
+fn an_engine_that_demands_the_cpu_never_starts_the_driver() {
+    let rig = Rig::new();
+    let engine = rig.engine(Backend::Cpu);
+    assert!(!to_upper(&engine.upload(&rows()).unwrap()).unwrap().is_on_gpu());
+    assert!(engine.start_gpu().unwrap_err().to_string().contains("demands the CPU"));
+    assert_eq!(rig.card.ledger(), Ledger::default());
+}

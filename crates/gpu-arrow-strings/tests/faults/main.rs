@@ -1,0 +1,15 @@
+//! What only the simulated driver can show: failing driver calls, leaks, and which card was used.
+//!
+//! Each test has cards of its own, so that they run side by side.
+
+#[allow(dead_code, unused_macros, reason = "the suite uses the rest")]
+#[path = "../suite/harness/mod.rs"]
+mod harness;
+#[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cards;
+mod every_call;
+mod lifetimes;
+mod rig;
