@@ -108,9 +108,15 @@ KERNEL masks_take_numbers(const u8* values, u32 width_log2, const u32* picked, u
     if (width_log2 == 3) ((u64*)out)[index] = ((const u64*)values)[picked[index]];
 }
 
-// A piece for each picked row. Launch as scan.cuh says.
-KERNEL masks_take_pieces(Scan job, u32* sources, Column column, const u32* picked) {
+// A piece for each picked row of text or of lists. Launch as scan.cuh says.
+KERNEL masks_take_pieces(Scan job, u32* sources, const u32* offsets, const u32* picked) {
     lay_out(job, sources, [&](u32 index, bool exists) {
-        return exists ? Piece::between(column.offsets[picked[index]], column.offsets[picked[index] + 1]) : Piece{};
+        return exists ? Piece::between(offsets[picked[index]], offsets[picked[index] + 1]) : Piece{};
     });
+}
+
+// Gives each item of a list its row's bit. Launch: a thread an item.
+KERNEL masks_spread(Mask mask, const u32* offsets, u32 items, u32* out) {
+    u32 row = last_value_at_most(offsets, 0, mask.rows - 1, thread_index());
+    store_bit(out, thread_index(), items, mask.word(row / 32) >> row % 32 & 1);
 }

@@ -22,8 +22,6 @@ pub enum CpuReason {
     WorkLimit,
     /// A single row, or the result for a few, is larger than the kernels address.
     RowTooLarge,
-    /// No kernel does this to a column of this type, such as filtering lists.
-    NoKernel,
 }
 
 impl fmt::Display for CpuReason {
@@ -37,7 +35,6 @@ impl fmt::Display for CpuReason {
             Self::PassedFilter => "the rows passed the GPU's relaxed filter and needed verifying",
             Self::WorkLimit => "a kernel reached its work limit on these rows",
             Self::RowTooLarge => "a row or its result is too large for the kernels",
-            Self::NoKernel => "no kernel does this to such a column",
         })
     }
 }

@@ -63,7 +63,8 @@ impl Searcher {
 
     /// Counting the whole match.
     pub(crate) fn groups(&self) -> usize {
-        self.strict.regex.captures_len()
+        // `captures_len` would leave out a group that is repeated zero times.
+        self.strict.regex.group_info().group_len(PatternID::ZERO)
     }
 
     pub(crate) fn group_named(&self, name: &str) -> Option<usize> {

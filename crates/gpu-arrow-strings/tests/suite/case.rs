@@ -96,6 +96,8 @@ fn sigma_at_row_edges(t: &Tester) {
 }
 
 fn sigma_across_long_ignorable_runs(t: &Tester) {
+    // The kernel looks past 1024 characters, and leaves the rows with more to the CPU.
+    t.allow_cpu_share(0.7);
     t.repeat(6, |rng| {
         let mut row = || {
             let [before, after] = [(); 2].map(|()| {

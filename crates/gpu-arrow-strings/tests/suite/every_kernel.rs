@@ -12,6 +12,8 @@ use crate::{chains, reduce};
 #[test]
 fn every_kernel() {
     Tester::run(builder(Backend::Gpu), |t| {
+        // A match that spans the longest row is past the kernels' work limit.
+        t.allow_cpu_share(0.001);
         let rng = &mut rng(0);
         let mut rows = text::short_rows(rng, MIXED, 300, 40);
         rows.extend(rows_of([3_000, 17_000].map(|bytes| text::text(rng, MIXED, bytes))));

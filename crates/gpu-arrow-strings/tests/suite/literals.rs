@@ -11,7 +11,8 @@ use crate::support::{Call, rows_of};
 on_both_back_ends!(
     short_needles_in_ragged_rows,
     needles_of_1_to_40_bytes,
-    a_needle_of_5000_bytes,
+    a_needle_of_4000_bytes,
+    a_needle_past_the_kernels_limit,
     the_empty_needle,
     self_overlapping_needles,
     matches_never_span_rows,
@@ -59,11 +60,21 @@ fn needles_of_1_to_40_bytes(t: &Tester) {
     });
 }
 
-fn a_needle_of_5000_bytes(t: &Tester) {
+fn a_needle_of_4000_bytes(t: &Tester) {
     t.repeat(2, |rng| {
-        let needle = text::text(rng, MIXED, 5_000);
+        let needle = text::text(rng, MIXED, 4_000);
         check_needle(t, rng, &needle, &["x", "é"]);
     });
+}
+
+fn a_needle_past_the_kernels_limit(t: &Tester) {
+    t.allow_cpu_share(1.0);
+    let rng = &mut crate::harness::settings::rng(0);
+    let needle = text::text(rng, MIXED, 5_000);
+    check_needle(t, rng, &needle, &["x", "é"]);
+    let declined =
+        t.engine.stats().cpu_reasons.contains_key(&gpu_arrow_strings::CpuReason::PatternTooLarge);
+    assert_eq!(declined, t.on_gpu());
 }
 
 fn the_empty_needle(t: &Tester) {

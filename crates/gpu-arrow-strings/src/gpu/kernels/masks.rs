@@ -3,11 +3,10 @@
 use super::gather::{Layout, scan};
 use super::{Signal, edit};
 use crate::gpu::column::{Part, Values};
-use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
 use crate::op::Logic;
-use crate::reason::CpuReason;
 
 /// What a thread of `find_any` loads at a time.
 const LOADS: u32 = 4;
@@ -129,6 +128,11 @@ pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuRe
         lane.launch("masks_take_bits", grid, (bits.address(), picked, rows, out.address()))?;
         Ok(out)
     };
+    let take_pieces = |lane: &mut Lane, offsets: &Buffer| {
+        Layout::new(lane, rows.into(), |lane, grid, job, sources| {
+            lane.launch("masks_take_pieces", grid, (job, sources, offsets.address(), picked))
+        })
+    };
     let validity = part.validity.as_ref().map(|bits| take_bits(lane, bits)).transpose()?;
     let values = match &part.values {
         Values::Bits(bits) => Values::Bits(take_bits(lane, bits)?),
@@ -138,13 +142,18 @@ pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuRe
             lane.launch("masks_take_numbers", grid, arguments)?;
             Values::Numbers { data: out, width: *width }
         }
-        Values::Text { .. } => {
-            let layout = Layout::new(lane, rows.into(), |lane, grid, job, sources| {
-                lane.launch("masks_take_pieces", grid, (job, sources, part.text(), picked))
-            })?;
+        Values::Text { offsets, .. } => {
+            let layout = take_pieces(lane, offsets)?;
             return edit::strings(lane, layout, validity, part.text());
         }
-        Values::Lists { .. } => return Err(GpuError::Declined(CpuReason::NoKernel)),
+        Values::Lists { offsets, items } => {
+            let bits = lane.bits(items.rows)?;
+            let arguments = (mask, offsets.address(), items.rows, bits.address());
+            lane.launch("masks_spread", Grid::threads(items.rows), arguments)?;
+            let kept = Part { rows: items.rows, validity: None, values: Values::Bits(bits) };
+            let items = Box::new(filter(lane, items, &kept)?);
+            Values::Lists { offsets: take_pieces(lane, offsets)?.targets, items }
+        }
     };
     Ok(Part { rows, validity, values })
 }

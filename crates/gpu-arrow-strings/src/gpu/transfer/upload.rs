@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, ListArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use arrow_select::concat::concat;
@@ -66,9 +66,11 @@ fn upload_values(lanes: &Lanes, crew: &Crew, array: &ArrayRef) -> GpuResult<Part
     let validity = loan.run(|lane| upload_nulls(lane, [array].into_iter()))?;
     let values = if let Some(array) = array.as_boolean_opt() {
         Values::Bits(loan.run(|lane| upload_bits(lane, array.values()))?)
+    } else if let Some(lists) = array.as_list_opt::<i32>() {
+        drop(loan);
+        upload_lists(lanes, crew, lists)?
     } else {
-        let width = array.data_type().primitive_width();
-        let width = width.ok_or(GpuError::Declined(CpuReason::NoKernel))?;
+        let width = array.data_type().primitive_width().expect("the engine checked the type");
         let source = array.to_data();
         let bytes = &source.buffers()[0][source.offset() * width..][..array.len() * width];
         let (data, step) =
@@ -90,6 +92,32 @@ fn upload_values(lanes: &Lanes, crew: &Crew, array: &ArrayRef) -> GpuResult<Part
         Values::Numbers { data, width }
     };
     Ok(Part { rows: array.len() as u32, validity, values })
+}
+
+/// For a result that the CPU had to finish.
+fn upload_lists(lanes: &Lanes, crew: &Crew, lists: &ListArray) -> GpuResult<Values> {
+    let bounds = lists.offsets();
+    let (first, count) = (bounds[0], bounds[lists.len()] - bounds[0]);
+    let strings = lists.values().slice(first as usize, count as usize);
+    let mut parts = upload(lanes, crew, &[strings])?.parts;
+    if parts.len() > 1 {
+        return Err(GpuError::Declined(CpuReason::RowTooLarge));
+    }
+    lanes.borrow()?.run(|lane| {
+        let offsets = lane.words(bounds.len() as u32)?;
+        Writer::run(lane, offsets.address(), bounds.len() * 4, |writer| {
+            writer.write_mapped(bounds, |_, bound| (bound - first) as u32)
+        })?;
+        let items = match parts.pop() {
+            Some(items) => items,
+            None => {
+                let zeros = lane.filled(0, padded(0))?;
+                let values = Values::Text { text: zeros.clone(), offsets: zeros, bytes: 0 };
+                Part { rows: 0, validity: None, values }
+            }
+        };
+        Ok(Values::Lists { offsets, items: Box::new(items) })
+    })
 }
 
 fn upload_strings(lanes: &Lanes, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec<Part>> {
