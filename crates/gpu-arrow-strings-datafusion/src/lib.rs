@@ -1,0 +1,38 @@
+//! Runs the string expressions of DataFusion queries on a GPU, with DataFusion's own answers.
+//!
+//! One call on a session adds a physical optimizer rule, which moves costly string expressions
+//! into a [`GpuStringsExec`], and the library's functions under SQL names.
+//!
+//! ```
+//! use datafusion::prelude::SessionContext;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> datafusion::error::Result<()> {
+//! let session = SessionContext::new();
+//! gpu_arrow_strings_datafusion::install(&session)?;
+//!
+//! let answer = session.sql("SELECT swap_case('Maß') AS swapped").await?.to_string().await?;
+//! assert!(answer.contains("mASS"));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The GPU back end is behind the `cuda` feature. Without it, or without a GPU, plans stay as
+//! they are.
+
+mod chain;
+mod dialect;
+mod exec;
+mod functions;
+mod gather;
+mod kernel;
+mod lift;
+mod recognize;
+mod rule;
+mod session;
+mod worker;
+
+pub use exec::GpuStringsExec;
+pub use functions::scalar_functions;
+pub use gpu_arrow_strings::{Backend, Engine};
+pub use session::{GpuStrings, Offload, install};

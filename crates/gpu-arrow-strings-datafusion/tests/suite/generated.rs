@@ -1,0 +1,217 @@
+//! Generated queries over generated text, with and without the rule.
+
+use fastrand::Rng;
+use gpu_arrow_strings_datafusion::Offload;
+
+use crate::support::{Pair, batch, gpu, layouts, slices};
+
+const QUERIES_PER_LAYOUT: u64 = 60;
+const ROWS: usize = 150;
+const TEXT: &[&str] = &[
+    "a",
+    "a",
+    "b",
+    "ab",
+    "B",
+    "k",
+    "s",
+    "1",
+    "42",
+    " ",
+    ".",
+    "/",
+    "%",
+    "_",
+    "\\",
+    "\n",
+    "é",
+    "É",
+    "ß",
+    "ſ",
+    "\u{212a}",
+    "Σ",
+    "İ",
+    "語",
+    "🦀",
+    "longer than a view",
+];
+const NEEDLES: &[&str] = &["a", "b", "ab", "B", "s", "4", " ", "é", "ß", "語", "%", "$1", r"\1"];
+const LIKE_PARTS: &[&str] = &["%", "%", "_", "a", "b", "k", "S", "É", r"\%", r"\_", r"\\"];
+const ATOMS: &[&str] =
+    &["a", "b", "k", "é", ".", r"\d", r"\w", r"\s", "[ab]", "[^a/]", "(a|b1)", "(?:ab)", "(s)"];
+const REPEATS: &[&str] = &["", "", "", "+", "*", "?", "+?", "{2}"];
+const TEMPLATES: &[&str] = &["", "-", r"\1", r"<\1\2>", r"\0\0", "$1", "é$$", r"\\1x"];
+
+struct Generator(Rng);
+
+impl Generator {
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        choices[self.0.usize(..choices.len())]
+    }
+
+    fn several(&mut self, choices: &[&'static str], most: usize) -> String {
+        (0..self.0.usize(0..=most)).map(|_| self.pick(choices)).collect()
+    }
+
+    fn row(&mut self) -> Option<String> {
+        (self.0.u8(..8) > 0).then(|| self.several(TEXT, 9))
+    }
+
+    /// Never plain text, which DataFusion would turn into a comparison.
+    fn regex(&mut self) -> String {
+        let mut regex = self.pick(&["", "", "", "^", r"\b"]).to_owned();
+        regex += self.pick(&[r"(\w)", "[a-k]+", r"\S", "([^b]*)"]);
+        for _ in 0..self.0.u8(0..3) {
+            regex.extend([self.pick(ATOMS), self.pick(REPEATS)]);
+        }
+        regex + self.pick(&["", "", "", "$", "|ß"])
+    }
+
+    fn subject(&mut self) -> String {
+        match self.0.u8(..3) {
+            0 => self.text(),
+            _ => self.pick(&["s", "s", "r"]).to_owned(),
+        }
+    }
+
+    fn text(&mut self) -> String {
+        let subject = self.subject();
+        match self.0.u8(..5) {
+            0 => format!("upper({subject})"),
+            1 => format!("lower({subject})"),
+            2 => format!(
+                "replace({subject}, '{}', '{}')",
+                self.pick(NEEDLES),
+                self.several(NEEDLES, 2)
+            ),
+            _ => {
+                let (regex, template) = (self.regex(), self.pick(TEMPLATES));
+                let flags = self.pick(&["", "", ", 'g'", ", 'i'", ", 'gi'", ", 'gs'", ", 'm'"]);
+                // DataFusion keeps some patterns of this form, which dialect.rs covers.
+                format!(
+                    "regexp_replace({subject}, '{}', '{template}'{flags})",
+                    regex.replace(".*$", ".+$")
+                )
+            }
+        }
+    }
+
+    fn number(&mut self) -> String {
+        let subject = self.subject();
+        match self.0.u8(..3) {
+            0 => format!("strpos({subject}, '{}')", self.several(NEEDLES, 2)),
+            1 => format!("length({subject})"),
+            _ => format!(
+                "regexp_count({subject}, '{}'{})",
+                self.regex(),
+                self.pick(&["", ", 1", ", 1, 'i'"])
+            ),
+        }
+    }
+
+    fn test(&mut self) -> String {
+        let subject = self.subject();
+        match self.0.u8(..7) {
+            0 | 1 => {
+                let operator = self.pick(&["LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE"]);
+                let (head, tail) = (self.several(LIKE_PARTS, 2), self.several(LIKE_PARTS, 2));
+                format!(
+                    "{subject} {operator} '{head}{}{tail}'",
+                    self.pick(&["%a%", "_", "%k", "s%"])
+                )
+            }
+            2 | 3 => {
+                format!("{subject} {} '{}'", self.pick(&["~", "~*", "!~", "!~*"]), self.regex())
+            }
+            4 => format!(
+                "regexp_like({subject}, '{}'{})",
+                self.regex(),
+                self.pick(&["", ", 'i'", ", 's'"])
+            ),
+            5 => format!("contains({subject}, '{}')", self.pick(NEEDLES)),
+            _ => format!("{} > 1", self.number()),
+        }
+    }
+
+    fn predicate(&mut self) -> String {
+        let test = self.test();
+        match self.0.u8(..8) {
+            0 => format!("({test}) AND ({})", self.predicate()),
+            1 => format!("({test}) OR ({})", self.predicate()),
+            2 => format!("id % 3 <> 0 AND ({test})"),
+            3 => format!("NOT (({test}) OR id % 5 = 0)"),
+            4 => format!("({test}) IS NOT TRUE"),
+            _ => test,
+        }
+    }
+
+    fn value(&mut self) -> String {
+        match self.0.u8(..6) {
+            0 | 1 => self.text(),
+            2 => self.number(),
+            3 => self.predicate(),
+            4 => format!("CASE WHEN {} THEN {} ELSE r END", self.test(), self.text()),
+            _ => format!("concat({}, '|', s)", self.text()),
+        }
+    }
+
+    /// A query, and the `ORDER BY` that it needs on more than one partition.
+    fn query(&mut self) -> (String, &'static str) {
+        let sql = match self.0.u8(..6) {
+            0 => format!("SELECT id, s FROM t WHERE {}", self.predicate()),
+            1 => format!("SELECT id, {} AS a, {} AS b FROM t", self.value(), self.value()),
+            2 => format!("SELECT id, {} AS a FROM t WHERE {}", self.value(), self.predicate()),
+            3 => format!(
+                "SELECT {} AS a, sum({}) AS b, count(*) FILTER (WHERE {}) AS c FROM t \
+                 GROUP BY 1 ORDER BY 1",
+                self.text(),
+                self.number(),
+                self.predicate()
+            ),
+            4 => format!("SELECT id, {} AS a FROM t ORDER BY a, id LIMIT 9", self.text()),
+            _ => format!(
+                "SELECT id, a FROM (SELECT id, {} AS a FROM t) x \
+                 JOIN (SELECT id FROM t WHERE {}) y USING (id) ORDER BY id",
+                self.value(),
+                self.predicate()
+            ),
+        };
+        let order = if sql.contains("ORDER BY") { "" } else { " ORDER BY id" };
+        (sql, order)
+    }
+}
+
+async fn queries_agree(layout: usize) {
+    let first_seed = layout as u64 * QUERIES_PER_LAYOUT;
+    for seed in first_seed..first_seed + QUERIES_PER_LAYOUT {
+        let mut generator = Generator(Rng::with_seed(seed));
+        let rows: Vec<_> = (0..ROWS).map(|_| generator.row()).collect();
+        let batches = slices(&batch(&rows, &layouts()[layout]), generator.0.usize(10..60));
+        let partitions = generator.0.usize(1..=2);
+        let pair = Pair::new(gpu(Offload::Always), partitions).with_table(batches);
+        let (sql, order) = generator.query();
+        // One partition has an order of its own, which the rule must keep.
+        pair.agree_on_gpu(&(sql + if partitions > 1 { order } else { "" })).await;
+    }
+}
+
+#[tokio::test]
+async fn queries_over_views_agree() {
+    queries_agree(0).await;
+}
+
+#[tokio::test]
+async fn queries_over_utf8_agree() {
+    queries_agree(1).await;
+}
+
+#[tokio::test]
+async fn queries_over_large_utf8_agree() {
+    queries_agree(2).await;
+}
+
+#[tokio::test]
+async fn queries_over_dictionaries_agree() {
+    queries_agree(3).await;
+    queries_agree(4).await;
+}

@@ -1,0 +1,9 @@
+//! The rule against stock DataFusion, on the simulated driver.
+
+mod dialect;
+mod faults;
+mod functions;
+mod generated;
+mod planning;
+mod streaming;
+mod support;
