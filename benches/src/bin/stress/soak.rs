@@ -1,5 +1,6 @@
 //! Mixed calls from many threads for a long time, as in a server.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,8 @@ use crate::report::Report;
 const THREADS: u64 = 32;
 const COLUMN_ROWS: [usize; 6] = [1, 100, 1_000, 8_192, 30_000, 150_000];
 const PERIODS: u32 = 10;
+/// Loading the kernels and starting the threads is not growth.
+const WARM_UP_CALLS: usize = 256;
 /// The second half's peak may pass the first's by a tenth and by this: pools still find new highs.
 const SLACK_BYTES: usize = 32 * MB;
 
@@ -37,9 +40,9 @@ pub fn run(engine: &Engine, duration: Duration, shrink: usize, report: &Report) 
     let auto = Engine::builder().build()?;
     let engines = [engine, &auto];
 
-    let start = Instant::now();
+    let (start, stop) = (Instant::now(), AtomicBool::new(false));
     let work = |mut rng: Rng| {
-        while start.elapsed() < duration {
+        while !stop.load(Relaxed) {
             let (column, index) = (pick(&mut rng, &columns), rng.usize(..calls.len()));
             let (rows, call) = (pick(&mut rng, &column.layouts), &calls[index]);
             let (engine, uploaded) = (*pick(&mut rng, &engines), rng.bool());
@@ -59,10 +62,14 @@ pub fn run(engine: &Engine, duration: Duration, shrink: usize, report: &Report) 
         Ok(peak)
     };
     let peaks: Result<Vec<Memory>> = thread::scope(|scope| {
-        for seed in 0..THREADS {
-            scope.spawn(move || work(Rng::with_seed(seed)));
+        let spawn = |seed| scope.spawn(move || work(Rng::with_seed(seed)));
+        let workers: Vec<_> = (0..THREADS).map(spawn).collect();
+        while report.checks() < WARM_UP_CALLS && !workers[0].is_finished() {
+            thread::sleep(Duration::from_millis(10));
         }
-        (0..PERIODS).map(watch).collect()
+        let peaks = (0..PERIODS).map(watch).collect();
+        stop.store(true, Relaxed);
+        peaks
     });
 
     report.check("flat memory", || ensure_flat(&peaks?));
