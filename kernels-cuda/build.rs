@@ -1,15 +1,13 @@
 //! Derives the case tables from this compiler's std, so that the back ends cannot drift apart.
 //!
 //! A mapping is 2048 16-bit page numbers, one for every 64 code points; then the pages, of 32-bit
-//! entries; then text. The first 32 pages are in order, so that a two-byte character indexes them
-//! directly. An entry is what to XOR the character's UTF-8 with or, if its width changes,
-//! `RESIZES | length << 8 | position << 16` of its new form in the table.
+//! entries; then text. An entry is what to XOR the character's UTF-8 with or, if its width
+//! changes, `RESIZES | length << 8 | position << 16` of its new form in the table.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
 
 const PAGES: u32 = 2048;
-const DIRECT_PAGES: usize = 32;
 const RESIZES: u32 = 0x80;
 const IS_SIGMA: u32 = 0x40;
 
@@ -51,7 +49,7 @@ fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
             RESIZES | (to.len() as u32) << 8 | ((text.len() - to.len()) as u32) << 16
         });
         let known = pages.iter().position(|known| *known == entries);
-        let number = known.filter(|_| pages.len() >= DIRECT_PAGES).unwrap_or_else(|| {
+        let number = known.unwrap_or_else(|| {
             pages.push(entries);
             pages.len() - 1
         });

@@ -4,12 +4,12 @@
 // The tables come from Rust's std; ../build.rs describes them.
 #include "scan.cuh"
 
-// The bytes that one warp converts.
-constexpr u32 SEGMENT = 512;
+// A warp converts a segment at a time, and has the loads of several under way.
+constexpr u32 SEGMENT = 512, SEGMENTS = 4;
 constexpr u32 CASE_PAGES = 2048;
 constexpr u32 RESIZES = 0x80, IS_SIGMA = 0x40;
-// The difference between σ and ς.
-constexpr u32 FINAL_SIGMA = 0x0100;
+// The difference between the second bytes of σ and ς.
+constexpr u32 FINAL_SIGMA = 1;
 constexpr u32 IGNORABLE = 1, CASED = 2;
 // A thread looks no further for a sigma's context; the CPU takes such a row.
 constexpr u32 MAX_IGNORABLE = 1024;
@@ -27,14 +27,17 @@ struct Case {
         return word ^ (in_range & ~word & HIGH_BITS) >> 2;
     }
 
-    // For the character at the low end of `word`. Junk under a null gives 0, so that it never
-    // reaches into the row after it.
+    DEVICE Words ascii(Words bytes) const {
+        return {{ascii(bytes.w[0]), ascii(bytes.w[1]), ascii(bytes.w[2]), ascii(bytes.w[3])}};
+    }
+
+    // For the wide character at the low end of `word`. Anything else gives 0, so that junk under a
+    // null never reaches into the row after it.
     DEVICE u32 entry(u32 word) const {
-        const u32* pages = (const u32*)(table + 2 * CASE_PAGES);
-        if ((word & 0xC0E0) == 0x80C0) return __ldg(pages + ((word & 0x1F) << 6 | (word >> 8 & 0x3F)));
-        if ((word & 0xC0C0F0) != 0x8080E0 && (word & 0xC0C0C0F8) != 0x808080F0) return 0;
-        u32 c = decode(word);
-        return __ldg(pages + __ldg((const u16*)table + min(c / 64, CASE_PAGES - 1)) * 64 + c % 64);
+        u32 c = decode(word), mask = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
+        if ((word ^ 0x808080C0) & mask) return 0;
+        u32 page = __ldg((const u16*)table + min(c / 64, CASE_PAGES - 1));
+        return __ldg((const u32*)(table + 2 * CASE_PAGES) + page * 64 + c % 64);
     }
 
     DEVICE u32 context(const u8* text, u32 at) const {
@@ -67,52 +70,62 @@ DEVICE void for_each_wide(const Case& mapping, const u8* text, u32 at, Words byt
     u32 before = (bytes.w[0] & 0xC0) == 0x80 && at > 0 ? __ldg((const u32*)(text + at) - 1) : 0;
     u32 after = bytes.w[3] >> 31 ? __ldg((const u32*)(text + at + 16)) : 0;
     u32 w[6] = {before, bytes.w[0], bytes.w[1], bytes.w[2], bytes.w[3], after};
+    auto visit = [&](int i, u32 shift) { found(i - 1, shift, mapping.entry(__funnelshift_r(w[i], w[i + 1], shift))); };
+    visit(0, highest_bit(lead_bytes(before) | 0x80) - 7);
+    // Two bytes hold one lead at most, so every lane takes the same steps.
 #pragma unroll
-    for (int i = 0; i < 5; i++) {
-        u32 leads = lead_bytes(w[i]);
-        if (i == 0 && leads) leads = 1u << highest_bit(leads);
-        for (; leads; leads &= leads - 1) {
-            u32 shift = lowest_bit(leads) - 7;
-            found(i - 1, shift, mapping.entry(__funnelshift_r(w[i], w[i + 1], shift)));
-        }
+    for (int i = 1; i < 5; i++) {
+        visit(i, lead_bytes(w[i]) & 0x8000 ? 8 : 0);
+        visit(i, lead_bytes(w[i]) >> 31 ? 24 : 16);
     }
 }
 
-// Writes padded(column.bytes) bytes to `out`, and each segment's number of characters that change
-// width to `resized`, raising `signal` if there are any. Launch: a thread for sixteen bytes.
-KERNEL case_convert(Case mapping, Column column, u8* out, u32* resized, Signal signal, Undecided undecided) {
-    u32 at = thread_index() * 16, count = 0;
-    if (at < padded(column.bytes)) {
-        Words bytes = load_aligned(column.text + at), result;
-#pragma unroll
-        for (int i = 0; i < 4; i++) result.w[i] = mapping.ascii(bytes.w[i]);
-        // Bit i stands for byte i - 4.
-        u32 sigmas = 0;
-        if (!bytes.is_ascii()) {
-            for_each_wide(mapping, column.text, at, bytes, [&](int i, u32 shift, u32 entry) {
-                if (entry & (RESIZES | IS_SIGMA)) {
-                    count += i >= 0 && entry & RESIZES;
-                    sigmas |= entry & IS_SIGMA ? 1u << (4 * i + 4 + shift / 8) : 0;
-                    entry = entry & RESIZES ? 0 : entry ^ IS_SIGMA;
-                }
-                if (i >= 0) result.w[i & 3] ^= entry << shift;
-                if (i < 3) result.w[(i + 1) & 3] ^= __funnelshift_l(entry, 0, shift);
-            });
-        }
-        // Only a sigma's second byte depends on its context.
-        for (sigmas = sigmas >> 3 & 0xFFFF; sigmas; sigmas &= sigmas - 1) {
-            u32 second = lowest_bit(sigmas);
-            if (!is_final_sigma(mapping, column, at + second - 1, undecided)) continue;
-#pragma unroll
-            for (u32 i = 0; i < 4; i++)
-                if (second / 4 == i) result.w[i] ^= FINAL_SIGMA >> 8 << second % 4 * 8;
-        }
-        store_aligned(out + at, result);
+// Converts the sixteen bytes at `at`, and returns how many characters there change width.
+DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 at, u8* out, Undecided undecided) {
+    Words bytes = load_aligned(column.text + at), result = mapping.ascii(bytes);
+    // Bit i of `sigmas` stands for byte i - 4.
+    u32 count = 0, sigmas = 0;
+    if (!bytes.is_ascii()) {
+        for_each_wide(mapping, column.text, at, bytes, [&](int i, u32 shift, u32 entry) {
+            count += i >= 0 && entry & RESIZES;
+            sigmas |= entry & IS_SIGMA ? 1u << (4 * i + 4 + shift / 8) : 0;
+            entry = entry & RESIZES ? 0 : entry & ~IS_SIGMA;
+            if (i >= 0) result.w[i & 3] ^= entry << shift;
+            if (i < 3) result.w[(i + 1) & 3] ^= __funnelshift_l(entry, 0, shift);
+        });
     }
-    if (__any_sync(ALL_LANES, count != 0)) count = warp_running_sum(count);
-    if (lane_index() != 31 || at / SEGMENT * SEGMENT >= column.bytes) return;
-    resized[at / SEGMENT] = count;
-    if (count) signal.raise();
+    // Only a sigma's second byte depends on its context.
+    for (sigmas = sigmas >> 3 & 0xFFFF; sigmas; sigmas &= sigmas - 1) {
+        u32 second = lowest_bit(sigmas);
+        if (is_final_sigma(mapping, column, at + second - 1, undecided)) result.flip(second, FINAL_SIGMA);
+    }
+    store_aligned(out + at, result);
+    return count;
+}
+
+// Writes padded(column.bytes) bytes to `out`, and each segment's number of characters that change
+// width to `resized`, raising `signal` if there are any. Launch: a thread for 16 * SEGMENTS bytes.
+KERNEL case_convert(Case mapping, Column column, u8* out, u32* resized, Signal signal, Undecided undecided) {
+    u32 first = thread_index() / 32 * SEGMENTS, start = first * SEGMENT + lane_index() * 16;
+    u32 size = padded(column.bytes), wide = 0, own_count = 0;
+    Words loaded[SEGMENTS];
+#pragma unroll
+    for (u32 i = 0; i < SEGMENTS; i++) loaded[i] = load_aligned(column.text + min(start + i * SEGMENT, size - 16));
+#pragma unroll
+    for (u32 i = 0; i < SEGMENTS; i++) {
+        if (__any_sync(ALL_LANES, !loaded[i].is_ascii())) wide |= 1 << i;
+        else if (start + i * SEGMENT < size) store_aligned(out + start + i * SEGMENT, mapping.ascii(loaded[i]));
+    }
+    for (; wide; wide &= wide - 1) {
+        u32 at = start + lowest_bit(wide) * SEGMENT;
+        u32 count = at < size ? convert_wide(mapping, column, at, out, undecided) : 0;
+        if (!__any_sync(ALL_LANES, count != 0)) continue;
+        count = __shfl_sync(ALL_LANES, warp_running_sum(count), 31);
+        if (lane_index() == lowest_bit(wide)) own_count = count;
+    }
+    if (lane_index() >= SEGMENTS || (first + lane_index()) * SEGMENT >= column.bytes) return;
+    resized[first + lane_index()] = own_count;
+    if (own_count) signal.raise();
 }
 
 // The characters that change width.
@@ -146,8 +159,7 @@ KERNEL case_locate(Case mapping, Column column, Resized resized) {
 // Two pieces for each: the converted text before it, and its new form, which the table holds.
 // The text after the last is one more. Launch as scan.cuh says.
 KERNEL case_pieces(Scan job, u32* sources, Case mapping, Column column, Resized resized) {
-    lay_out(job, sources, [&](u32 piece, bool exists) -> Piece {
-        if (!exists) return {};
+    lay_out(job, sources, [&](u32 piece, bool) -> Piece {
         u32 index = piece / 2, at = index < resized.count ? resized.positions[index] : column.bytes;
         if (piece % 2 == 0) return Piece::between(index ? resized.end(column.text, index - 1) : 0, at);
         u32 entry = mapping.entry(load_word(column.text, at));

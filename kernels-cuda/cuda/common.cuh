@@ -65,6 +65,7 @@ struct Undecided {
 DEVICE u32 thread_index() { return blockIdx.x * BLOCK + threadIdx.x; }
 DEVICE u32 lane_index() { return threadIdx.x % 32; }
 DEVICE u32 padded(u32 bytes) { return (bytes + 15) / 16 * 16 + TEXT_PADDING; }
+DEVICE u32 warp_index() { return threadIdx.x / 32; }
 DEVICE u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
 DEVICE u32 highest_bit(u32 bits) { return 31 - __clz(bits); }
 
@@ -87,6 +88,11 @@ struct Words {
 
     DEVICE bool is_ascii() const { return ((w[0] | w[1] | w[2] | w[3]) & HIGH_BITS) == 0; }
     DEVICE u32 byte(int index) const { return __byte_perm(w[index / 4], 0, 0x4440 + index % 4); }
+
+    DEVICE void flip(u32 index, u32 bits) {
+#pragma unroll
+        for (int i = 0; i < 4; i++) w[i] ^= __funnelshift_lc(0, bits, index * 8 - 32 * i);
+    }
 };
 
 DEVICE Words load_aligned(const u8* at) {
@@ -114,6 +120,10 @@ DEVICE Words shifted(Words low, Words high, u32 shift) {
     return result;
 }
 
+DEVICE Words load_unaligned(const u8* text, u32 at) {
+    return shifted(load_aligned(text + at / 16 * 16), load_aligned(text + at / 16 * 16 + 16), at);
+}
+
 // The high bit of each byte that continues a character, or starts one of several bytes.
 DEVICE u32 continuation_bytes(u32 word) { return word & ~(word << 1) & HIGH_BITS; }
 DEVICE u32 lead_bytes(u32 word) { return word & word << 1 & HIGH_BITS; }
@@ -121,13 +131,18 @@ DEVICE u32 lead_bytes(u32 word) { return word & word << 1 & HIGH_BITS; }
 // Shifts the four high bits of `flags`, its only ones, into `bits` from below.
 DEVICE u32 push_flags(u32 bits, u32 flags) { return __funnelshift_l(flags * 0x00204081, bits, 4); }
 
-// The character that starts with a lead byte at the low end of `word`. Junk gives junk, in range.
-DEVICE u32 decode(u32 word) {
+// The character of two or three bytes at the low end of `word`. Junk gives junk, below 2^16.
+DEVICE u32 decode_basic(u32 word) {
     u32 two = (word & 0x1F) << 6 | (word >> 8 & 0x3F);
-    if (!(word & 0x20)) return two;
-    u32 three = (two & 0x3FF) << 6 | (word >> 16 & 0x3F);
-    if (!(word & 0x10)) return three;
-    return min((three & 0x7FFF) << 6 | (word >> 24 & 0x3F), 0x10FFFFu);
+    return word & 0x20 ? (two << 6 | (word >> 16 & 0x3F)) & 0xFFFF : two;
+}
+
+DEVICE bool starts_four_bytes(u32 word) { return (word & 0xF0) == 0xF0; }
+
+// As above for any lead byte. Junk gives junk, in range.
+DEVICE u32 decode(u32 word) {
+    u32 basic = decode_basic(word);
+    return starts_four_bytes(word) ? min((basic & 0x7FFF) << 6 | (word >> 24 & 0x3F), 0x10FFFFu) : basic;
 }
 
 DEVICE u32 character_bytes(u32 first_byte) { return first_byte < 0xC0 ? 1 : min(__clz(~first_byte << 24), 4); }

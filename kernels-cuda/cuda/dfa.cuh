@@ -4,7 +4,7 @@
 #include "rows.cuh"
 
 constexpr u32 SKIP = 0x80, ANY_WIDE = 0xC0, FINAL_NEWLINE = 0xFE, EDGE = 0xFF;
-constexpr u32 SYMBOL_PAGES = 0x110000 / 64;
+constexpr u32 BASIC_PLANE = 0x10000, SYMBOL_PAGES = 0x110000 / 64;
 
 struct Dfa {
     const u8* table;
@@ -81,8 +81,10 @@ struct Machine {
     DEVICE bool is_skipped(u32 symbol) const { return (symbol & (dfa.wide_symbols ? 0xFF : 0xC0)) == SKIP; }
 
     DEVICE u32 wide_symbol(u32 word) const {
-        u32 c = decode(word), page = __ldg((const u16*)dfa.wide_symbols + c / 64);
-        return __ldg(dfa.wide_symbols + 2 * SYMBOL_PAGES + page * 64 + c % 64);
+        if (!starts_four_bytes(word)) return __ldg(dfa.wide_symbols + decode_basic(word));
+        const u8* paged = dfa.wide_symbols + BASIC_PLANE;
+        u32 c = decode(word), page = __ldg((const u16*)paged + c / 64);
+        return __ldg(paged + 2 * SYMBOL_PAGES + page * 64 + c % 64);
     }
 
     // Of the character that starts at `at`.
@@ -97,6 +99,27 @@ struct Machine {
         return at == row.start ? EDGE : symbol_at(row, character_start(text, at - 1, row.start));
     }
 
+    // Puts symbols in place of the wide characters in `kept`, which is `bytes` as far as it goes.
+    // Two bytes hold one lead at most, so eight look-ups without a branch do for most text.
+    DEVICE void translate(Words& kept, Words bytes, u32 beyond) const {
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            u32 leads = lead_bytes(kept.w[i]), next = i < 3 ? bytes.w[(i + 1) % 4] : beyond;
+            u32 long_leads = leads & kept.w[i] << 2 & kept.w[i] << 3;
+            kept.w[i] &= ~((kept.w[i] >> 7 & 0x01010101) * 0x7F);
+#pragma unroll
+            for (int pair = 0; pair < 32; pair += 16) {
+                u32 shift = leads >> pair & 0x8000 ? pair + 8 : pair;
+                u32 c = decode_basic(__funnelshift_r(bytes.w[i], next, shift));
+                if ((leads ^ long_leads) >> pair & 0x8080) kept.w[i] |= u32(__ldg(dfa.wide_symbols + c)) << shift;
+            }
+            if (long_leads) {
+                u32 shift = highest_bit(long_leads) - 7;
+                kept.w[i] |= wide_symbol(__funnelshift_r(bytes.w[i], next, shift)) << shift;
+            }
+        }
+    }
+
     // The symbols of the first `count` of `bytes`, which lie at `at`, and then SKIP.
     DEVICE Words symbols(Row row, Words bytes, u32 at, u32 count) const {
         Words result = bytes;
@@ -107,31 +130,14 @@ struct Machine {
                 result.w[i] = (bytes.w[i] & kept) | (HIGH_BITS & ~kept);
             }
         }
-        if (dfa.wide_symbols && !bytes.is_ascii()) {
-            u32 beyond = load_word(text, at + 16);
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                u32 leads = lead_bytes(result.w[i]), next = i < 3 ? bytes.w[(i + 1) % 4] : beyond;
-                result.w[i] &= ~((result.w[i] >> 7 & 0x01010101) * 0x7F);
-                for (; leads; leads &= leads - 1) {
-                    u32 shift = lowest_bit(leads) - 7;
-                    result.w[i] |= wide_symbol(__funnelshift_r(bytes.w[i], next, shift)) << shift;
-                }
-            }
-        }
-        if (dfa.has_final_newline && at + count == row.end && __ldg(text + row.end - 1) == '\n') {
-#pragma unroll
-            for (u32 i = 0; i < 4; i++)
-                if ((count - 1) / 4 == i) result.w[i] ^= ('\n' ^ FINAL_NEWLINE) << (count - 1) % 4 * 8;
-        }
+        if (dfa.wide_symbols && !bytes.is_ascii()) translate(result, bytes, load_word(text, at + 16));
+        if (dfa.has_final_newline && at + count == row.end && __ldg(text + row.end - 1) == '\n')
+            result.flip(count - 1, '\n' ^ FINAL_NEWLINE);
         return result;
     }
 
     // As above, for 1 to 16 bytes anywhere.
-    DEVICE Words symbols(Row row, u32 at, u32 count) const {
-        Words low = load_aligned(text + at / 16 * 16), high = load_aligned(text + at / 16 * 16 + 16);
-        return symbols(row, shifted(low, high, at), at, count);
-    }
+    DEVICE Words symbols(Row row, u32 at, u32 count) const { return symbols(row, load_unaligned(text, at), at, count); }
 };
 
 // Reads sixteen bytes after another from any position, with one aligned load for each.

@@ -14,14 +14,19 @@ DEVICE Piece group_piece(const Spans& spans, u32 match, u32 place) {
 }
 
 // Each match gives `stride` pieces: the text before it, and then the template's. The text after
-// the last match is one more. Rows play no part.
-KERNEL edit_replace_pieces(Scan job, u32* sources, Spans spans, u32 bytes, const Piece* pieces, u32 stride) {
-    lay_out(job, sources, [&](u32 index, bool exists) -> Piece {
-        if (!exists) return {};
-        u32 match = stride == 2 ? index / 2 : index / stride, place = index - match * stride;
-        if (place == 0) return Piece::between(spans.gap_start(match), match < spans.count ? spans.start(match) : bytes);
-        Piece piece = pieces[place - 1];
-        return piece.length == GROUP ? group_piece(spans, match, piece.source) : piece;
+// the last match is one more. Rows play no part, and there is at least one match.
+KERNEL edit_replace_pieces(Scan job, u32* sources, Spans spans, u32 bytes, const uint2* pieces, u32 stride) {
+    lay_out(job, sources, [&](u32 index, bool) -> Piece {
+        u32 match = index / stride, place = index - match * stride, known = min(match, spans.count - 1);
+        const uint2* listed = pieces + max(place, 1u) - 1;
+        uint2 piece = __ldg(listed);
+        bool is_group = piece.y == GROUP, is_whole = is_group && piece.x == NONE;
+        uint2 range = __ldg(is_group && !is_whole ? spans.groups + u64(known) * spans.group_count + piece.x : listed);
+        u32 start = spans.start(known), end = spans.end(place ? known : max(match, 1u) - 1);
+        Piece gap = Piece::between(match ? end : 0, match < spans.count ? start : bytes);
+        Piece group = is_whole ? Piece::between(start, end) : Piece::between(range.x, range.y);
+        return {place == 0 ? gap.source : is_group ? group.source : piece.x,
+                place == 0 ? gap.length : is_group ? group.length : piece.y};
     });
 }
 
@@ -35,12 +40,12 @@ KERNEL edit_replace_offsets(Column column, Spans spans, const u32* targets, u32 
 
 // A piece for each match, ROW_END included: the text before it in its row.
 KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, Column column) {
-    lay_out(job, sources, [&](u32 match, bool exists) -> Piece {
-        if (!exists) return {};
-        u32 owner = __ldg(spans.rows + match), start = spans.gap_start(match);
+    lay_out(job, sources, [&](u32 match, bool) {
+        u32 owner = __ldg(spans.rows + match), before = spans.end(max(match, 1u) - 1);
         // Null rows may lie between this row and the match before.
-        if (column.validity) start = max(start, __ldg(column.offsets + (owner & ~ROW_END)));
-        return Piece::between(start, owner & ROW_END ? spans.end(match) : spans.start(match));
+        u32 floor = __ldg(column.offsets + (column.validity ? owner & ~ROW_END : 0));
+        u32 end = spans.start(match) + (owner & ROW_END ? spans.length : 0);
+        return Piece::between(max(match ? before : 0, floor), end);
     });
 }
 
@@ -48,9 +53,9 @@ KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, Column column) {
 KERNEL edit_extract_pieces(Scan job, u32* sources, Spans spans, u32 place, u32* validity) {
     lay_out(job, sources, [&](u32 row, bool exists) {
         Piece piece = {NONE, 0};
-        if (exists && __ldg(spans.first + row) < __ldg(spans.first + row + 1))
+        if (__ldg(spans.first + row) < __ldg(spans.first + row + 1))
             piece = group_piece(spans, __ldg(spans.first + row), place);
-        store_bit(validity, row, job.count, piece.source != NONE);
+        store_item_bit(validity, row, exists, piece.source != NONE);
         return piece;
     });
 }
@@ -58,8 +63,8 @@ KERNEL edit_extract_pieces(Scan job, u32* sources, Spans spans, u32 place, u32* 
 // A piece and a validity bit for each group of each match.
 KERNEL edit_captures_pieces(Scan job, u32* sources, Spans spans, u32* validity) {
     lay_out(job, sources, [&](u32 index, bool exists) {
-        Piece piece = exists ? group_piece(spans, 0, index) : Piece{NONE, 0};
-        store_bit(validity, index, job.count, piece.source != NONE);
+        Piece piece = group_piece(spans, 0, index);
+        store_item_bit(validity, index, exists, piece.source != NONE);
         return piece;
     });
 }

@@ -1,8 +1,10 @@
-// Copying pieces of text end to end, balanced by the bytes written: a thread makes sixteen.
+// Copying pieces of text end to end, balanced by the bytes written.
 #include "scan.cuh"
 
-// The bytes that one warp writes.
-constexpr u32 SEGMENT = 512;
+// A warp writes a segment at a time, and several in all.
+constexpr u32 SEGMENT = 512, SEGMENTS = 4;
+// A segment with more pieces than this has mostly empty ones, of which there may be any number.
+constexpr u32 MAX_LISTED = 2 * SEGMENT;
 
 struct Pieces {
     const u32* sources;
@@ -12,7 +14,7 @@ struct Pieces {
 
 // The running sums of plain numbers.
 KERNEL gather_scan(Scan job, const u32* values) {
-    scan(job, [=](u32 index, bool exists) { return exists ? __ldg(values + index) : 0; });
+    scan(job, [=](u32 index, bool) { return __ldg(values + index); });
 }
 
 // Finds the piece that holds the first byte of each segment. Launch: a thread for each of them.
@@ -21,43 +23,95 @@ KERNEL gather_index(Pieces pieces, u32* index, u32 segments) {
         index[thread_index()] = last_value_at_most(pieces.targets, 0, pieces.count, thread_index() * SEGMENT);
 }
 
-// Writes padded(pieces.bytes) bytes. Launch: a thread for sixteen; `index` reaches a segment further.
-KERNEL gather_copy(Pieces pieces, const u32* index, const u8* text, const u8* constants, u8* out) {
-    u32 start = thread_index() * 16;
-    if (start >= padded(pieces.bytes)) return;
-    u32 last = __ldg(index + start / SEGMENT + 1), piece = __ldg(index + start / SEGMENT);
-    int wanted = min(int(pieces.bytes - start), 16), done = 0;
-    if (wanted > 0) piece = last_value_at_most(pieces.targets, piece, last, start);
-    int piece_start = __ldg(pieces.targets + piece) - start;
+// The whole warp calls each method, for the segment at `start` and its pieces `first..=last`.
+struct Gather {
+    Pieces pieces;
+    const u8 *text, *constants;
+    u8* out;
 
-    Words result = {};
-    while (done < wanted) {
-        int piece_end = __ldg(pieces.targets + piece + 1) - start;
-        if (piece_end == piece_start) {
-            // There may be any number of empty pieces, but mostly there is one.
-            bool more = int(__ldg(pieces.targets + piece + 2) - start) == piece_start;
-            piece = more ? last_value_at_most(pieces.targets, piece, last, start + done) : piece + 1;
-            continue;
-        }
-        // Read as if the piece filled all sixteen bytes, but only the words that it has.
-        u32 source = __ldg(pieces.sources + piece);
-        int at = int(source & ~FROM_CONSTANTS) - piece_start, shift = at & 3;
-        const u32* from = (const u32*)(source & FROM_CONSTANTS ? constants : text) + (at >> 2);
-        u32 words[5];
+    DEVICE u32 target(u32 piece) const { return __ldg(pieces.targets + piece); }
+    // What to add to a position in the piece to get that of its source.
+    DEVICE u32 shift(u32 piece) const { return __ldg(pieces.sources + piece) - target(piece); }
+    DEVICE const u8* base(u32 source) const { return source & FROM_CONSTANTS ? constants - FROM_CONSTANTS : text; }
+    DEVICE u32 byte(u32 source) const { return __ldg(base(source) + source); }
+
+    // COUNT segments that lie within one piece.
+    template <u32 COUNT>
+    DEVICE void copy_whole(u32 start, u32 piece) const {
+        u32 at = start + 16 * lane_index(), source = at + shift(piece);
+        Words loaded[COUNT];
 #pragma unroll
-        for (int i = 0; i < 5; i++)
-            words[i] = 4 * i + 4 > done + shift && 4 * i < piece_end + shift ? __ldg(from + i) : 0;
+        for (u32 i = 0; i < COUNT; i++) loaded[i] = load_unaligned(base(source), source + i * SEGMENT);
 #pragma unroll
-        for (int i = 0; i < 4; i++) {
-            u32 kept = low_bytes(done - 4 * i);
-            result.w[i] = (result.w[i] & kept) | (__funnelshift_r(words[i], words[i + 1], shift * 8) & ~kept);
-        }
-        done = piece_start = piece_end;
-        piece++;
+        for (u32 i = 0; i < COUNT; i++) store_aligned(out + at + i * SEGMENT, loaded[i]);
     }
-    if (wanted < 16) {
+
+    // Lists the shift of each piece that is not empty, and marks where it starts. A byte then
+    // finds its piece by counting marks, so that every lane takes the same steps.
+    DEVICE void copy_listed(u32 start, u32 first, u32 last) const {
+        __shared__ u32 all_marks[WARPS][32], all_shifts[WARPS][SEGMENT];
+        u32 *marks = all_marks[warp_index()], *shifts = all_shifts[warp_index()], listed = 0;
+        marks[lane_index()] = 0;
+        __syncwarp();
+        for (u32 next = first + lane_index(); next - lane_index() <= last; next += 32) {
+            u32 piece = min(next, last), at = max(target(piece), start) - start, own_shift = shift(piece);
+            bool counts = (target(piece) < target(piece + 1)) & (next <= last) & (at < SEGMENT);
+            u32 lanes = __ballot_sync(ALL_LANES, counts);
+            if (counts) {
+                shifts[listed + __popc(lanes & low_bits(lane_index()))] = own_shift;
+                atomicOr(marks + at / 32, 1u << at % 32);
+            }
+            listed += __popc(lanes);
+        }
+        __syncwarp();
+        u32 own_marks = marks[lane_index()], own_before = warp_running_sum(__popc(own_marks)) - __popc(own_marks);
+        u32 words[4];
 #pragma unroll
-        for (int i = 0; i < 4; i++) result.w[i] &= low_bytes(wanted - 4 * i);
+        for (u32 i = 0; i < 4; i++) {
+            u32 holder = 4 * i + lane_index() / 8, place = lane_index() % 8 * 4;
+            u32 bits = __shfl_sync(ALL_LANES, own_marks, holder);
+            const u32* own_shift = shifts + __shfl_sync(ALL_LANES, own_before, holder) + __popc(bits & low_bits(place)) - 1;
+            u32 at = min(start + 128 * i + 4 * lane_index(), pieces.bytes - 1);
+            words[i] = 0;
+#pragma unroll
+            for (u32 k = 0; k < 4; k++) {
+                own_shift += bits >> place >> k & 1;
+                words[i] |= byte(at + k + *own_shift) << 8 * k;
+            }
+        }
+#pragma unroll
+        for (u32 i = 0; i < 4; i++) {
+            u32 at = start + 128 * i + 4 * lane_index();
+            if (at < padded(pieces.bytes)) *(u32*)(out + at) = words[i] & low_bytes(min(int(pieces.bytes - at), 4));
+        }
+        __syncwarp();
     }
-    store_aligned(out + start, result);
+
+    // Each lane searches for the pieces of its sixteen bytes. Also writes the padding.
+    DEVICE void copy_searching(u32 start, u32 piece, u32 last) const {
+        u32 from = start + 16 * lane_index();
+#pragma unroll 1
+        for (u32 at = from; at < min(from + 16, padded(pieces.bytes)); at++) {
+            if (at < pieces.bytes && target(piece + 1) <= at) piece = last_value_at_most(pieces.targets, piece, last, at);
+            out[at] = at < pieces.bytes ? byte(at + shift(piece)) : 0;
+        }
+    }
+};
+
+// Writes padded(pieces.bytes) bytes. Launch: a warp for SEGMENTS; `index` reaches a segment further.
+KERNEL gather_copy(Gather gather, const u32* index) {
+    u32 segment = thread_index() / 32 * SEGMENTS, size = padded(gather.pieces.bytes);
+    if (segment * SEGMENT >= size) return;
+    u32 own = __ldg(index + min(segment + min(lane_index(), SEGMENTS), (size + SEGMENT - 1) / SEGMENT));
+    u32 first = __shfl_sync(ALL_LANES, own, 0), count = gather.pieces.count;
+    if (first == __shfl_sync(ALL_LANES, own, SEGMENTS) && first < count)
+        return gather.copy_whole<SEGMENTS>(segment * SEGMENT, first);
+#pragma unroll 1
+    for (u32 i = 0, start = segment * SEGMENT; i < SEGMENTS && start < size; i++, start += SEGMENT) {
+        u32 last = __shfl_sync(ALL_LANES, own, i + 1);
+        if (first == count || last - first > MAX_LISTED) gather.copy_searching(start, first, last);
+        else if (first == last) gather.copy_whole<1>(start, first);
+        else gather.copy_listed(start, first, min(last, count - 1));
+        first = last;
+    }
 }

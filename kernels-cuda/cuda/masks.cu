@@ -84,7 +84,7 @@ KERNEL masks_combine(Logic logic, const u32* left, const u32* right, u32 words, 
 
 // Counts the true values before each word. Launch as scan.cuh says.
 KERNEL masks_rank(Scan job, Mask mask) {
-    scan(job, [&](u32 index, bool exists) { return exists ? __popc(mask.word(index)) : 0; });
+    scan(job, [&](u32 index, bool) { return __popc(mask.word(index)); });
 }
 
 // Lists the rows that are true. Launch: a thread a row.
@@ -110,8 +110,9 @@ KERNEL masks_take_numbers(const u8* values, u32 width_log2, const u32* picked, u
 
 // A piece for each picked row of text or of lists. Launch as scan.cuh says.
 KERNEL masks_take_pieces(Scan job, u32* sources, const u32* offsets, const u32* picked) {
-    lay_out(job, sources, [&](u32 index, bool exists) {
-        return exists ? Piece::between(offsets[picked[index]], offsets[picked[index] + 1]) : Piece{};
+    lay_out(job, sources, [&](u32 index, bool) {
+        u32 row = __ldg(picked + index);
+        return Piece::between(__ldg(offsets + row), __ldg(offsets + row + 1));
     });
 }
 

@@ -19,6 +19,10 @@ constexpr u32 PROBE_BYTES = 128;
 // In Matches::rows: this is no match, but the empty one that closes a row for `split`.
 constexpr u32 ROW_END = 1u << 31;
 
+// With this many matches in its rows, a warp collects them in shared memory and stores them side
+// by side, which takes a sixth of the time of each lane storing its own.
+constexpr u32 MIN_STAGED = 48, MAX_STAGED = 512;
+
 struct Row {
     u32 index, start, end;
 
@@ -184,16 +188,42 @@ DEVICE void tally_chunks(const Scanner& scanner, const Column& column, const Tal
     }
 }
 
-// Launch: any grid. A long row's thread may store its first matches; its chunks store the same.
+// Writes the ends that a warp staged for its rows, and their owners. Each lane passes its row's
+// range of matches.
+DEVICE void store_staged(const Matches& matches, const u32* staged, u32 first_row, u32 first, u32 end) {
+    u32 base = __shfl_sync(ALL_LANES, first, 0), limit = __shfl_sync(ALL_LANES, end, 31);
+    for (u32 match = base + lane_index(); match - lane_index() < limit; match += 32) {
+        if (match < limit) matches.ends[match] = staged[match - base];
+        if (!matches.rows) continue;
+        u32 lane = 0;
+#pragma unroll
+        for (u32 step = 16; step; step /= 2) lane += __shfl_sync(ALL_LANES, first, lane + step) <= match ? step : 0;
+        bool closes = __shfl_sync(ALL_LANES, end, lane) == match + 1 && matches.extra;
+        if (match < limit) matches.rows[match] = (first_row + lane) | (closes ? ROW_END : 0);
+    }
+}
+
+// Launch: any grid. A long row's matches may get any value here; its chunks store them later.
 template <class Scanner>
 DEVICE void store_rows(const Scanner& scanner, const Column& column, const Matches& matches, const LongRows& long_rows) {
-    for (u32 index = thread_index(); index < column.rows; index += gridDim.x * BLOCK) {
-        u32 end = matches.first[index + 1];
-        if (matches.first[index] == end) continue;
-        Row row = Row::of(column, index);
-        if (matches.extra) matches.ends[end - 1] = row.end, matches.rows[end - 1] = index | ROW_END;
-        Sink<true> sink = matches.sink(index, 0);
-        scanner.run(row, scanner.begin(row), long_rows.reach(row), sink);
+    __shared__ u32 all_staged[WARPS][MAX_STAGED];
+    u32* staged = all_staged[warp_index()];
+    for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK) {
+        u32 first = matches.first[min(index, column.rows)], end = matches.first[min(index + 1, column.rows)];
+        u32 base = __shfl_sync(ALL_LANES, first, 0), count = __shfl_sync(ALL_LANES, end, 31) - base;
+        bool stages = count >= MIN_STAGED && count <= MAX_STAGED;
+        if (first != end) {
+            Row row = Row::of(column, index);
+            Sink<true> sink = matches.sink(index, 0);
+            if (stages) sink.ends = staged + first - base, sink.rows = nullptr;
+            if (matches.extra) sink.ends[sink.room] = row.end;
+            if (matches.extra && !stages) sink.rows[sink.room] = index | ROW_END;
+            scanner.run(row, scanner.begin(row), long_rows.reach(row), sink);
+        }
+        if (!stages) continue;
+        __syncwarp();
+        store_staged(matches, staged, index - lane_index(), first, end);
+        __syncwarp();
     }
 }
 

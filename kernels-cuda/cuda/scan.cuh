@@ -43,26 +43,34 @@ DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
     return before;
 }
 
-// `item(index, exists)` gives a value below 2^31, and 0 unless `exists`. Whole warps call it, with
-// consecutive indexes. Launch: count / SCAN_TILE + 1 blocks. Sets the report's total.
+// `item(index, exists)` gives a value below 2^31. Whole warps call it, with consecutive indexes;
+// past the end they repeat the last. If it has no branch, all its loads are under way at once.
+// Launch: count / SCAN_TILE + 1 blocks. Sets the report's total.
 template <class Item>
 DEVICE void scan(const Scan& job, Item item) {
-    __shared__ u32 warp_sums[WARPS];
-    u32 warp = threadIdx.x / 32, base = blockIdx.x * SCAN_TILE + warp * 32 * SCAN_ITEMS + lane_index();
-    u32 values[SCAN_ITEMS], sum = 0;
+    __shared__ u32 warp_sums[WARPS], tile[SCAN_TILE + SCAN_TILE / 32];
+    // A warp reads and writes its items 32 at a time, but each lane sums a run of them.
+    u32 warp = warp_index(), base = blockIdx.x * SCAN_TILE + warp * 32 * SCAN_ITEMS + lane_index();
+    u32* across = tile + warp * 33 * SCAN_ITEMS + lane_index();
+    u32* run = tile + threadIdx.x * SCAN_ITEMS + threadIdx.x * SCAN_ITEMS / 32;
+    u32 values[SCAN_ITEMS] = {}, sum = 0;
+    if (job.count) {
 #pragma unroll
-    for (u32 i = 0; i < SCAN_ITEMS; i++) values[i] = item(base + 32 * i, base + 32 * i < job.count);
-#pragma unroll
-    for (u32 i = 0; i < SCAN_ITEMS; i++) {
-        u32 through = add_saturating(sum, warp_running_sum_saturating(values[i]));
-        sum = __shfl_sync(ALL_LANES, through, 31);
-        values[i] = through - values[i];
+        for (u32 i = 0; i < SCAN_ITEMS; i++) values[i] = item(min(base + 32 * i, job.count - 1), base + 32 * i < job.count);
     }
-    if (lane_index() == 0) warp_sums[warp] = sum;
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++) across[33 * i] = base + 32 * i < job.count ? values[i] : 0;
+    __syncwarp();
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++) values[i] = sum, sum = add_saturating(sum, run[i]);
+    u32 through = warp_running_sum_saturating(sum);
+#pragma unroll
+    for (u32 i = 0; i < SCAN_ITEMS; i++) run[i] = values[i] + through - sum;
+    if (lane_index() == 31) warp_sums[warp] = through;
     __syncthreads();
     if (warp == 0) {
         u32 own = lane_index() < WARPS ? warp_sums[lane_index()] : 0;
-        u32 through = warp_running_sum_saturating(own);
+        through = warp_running_sum_saturating(own);
         u32 before = look_back(job.tiles, __shfl_sync(ALL_LANES, through, 31));
         if (lane_index() < WARPS) warp_sums[lane_index()] = add_saturating(before, through - own);
         if (lane_index() == 31 && blockIdx.x == gridDim.x - 1) job.report->total = add_saturating(before, through);
@@ -70,8 +78,11 @@ DEVICE void scan(const Scan& job, Item item) {
     __syncthreads();
 #pragma unroll
     for (u32 i = 0; i < SCAN_ITEMS; i++)
-        if (base + 32 * i <= job.count) job.sums[base + 32 * i] = warp_sums[warp] + values[i];
+        if (base + 32 * i <= job.count) job.sums[base + 32 * i] = warp_sums[warp] + across[33 * i];
 }
+
+// Stores a bit for each item, from within `item`.
+DEVICE void store_item_bit(u32* bits, u32 index, bool exists, bool bit) { store_bit(bits, index, exists ? NONE : 0, bit); }
 
 // In a piece's source: it lies in the call's constants, not in the column's text.
 constexpr u32 FROM_CONSTANTS = 1u << 31;

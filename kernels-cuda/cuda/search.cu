@@ -153,11 +153,19 @@ DEVICE void search(const Column& column, const Search& job) {
             u32 hungry = __ballot_sync(ALL_LANES, !decided && resume < to);
             if (!hungry) break;
             window.move_to(__shfl_sync(ALL_LANES, resume, lowest_bit(hungry)), share.to, column, filter);
+            while (MODE == CONTAINS && !window.lanes_with_hits && window.start + WINDOW < share.to)
+                window.move_to(window.start + WINDOW, share.to, column, filter);
         }
 
         if (MODE == CONTAINS) {
             u32 word = __ballot_sync(ALL_LANES, known.hit >= 0);
             if (lane_index() == 0 && word) atomicOr(job.results + row / 32, word);
+            // The rows that end before the window hold no hit, and may be many.
+            if (!window.lanes_with_hits && window.start + WINDOW >= share.to) return;
+            if (__shfl_sync(ALL_LANES, next_end, 31) >= window.start) continue;
+            for (u32 passed = 32; passed == 32; row += 32 * passed)
+                passed = __popc(__ballot_sync(ALL_LANES, offset(row + 64 + 31 * lane_index()) < window.start));
+            next_start = offset(row + 32), next_end = offset(row + 33);
         } else if (row == share.last) {
             job.carries[warp] = {row, known};
         } else if (row >= share.first && row < share.last) {
@@ -223,17 +231,31 @@ KERNEL search_empty(u32* lengths, u32 rows, u32 start, u32 end, Mode mode) {
 }
 
 constexpr u32 AT_START = 1, AT_END = 2, BEFORE_FINAL_NEWLINE = 4;
+constexpr u32 ANCHORED_ROWS = 4;
 
-// Bit i of `bits` says whether row i has the needle at the ends that `anchors` names.
-// One thread a row; it reads only the bytes that it compares.
+// Bit i of `bits` says whether row i has the needle at the ends that `anchors` names. It reads only
+// the bytes that it compares, for several rows at once. Launch: a thread for ANCHORED_ROWS.
 KERNEL search_anchored(Column column, Needle needle, u32 anchors, u32* bits) {
-    u32 row = thread_index(), start = 0, end = 0;
-    if (row < column.rows) start = __ldg(column.offsets + row), end = __ldg(column.offsets + row + 1);
-    auto fits = [&](u32 end) {
-        if (end - start < needle.length) return false;
-        u32 at = anchors & AT_END ? end - needle.length : start;
-        return (at == start || !(anchors & AT_START)) && needle.is_at(column.text, at);
-    };
-    bool has_newline = anchors & BEFORE_FINAL_NEWLINE && end > start && __ldg(column.text + end - 1) == '\n';
-    store_bit(bits, row, column.rows, fits(end) || (has_newline && fits(end - 1)));
+    u32 first = blockIdx.x * BLOCK * ANCHORED_ROWS + threadIdx.x, wanted = __ldg(needle.words);
+    u32 starts[ANCHORED_ROWS], ends[ANCHORED_ROWS], heads[ANCHORED_ROWS];
+    auto place = [&](u32 start, u32 end) { return anchors & AT_END ? end - min(needle.length, end - start) : start; };
+#pragma unroll
+    for (u32 i = 0; i < ANCHORED_ROWS; i++) {
+        u32 row = min(first + i * BLOCK, column.rows - 1);
+        starts[i] = __ldg(column.offsets + row), ends[i] = __ldg(column.offsets + row + 1);
+        heads[i] = load_word(column.text, place(starts[i], ends[i]));
+    }
+#pragma unroll
+    for (u32 i = 0; i < ANCHORED_ROWS; i++) {
+        u32 start = starts[i], end = ends[i];
+        auto fits = [&](u32 end, u32 known) {
+            u32 at = place(start, end);
+            if (end - start < needle.length || (anchors & AT_START && at != start)) return false;
+            return needle.length <= known || needle.is_at(column.text, at, known);
+        };
+        bool found = !((heads[i] ^ wanted) & low_bytes(min(needle.length, 4u))) && fits(end, 4);
+        if (anchors & BEFORE_FINAL_NEWLINE && !found && end > start && __ldg(column.text + end - 1) == '\n')
+            found = fits(end - 1, 0);
+        store_bit(bits, first + i * BLOCK, column.rows, found);
+    }
 }

@@ -15,7 +15,6 @@ use crate::pattern::{Pattern, Piece, Session, Template};
 /// The range of each group of a match.
 type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
 
-#[expect(clippy::large_enum_variant, reason = "one lives on the stack for a whole run of rows")]
 enum Matches<'a> {
     Needle(memmem::Finder<'a>),
     Pattern(Session<'a>),

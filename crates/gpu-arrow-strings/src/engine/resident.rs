@@ -250,7 +250,9 @@ impl Resident {
                 engine.0.counters.add_cpu(operands[0].len(), reason);
                 // What the kernels merely declined goes back, so that the chain stays on the GPU.
                 let back = match reason {
-                    CpuReason::Demanded | CpuReason::GpuUnavailable => Attempt::UseCpu(reason),
+                    CpuReason::Demanded | CpuReason::GpuUnavailable | CpuReason::SmallCall => {
+                        Attempt::UseCpu(reason)
+                    }
                     _ => engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?,
                 };
                 match back {

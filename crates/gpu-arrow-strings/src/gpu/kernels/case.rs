@@ -11,6 +11,7 @@ use crate::gpu::memory::{Address, Buffer};
 use crate::op::Case;
 
 const SEGMENT: u32 = 512;
+const BYTES_PER_THREAD: usize = 64;
 
 /// `Case` in the kernel.
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ pub(super) fn convert(lane: &mut Lane, case: Case, input: &Part) -> GpuResult<Ou
     let open = has_sigma.then(|| lane.zeroed_bits(column.rows)).transpose()?;
     let (signal, undecided) = (Signal::new(lane)?, Undecided::new(lane, open.as_ref()));
     let arguments = (mapping, column, converted.address(), resized.address(), signal, undecided);
-    lane.launch("case_convert", Grid::threads((size / 16) as u32), arguments)?;
+    lane.launch("case_convert", Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32), arguments)?;
 
     let mut part = input.clone();
     if lane.wait()?.raised != 0 {

@@ -10,8 +10,9 @@ use crate::reason::CpuReason;
 const SCAN_TILE: u32 = BLOCK * 16;
 /// A sum that reaches this is too large.
 const SATURATED: u32 = i32::MAX as u32;
-/// The bytes that one warp writes.
 const SEGMENT: usize = 512;
+/// What one warp writes.
+const SEGMENTS: usize = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -54,6 +55,15 @@ struct Pieces {
     bytes: u32,
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Gather {
+    pieces: Pieces,
+    text: Address,
+    constants: Address,
+    out: Address,
+}
+
 /// Where each piece of a result comes from, and where it goes.
 pub(super) struct Layout {
     pub sources: Buffer,
@@ -92,8 +102,9 @@ impl Layout {
         let segments = size.div_ceil(SEGMENT) as u32 + 1;
         let (index, out) = (lane.words(segments)?.address(), lane.bytes(size)?);
         lane.launch("gather_index", Grid::threads(segments), (pieces, index, segments))?;
-        let grid = Grid::threads((size / 16) as u32);
-        lane.launch("gather_copy", grid, (pieces, index, text, constants, out.address()))?;
+        let grid = Grid::threads(size.div_ceil(SEGMENTS * SEGMENT) as u32 * 32);
+        let gather = Gather { pieces, text, constants, out: out.address() };
+        lane.launch("gather_copy", grid, (gather, index))?;
         Ok(out)
     }
 }

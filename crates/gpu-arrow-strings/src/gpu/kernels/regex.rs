@@ -11,8 +11,9 @@ use crate::pattern::Pattern;
 use crate::pattern::automaton::Table;
 use crate::reason::CpuReason;
 
-/// What a block may have without asking for more.
-const MAX_SHARED_BYTES: usize = 48 << 10;
+/// What a block may have without asking for more, and what storing matches takes of that.
+const MAX_SHARED_BYTES: u32 = 48 << 10;
+const STAGING_BYTES: u32 = 16 << 10;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -35,7 +36,7 @@ impl Dfa {
         Ok(Self {
             table: lane.blob(&table.blob)?,
             wide_symbols: wide_symbols.unwrap_or(Address::NULL),
-            shared_bytes: if size <= MAX_SHARED_BYTES { size as u32 } else { 0 },
+            shared_bytes: if size <= MAX_SHARED_BYTES as usize { size as u32 } else { 0 },
             direct: table.direct.into(),
             scale: table.scale,
             start: table.start,
@@ -46,7 +47,11 @@ impl Dfa {
     }
 
     /// Finds the ends of matches.
-    pub(super) fn end_scanner(self, column: Text) -> Scanner<Self> {
+    pub(super) fn end_scanner(mut self, column: Text) -> Scanner<Self> {
+        // No direct table of ends is this large.
+        if self.shared_bytes + STAGING_BYTES > MAX_SHARED_BYTES {
+            self.shared_bytes = 0;
+        }
         Scanner {
             tally: ["regex_ends_tally_rows", "regex_ends_tally_chunks"],
             store: Some(["regex_ends_store_rows", "regex_ends_store_chunks"]),

@@ -13,6 +13,7 @@ const MAX_NEEDLE_BYTES: usize = 4096;
 const WARPS: u32 = BLOCK / 32;
 const ROW_WORK: u32 = 4;
 const MIN_SHARE: u32 = 1024;
+const ANCHORED_ROWS: u32 = 4;
 const CARRY_WORDS: u32 = 3;
 
 #[derive(Clone, Copy, Default)]
@@ -71,7 +72,7 @@ pub(super) fn has_literal(lane: &mut Lane, literal: &Literal, column: Text) -> G
     let anchors = anchors | u32::from(literal.before_final_newline) << 2;
     let (needle, bits) = (Needle::anchored(lane, &literal.text)?, lane.bits(column.rows)?);
     let arguments = (column, needle, anchors, bits.address());
-    lane.launch("search_anchored", Grid::threads(column.rows), arguments)?;
+    lane.launch("search_anchored", Grid::threads(column.rows.div_ceil(ANCHORED_ROWS)), arguments)?;
     Ok(bits)
 }
 

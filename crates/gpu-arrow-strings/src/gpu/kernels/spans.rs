@@ -188,7 +188,7 @@ fn find_ends<A: Copy>(
     let rows = needs_rows.then(|| lane.words(count)).transpose()?;
     let spans = Spans {
         first: tallied.values.address(),
-        starts: Address::NULL,
+        starts: ends.address(),
         ends: ends.address(),
         rows: Address::of(rows.as_ref()),
         groups: Address::NULL,

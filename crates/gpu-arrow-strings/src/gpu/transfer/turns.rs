@@ -1,18 +1,27 @@
 //! A value that numbered tasks, on any threads, change in the order of their numbers.
 
-use parking_lot::{Condvar, Mutex};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::gpu::interface::GpuResult;
 
+const ABANDONED: usize = usize::MAX;
+/// A turn mostly comes sooner than a sleeping thread wakes, and each late one delays all after it.
+const SPIN_TIME: Duration = Duration::from_millis(3);
+const NAP: Duration = Duration::from_micros(100);
+
 pub(super) struct Turns<T> {
-    /// Whose turn it is, or `None` once a task has failed.
-    state: Mutex<(Option<usize>, T)>,
-    changed: Condvar,
+    turn: AtomicUsize,
+    value: Mutex<T>,
 }
 
 impl<T> Turns<T> {
     pub(super) fn new(value: T) -> Self {
-        Self { state: Mutex::new((Some(0), value)), changed: Condvar::new() }
+        Self { turn: AtomicUsize::new(0), value: Mutex::new(value) }
     }
 
     /// Waits for all lower numbers and calls `change`, unless the turns are abandoned.
@@ -21,23 +30,23 @@ impl<T> Turns<T> {
         number: usize,
         change: impl FnOnce(&mut T) -> GpuResult<()>,
     ) -> GpuResult<()> {
-        let mut state = self.state.lock();
-        self.changed.wait_while(&mut state, |(turn, _)| turn.is_some_and(|turn| turn < number));
-        if state.0.is_some() {
-            change(&mut state.1)?;
-            state.0 = Some(number + 1);
-            self.changed.notify_all();
+        let started = Instant::now();
+        while self.turn.load(Relaxed) < number {
+            if started.elapsed() < SPIN_TIME { thread::yield_now() } else { thread::sleep(NAP) }
+        }
+        if self.turn.load(Relaxed) == number {
+            change(&mut self.value.lock())?;
+            self.turn.fetch_max(number + 1, Relaxed);
         }
         Ok(())
     }
 
     /// Lets go of those that wait for a task which failed.
     pub(super) fn abandon(&self) {
-        self.state.lock().0 = None;
-        self.changed.notify_all();
+        self.turn.store(ABANDONED, Relaxed);
     }
 
     pub(super) fn into_inner(self) -> T {
-        self.state.into_inner().1
+        self.value.into_inner()
     }
 }

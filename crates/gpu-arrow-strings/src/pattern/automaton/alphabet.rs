@@ -21,6 +21,7 @@ const FINAL_NEWLINE: u8 = 0xFE;
 const EDGE: u8 = 0xFF;
 
 const CODE_POINTS: u32 = char::MAX as u32 + 1;
+const BASIC_PLANE: usize = 1 << 16;
 const PAGE: u32 = 64;
 /// Bounds the time to find the classes.
 const MAX_SETS_TIMES_RUNS: usize = 50_000_000;
@@ -121,7 +122,8 @@ impl Alphabet {
         self.runs[self.runs.partition_point(|run| run.0 <= code_point) - 1].1
     }
 
-    /// A 16-bit page number for every 64 code points, then the pages of symbols.
+    /// The symbol of each code point of the basic plane. Then, for all planes, a 16-bit page
+    /// number for every 64 code points, and the pages of symbols.
     fn paged_symbols(&self) -> Blob {
         let mut symbols = vec![SKIP; CODE_POINTS as usize];
         let ends = self.runs.iter().skip(1).map(|run| run.0).chain([CODE_POINTS]);
@@ -139,7 +141,7 @@ impl Alphabet {
             }
             index.extend(number.to_le_bytes());
         }
-        Blob::new([index, pages].concat())
+        Blob::new([&symbols[..BASIC_PLANE], &index, &pages].concat())
     }
 }
 
