@@ -13,6 +13,7 @@ use crate::support::{Pair, batch, gpu, gpu_nodes, gpu_on, layouts, plan, run, sl
 const ROWS: usize = 4 * 8192;
 const HOST: &str = r"regexp_replace(s, '^https?://(?:www\.)?([^/]+)/.*$', '\1')";
 const COSTLY: &str = r"s ~ '[a-z]+[0-3]\.\w+'";
+const TWO_SEARCHES: &str = "SELECT id FROM t WHERE s ILIKE '%page%' OR s ILIKE '%site%'";
 
 fn pair(rows: usize, layout: &DataType) -> Pair {
     Pair::new(gpu(Offload::WhenFaster), 1).with_table(slices(&batch(&urls(rows), layout), 8192))
@@ -38,7 +39,7 @@ async fn costly_expressions_move() {
         format!("SELECT {HOST} FROM t"),
         format!("SELECT {HOST} AS host, count(*) FROM t GROUP BY host"),
         "SELECT sum(regexp_count(s, '[0-9]+')) FROM t".into(),
-        "SELECT id FROM t WHERE s ILIKE '%page%' OR s ILIKE '%site%'".into(),
+        TWO_SEARCHES.into(),
     ] {
         let plan = plan(&pair.with_rule, &sql).await.unwrap();
         assert_eq!(gpu_nodes(&plan).len(), 1, "{sql}");
@@ -61,7 +62,7 @@ async fn what_would_be_slower_is_left_alone() {
     }
     let sql = format!("SELECT id FROM t WHERE {COSTLY}");
     assert_left_alone(&pair(100, &DataType::Utf8View), &sql).await;
-    assert_left_alone(&pair(ROWS, &layouts()[3]), &format!("SELECT {HOST} FROM t")).await;
+    assert_left_alone(&pair(ROWS, &layouts()[3]), TWO_SEARCHES).await;
 }
 
 #[tokio::test]

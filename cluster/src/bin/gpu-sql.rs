@@ -1,0 +1,34 @@
+//! A client.
+
+use std::io::{Write, stdout};
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use datafusion::arrow::util::pretty::pretty_format_batches;
+use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, client_session};
+
+/// Runs SQL statements on a cluster, in order, and prints each answer once it is whole.
+#[derive(Parser)]
+struct Arguments {
+    /// The scheduler.
+    #[arg(long, default_value = DEFAULT_SCHEDULER, value_name = "HOST:PORT")]
+    scheduler: String,
+    /// One statement each. Files must have the same path on every machine.
+    #[arg(required = true)]
+    statements: Vec<String>,
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let Arguments { scheduler, statements } = Arguments::parse();
+    let session = client_session(&scheduler)?;
+    for statement in statements {
+        let answer = session.sql(&statement).await?.collect().await;
+        let answer =
+            answer.with_context(|| format!("the cluster at {scheduler} gave no answer"))?;
+        if !answer.is_empty() {
+            writeln!(stdout(), "{}", pretty_format_batches(&answer)?)?;
+        }
+    }
+    Ok(())
+}
