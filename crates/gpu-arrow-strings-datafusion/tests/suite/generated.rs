@@ -212,6 +212,7 @@ async fn queries_over_large_utf8_agree() {
 
 #[tokio::test]
 async fn queries_over_dictionaries_agree() {
-    queries_agree(3).await;
-    queries_agree(4).await;
+    for layout in 3..layouts().len() {
+        queries_agree(layout).await;
+    }
 }

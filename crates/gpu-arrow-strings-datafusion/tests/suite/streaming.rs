@@ -52,6 +52,7 @@ impl PartitionStream for Source {
 
 struct Setup {
     batches: usize,
+    layout: DataType,
     fails_at_the_end: bool,
     endless: bool,
     pool: Arc<dyn MemoryPool>,
@@ -63,6 +64,7 @@ impl Setup {
     fn new(batches: usize) -> Self {
         Self {
             batches,
+            layout: DataType::Utf8,
             fails_at_the_end: false,
             endless: false,
             pool: Arc::new(UnboundedMemoryPool::default()),
@@ -77,7 +79,7 @@ impl Setup {
         let session = SessionContext::new_with_config_rt(config, runtime.build_arc().unwrap());
         self.gpu.install(&session);
         let source = Source {
-            batch: batch(&urls(BATCH_ROWS), &DataType::Utf8),
+            batch: batch(&urls(BATCH_ROWS), &self.layout),
             batches: self.batches,
             fails_at_the_end: self.fails_at_the_end,
             reads: self.reads.clone(),
@@ -140,6 +142,18 @@ async fn most_of_a_limited_pool_is_left_to_other_operators() {
     let setup = Setup { pool: Arc::new(GreedyMemoryPool::new(limit)), ..Setup::new(85) };
     let peak = setup.peak_reservation().await;
     assert!((1..=limit / 3).contains(&peak), "{peak} of {limit}");
+}
+
+#[tokio::test]
+async fn a_limited_pool_is_not_charged_for_a_whole_group_with_each_batch() {
+    for layout in [DataType::Utf8, DataType::Utf8View] {
+        let pool = Arc::new(GreedyMemoryPool::new(1 << 30));
+        let mut stream = Setup { pool, layout, ..Setup::new(21) }.stream(UPPER).await;
+        while let Some(batch) = stream.next().await {
+            let charged = batch.unwrap().get_array_memory_size();
+            assert!(charged <= 3 * batch_text_bytes(), "{charged}");
+        }
+    }
 }
 
 #[tokio::test]

@@ -29,7 +29,7 @@ pub fn gpu(offload: Offload) -> GpuStrings {
     gpu_on(&Card::fresh(), Backend::Gpu, offload)
 }
 
-pub fn layouts() -> [DataType; 5] {
+pub fn layouts() -> [DataType; 6] {
     let dictionary = |key, values| DataType::Dictionary(Box::new(key), Box::new(values));
     [
         DataType::Utf8View,
@@ -37,6 +37,7 @@ pub fn layouts() -> [DataType; 5] {
         DataType::LargeUtf8,
         dictionary(DataType::Int32, DataType::Utf8),
         dictionary(DataType::UInt16, DataType::LargeUtf8),
+        dictionary(DataType::Int64, DataType::Utf8View),
     ]
 }
 
