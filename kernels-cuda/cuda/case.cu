@@ -8,8 +8,8 @@
 constexpr u32 SEGMENT = 512, SEGMENTS = 4;
 constexpr u32 CASE_PAGES = 2048;
 constexpr u32 RESIZES = 0x80, IS_SIGMA = 0x40;
-// The difference between the second bytes of σ and ς.
-constexpr u32 FINAL_SIGMA = 1;
+// The bytes of Σ, and the difference between the second ones of σ and ς.
+constexpr u32 SIGMA = 0xA3CE, FINAL_SIGMA = 1;
 constexpr u32 IGNORABLE = 1, CASED = 2;
 // A thread looks no further for a sigma's context; the CPU takes such a row.
 constexpr u32 MAX_IGNORABLE = 1024;
@@ -31,13 +31,19 @@ struct Case {
         return {{ascii(bytes.w[0]), ascii(bytes.w[1]), ascii(bytes.w[2]), ascii(bytes.w[3])}};
     }
 
-    // For the wide character at the low end of `word`. Anything else gives 0, so that junk under a
-    // null never reaches into the row after it.
-    DEVICE u32 entry(u32 word) const {
-        u32 c = decode(word), mask = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
-        if ((word ^ 0x808080C0) & mask) return 0;
-        u32 page = __ldg((const u16*)table + min(c / 64, CASE_PAGES - 1));
-        return __ldg((const u32*)(table + 2 * CASE_PAGES) + page * 64 + c % 64);
+    DEVICE u32 entry_of(u32 c) const {
+        return __ldg((const u32*)(table + 2 * CASE_PAGES) + __ldg((const u16*)table + c / 64) * 64 + c % 64);
+    }
+
+    // For a character of two or three bytes at the low end of `word`. Anything else gives 0, so
+    // that junk under a null never reaches into the row after it.
+    DEVICE u32 basic_entry(u32 word) const {
+        return entry_of((word ^ 0x8080C0) & (word & 0x20 ? 0xC0C0D0 : 0xC0C0) ? 0 : decode_basic(word));
+    }
+
+    // As above, for one of four bytes.
+    DEVICE u32 long_entry(u32 word) const {
+        return entry_of((word ^ 0x808080F0) & 0xC0C0C0F8 ? 0 : min(decode(word), CASE_PAGES * 64 - 1));
     }
 
     DEVICE u32 context(const u8* text, u32 at) const {
@@ -70,34 +76,48 @@ DEVICE void for_each_wide(const Case& mapping, const u8* text, u32 at, Words byt
     u32 before = (bytes.w[0] & 0xC0) == 0x80 && at > 0 ? __ldg((const u32*)(text + at) - 1) : 0;
     u32 after = bytes.w[3] >> 31 ? __ldg((const u32*)(text + at + 16)) : 0;
     u32 w[6] = {before, bytes.w[0], bytes.w[1], bytes.w[2], bytes.w[3], after};
-    auto visit = [&](int i, u32 shift) { found(i - 1, shift, mapping.entry(__funnelshift_r(w[i], w[i + 1], shift))); };
-    visit(0, highest_bit(lead_bytes(before) | 0x80) - 7);
+    auto word = [&](int i, u32 shift) { return __funnelshift_r(w[i], w[i + 1], shift); };
+    auto visit = [&](int i, u32 shift) { found(i - 1, shift, mapping.basic_entry(word(i, shift))); };
+    visit(0, lead_bytes(before) >> 31 ? 24 : 16);
     // Two bytes hold one lead at most, so every lane takes the same steps.
+    u32 any_long = long_lead_bytes(before);
 #pragma unroll
     for (int i = 1; i < 5; i++) {
         visit(i, lead_bytes(w[i]) & 0x8000 ? 8 : 0);
         visit(i, lead_bytes(w[i]) >> 31 ? 24 : 16);
+        any_long |= long_lead_bytes(w[i]);
+    }
+    if (!any_long) return;
+#pragma unroll
+    for (int i = 0; i < 5; i++) {
+        u32 shift = highest_bit(long_lead_bytes(w[i]) | 0x80) - 7;
+        found(i - 1, shift, mapping.long_entry(word(i, shift)));
     }
 }
 
 // Converts the sixteen bytes at `at`, and returns how many characters there change width.
 DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 at, u8* out, Undecided undecided) {
     Words bytes = load_aligned(column.text + at), result = mapping.ascii(bytes);
-    // Bit i of `sigmas` stands for byte i - 4.
-    u32 count = 0, sigmas = 0;
+    u32 count = 0, flags = 0;
     if (!bytes.is_ascii()) {
         for_each_wide(mapping, column.text, at, bytes, [&](int i, u32 shift, u32 entry) {
             count += i >= 0 && entry & RESIZES;
-            sigmas |= entry & IS_SIGMA ? 1u << (4 * i + 4 + shift / 8) : 0;
+            flags |= entry;
             entry = entry & RESIZES ? 0 : entry & ~IS_SIGMA;
             if (i >= 0) result.w[i & 3] ^= entry << shift;
             if (i < 3) result.w[(i + 1) & 3] ^= __funnelshift_l(entry, 0, shift);
         });
     }
     // Only a sigma's second byte depends on its context.
-    for (sigmas = sigmas >> 3 & 0xFFFF; sigmas; sigmas &= sigmas - 1) {
-        u32 second = lowest_bit(sigmas);
-        if (is_final_sigma(mapping, column, at + second - 1, undecided)) result.flip(second, FINAL_SIGMA);
+    u32 seconds = 0;
+    if (flags & IS_SIGMA) {
+#pragma unroll
+        for (int i = 3; i >= 0; i--) seconds = push_flags(seconds, zero_bytes(bytes.w[i] ^ (SIGMA >> 8) * 0x01010101));
+    }
+    for (; seconds; seconds &= seconds - 1) {
+        u32 second = lowest_bit(seconds), first = at + second - 1;
+        if (at + second > 0 && __ldg(column.text + first) == (SIGMA & 0xFF) && is_final_sigma(mapping, column, first, undecided))
+            result.flip(second, FINAL_SIGMA);
     }
     store_aligned(out + at, result);
     return count;
@@ -162,7 +182,7 @@ KERNEL case_pieces(Scan job, u32* sources, Case mapping, Column column, Resized 
     lay_out(job, sources, [&](u32 piece, bool) -> Piece {
         u32 index = piece / 2, at = index < resized.count ? resized.positions[index] : column.bytes;
         if (piece % 2 == 0) return Piece::between(index ? resized.end(column.text, index - 1) : 0, at);
-        u32 entry = mapping.entry(load_word(column.text, at));
+        u32 word = load_word(column.text, at), entry = mapping.basic_entry(word) | mapping.long_entry(word);
         return {FROM_CONSTANTS | entry >> 16, entry >> 8 & 0xFF};
     });
 }

@@ -9,6 +9,7 @@
 #define KERNEL extern "C" __global__ __launch_bounds__(256) void
 #define DEVICE __device__ __forceinline__
 #define DYNAMIC_SHARED(name) extern __shared__ uint4 name[]
+DEVICE void prefetch(const void* at) { asm volatile("prefetch.L2 [%0];" ::"l"(at)); }
 #endif
 
 using u8 = unsigned char;
@@ -127,6 +128,9 @@ DEVICE Words load_unaligned(const u8* text, u32 at) {
 // The high bit of each byte that continues a character, or starts one of several bytes.
 DEVICE u32 continuation_bytes(u32 word) { return word & ~(word << 1) & HIGH_BITS; }
 DEVICE u32 lead_bytes(u32 word) { return word & word << 1 & HIGH_BITS; }
+// As above for those that start four bytes, and for zeros.
+DEVICE u32 long_lead_bytes(u32 word) { return lead_bytes(word) & word << 2 & word << 3; }
+DEVICE u32 zero_bytes(u32 word) { return ~(((word & ~HIGH_BITS) + ~HIGH_BITS) | word) & HIGH_BITS; }
 
 // Shifts the four high bits of `flags`, its only ones, into `bits` from below.
 DEVICE u32 push_flags(u32 bits, u32 flags) { return __funnelshift_l(flags * 0x00204081, bits, 4); }

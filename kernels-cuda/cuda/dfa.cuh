@@ -105,7 +105,7 @@ struct Machine {
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             u32 leads = lead_bytes(kept.w[i]), next = i < 3 ? bytes.w[(i + 1) % 4] : beyond;
-            u32 long_leads = leads & kept.w[i] << 2 & kept.w[i] << 3;
+            u32 long_leads = long_lead_bytes(kept.w[i]);
             kept.w[i] &= ~((kept.w[i] >> 7 & 0x01010101) * 0x7F);
 #pragma unroll
             for (int pair = 0; pair < 32; pair += 16) {

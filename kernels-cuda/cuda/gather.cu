@@ -17,10 +17,10 @@ KERNEL gather_scan(Scan job, const u32* values) {
     scan(job, [=](u32 index, bool) { return __ldg(values + index); });
 }
 
-// Finds the piece that holds the first byte of each segment. Launch: a thread for each of them.
-KERNEL gather_index(Pieces pieces, u32* index, u32 segments) {
-    if (thread_index() < segments)
-        index[thread_index()] = last_value_at_most(pieces.targets, 0, pieces.count, thread_index() * SEGMENT);
+// For every `spacing` bytes, the last of `starts[0..=count]` that is not past that place.
+// Launch: a thread an entry.
+KERNEL gather_index(const u32* starts, u32 count, u32 spacing, u32* index, u32 entries) {
+    if (thread_index() < entries) index[thread_index()] = last_value_at_most(starts, 0, count, thread_index() * spacing);
 }
 
 // The whole warp calls each method, for the segment at `start` and its pieces `first..=last`.

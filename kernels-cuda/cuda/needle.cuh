@@ -68,8 +68,7 @@ struct NeedleFilter {
 #pragma unroll
             for (int k = 1; k < 4; k++)
                 differences |= __funnelshift_r(stretch.w[i], stretch.w[i + 1], shift[k]) ^ repeated[k];
-            u32 nonzero = ((differences & ~HIGH_BITS) + ~HIGH_BITS) | differences;
-            bits = push_flags(bits, ~nonzero & HIGH_BITS);
+            bits = push_flags(bits, zero_bytes(differences));
         }
         if (needle.length <= 4) return bits;
         for (u32 open = bits; open; open &= open - 1) {

@@ -2,10 +2,12 @@
 #include "needle.cuh"
 #include "rows.cuh"
 
-// Bit i of `hits` says whether the needle starts at byte i. Launch: a thread for 32 bytes.
+// Bit i of `hits` says whether the needle starts at byte i. Launch: a thread for each 32 bytes up
+// to the text's end, inclusive.
 KERNEL occurrences_mark(Column column, Needle needle, u32* hits) {
     u32 at = thread_index() * 32;
-    if (at < column.bytes) hits[thread_index()] = NeedleFilter(needle).hits(Stretch::load(column.text, at), column, at);
+    if (at > column.bytes) return;
+    hits[thread_index()] = NeedleFilter(needle).hits(Stretch::load(column.text, at), column, at) & low_bits(column.bytes - at);
 }
 
 // Its cursor is the first byte at which the next occurrence may start.

@@ -58,7 +58,7 @@ struct EndScanner : Machine<2> {
 };
 
 KERNEL regex_ends_tally_rows(Dfa dfa, Column column, Tally tally, LongRows long_rows) {
-    tally_rows(EndScanner(dfa, column.text), column, tally, long_rows);
+    tally_sorted_rows(EndScanner(dfa, column.text), column, tally, long_rows);
 }
 
 KERNEL regex_ends_tally_chunks(Dfa dfa, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {

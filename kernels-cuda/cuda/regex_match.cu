@@ -20,7 +20,7 @@ struct MatchScanner : Machine<0> {
 };
 
 KERNEL regex_match_tally_rows(Dfa dfa, Column column, Tally tally, LongRows long_rows) {
-    tally_rows(MatchScanner(dfa, column.text), column, tally, long_rows);
+    tally_sorted_rows(MatchScanner(dfa, column.text), column, tally, long_rows);
 }
 
 KERNEL regex_match_tally_chunks(Dfa dfa, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {

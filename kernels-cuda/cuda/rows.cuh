@@ -11,7 +11,7 @@
 //   Cursor run(Row, Cursor, u32 until, Sink&)   reports match ends; returns the first cursor at or
 //                                               past `until` from which another thread can go on
 #pragma once
-#include "common.cuh"
+#include "order.cuh"
 
 constexpr u32 DONE = 0, GAVE_UP = NONE;
 // Most long rows are decided early or not for a long time, so this much is tried before cutting.
@@ -67,6 +67,15 @@ struct Tally {
     Undecided undecided;
     u32 max;
     u32 extra;  // added for each valid row: 1 makes room for its ROW_END
+
+    // The whole warp calls it, with consecutive indexes.
+    DEVICE void enter(u32 index, u32 rows, u32 count) const {
+        bool gave_up = count == GAVE_UP;
+        if (bits) store_bit(bits, index, rows, count != 0 && !gave_up);
+        else if (index < rows) counts[index] = gave_up ? extra : count;
+        store_bit(undecided.bits, index, rows, gave_up);
+        if (gave_up) undecided.report->undecided = 1;
+    }
 };
 
 // Where the second pass stores them.
@@ -130,25 +139,47 @@ enum Round {
     GIVE_UP,
 };
 
+// What the tally is to hold for a row, or GAVE_UP.
+template <class Scanner>
+DEVICE u32 tally_row(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows, u32 index) {
+    if (index >= column.rows || !is_valid(column.validity, index)) return 0;
+    Row row = Row::of(column, index);
+    Sink<false> sink{tally.max};
+    u32 until = long_rows.reach(row);
+    if (scanner.run(row, scanner.begin(row), until, sink).state == DONE) return sink.count + tally.extra;
+    if (until == row.end) return GAVE_UP;
+    long_rows.add(row);
+    return tally.extra;
+}
+
 // Launch: any grid. Writes every word of the tally's bits or counts, and of its undecided bits.
 template <class Scanner>
 DEVICE void tally_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
-    for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK) {
-        u32 count = 0;
-        bool gave_up = false;
-        if (index < column.rows && is_valid(column.validity, index)) {
-            Row row = Row::of(column, index);
-            Sink<false> sink{tally.max};
-            u32 until = long_rows.reach(row);
-            bool done = scanner.run(row, scanner.begin(row), until, sink).state == DONE;
-            if (!done && until < row.end) long_rows.add(row);
-            gave_up = !done && until == row.end;
-            count = (done ? sink.count : 0) + tally.extra;
+    for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK)
+        tally.enter(index, column.rows, tally_row(scanner, column, tally, long_rows, index));
+}
+
+// As `tally_rows`, for a scanner whose time goes by a row's length. A warp takes as long as its
+// longest row, so each block sorts a tile of rows, and its warps take like ones, the longest first.
+template <class Scanner>
+DEVICE void tally_sorted_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
+    __shared__ TileOrder order;
+    __shared__ u32 counts[MAX_TILE], next_group;
+    u32 rounds = (column.rows - 1) / (gridDim.x * MAX_TILE) + 1;
+    u32 tile = ((column.rows - 1) / (gridDim.x * rounds * 32) + 1) * 32;
+    for (u32 first = blockIdx.x * tile; first < column.rows; first += gridDim.x * tile) {
+        if (threadIdx.x == 0) next_group = WARPS;
+        order.sort(tile, [&](u32 place) {
+            Row row = Row::of(column, min(first + place, column.rows - 1));
+            return long_rows.reach(row) - row.start;
+        });
+        for (u32 group = warp_index(); group * 32 < tile;) {
+            u32 place = order.places[group * 32 + lane_index()];
+            counts[place] = tally_row(scanner, column, tally, long_rows, first + place);
+            group = __shfl_sync(ALL_LANES, lane_index() == 0 ? atomicAdd(&next_group, 1u) : 0, 0);
         }
-        if (tally.bits) store_bit(tally.bits, index, column.rows, count != 0);
-        else if (index < column.rows) tally.counts[index] = count;
-        store_bit(tally.undecided.bits, index, column.rows, gave_up);
-        if (gave_up) tally.undecided.report->undecided = 1;
+        __syncthreads();
+        for (u32 place = threadIdx.x; place < tile; place += BLOCK) tally.enter(first + place, column.rows, counts[place]);
     }
 }
 

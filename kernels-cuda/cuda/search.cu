@@ -72,6 +72,7 @@ struct Window {
         int mine = start + 32 * lane_index();
         Stretch stretch = {};
         if (mine < limit) stretch = Stretch::load(column.text, mine);
+        if (mine + 2 * WINDOW < limit) prefetch(column.text + mine + 2 * WINDOW);
         if (MODE != LENGTH) {
             hits = mine < limit ? filter.hits(stretch, column, mine) : 0;
             lanes_with_hits = __ballot_sync(ALL_LANES, hits != 0);
@@ -163,8 +164,12 @@ DEVICE void search(const Column& column, const Search& job) {
             // The rows that end before the window hold no hit, and may be many.
             if (!window.lanes_with_hits && window.start + WINDOW >= share.to) return;
             if (__shfl_sync(ALL_LANES, next_end, 31) >= window.start) continue;
-            for (u32 passed = 32; passed == 32; row += 32 * passed)
-                passed = __popc(__ballot_sync(ALL_LANES, offset(row + 64 + 31 * lane_index()) < window.start));
+            for (u32 stride = 256; stride >= 32;) {
+                u32 probe = row - lane_index() + 32 + stride * (lane_index() % 8 + 1);
+                u32 passed = __popc(__ballot_sync(ALL_LANES, offset(probe) < window.start) & 0xFF);
+                row += stride * passed;
+                if (passed < 8) stride /= 8;
+            }
             next_start = offset(row + 32), next_end = offset(row + 33);
         } else if (row == share.last) {
             job.carries[warp] = {row, known};
@@ -231,22 +236,22 @@ KERNEL search_empty(u32* lengths, u32 rows, u32 start, u32 end, Mode mode) {
 }
 
 constexpr u32 AT_START = 1, AT_END = 2, BEFORE_FINAL_NEWLINE = 4;
-constexpr u32 ANCHORED_ROWS = 4;
 
 // Bit i of `bits` says whether row i has the needle at the ends that `anchors` names. It reads only
-// the bytes that it compares, for several rows at once. Launch: a thread for ANCHORED_ROWS.
-KERNEL search_anchored(Column column, Needle needle, u32 anchors, u32* bits) {
-    u32 first = blockIdx.x * BLOCK * ANCHORED_ROWS + threadIdx.x, wanted = __ldg(needle.words);
-    u32 starts[ANCHORED_ROWS], ends[ANCHORED_ROWS], heads[ANCHORED_ROWS];
+// the bytes that it compares, for ROWS rows at once.
+template <u32 ROWS>
+DEVICE void compare_ends(const Column& column, Needle needle, u32 anchors, u32* bits) {
+    u32 first = blockIdx.x * BLOCK * ROWS + threadIdx.x, wanted = __ldg(needle.words);
+    u32 starts[ROWS], ends[ROWS], heads[ROWS];
     auto place = [&](u32 start, u32 end) { return anchors & AT_END ? end - min(needle.length, end - start) : start; };
 #pragma unroll
-    for (u32 i = 0; i < ANCHORED_ROWS; i++) {
+    for (u32 i = 0; i < ROWS; i++) {
         u32 row = min(first + i * BLOCK, column.rows - 1);
         starts[i] = __ldg(column.offsets + row), ends[i] = __ldg(column.offsets + row + 1);
         heads[i] = load_word(column.text, place(starts[i], ends[i]));
     }
 #pragma unroll
-    for (u32 i = 0; i < ANCHORED_ROWS; i++) {
+    for (u32 i = 0; i < ROWS; i++) {
         u32 start = starts[i], end = ends[i];
         auto fits = [&](u32 end, u32 known) {
             u32 at = place(start, end);
@@ -259,3 +264,9 @@ KERNEL search_anchored(Column column, Needle needle, u32 anchors, u32* bits) {
         store_bit(bits, first + i * BLOCK, column.rows, found);
     }
 }
+
+// Launch: a thread a row.
+KERNEL search_anchored(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<1>(column, needle, anchors, bits); }
+
+// Short rows share cache lines, so it takes more of them to keep the memory busy. Launch: a thread for four.
+KERNEL search_anchored_short(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<4>(column, needle, anchors, bits); }

@@ -21,7 +21,8 @@ pub static MODULES: &[(&str, &str)] = modules![
     "regex_ends",
     "regex_groups",
     "regex_match",
-    "search"
+    "search",
+    "splice"
 ];
 
 /// The mapping to upper case.

@@ -43,6 +43,8 @@ T __ldg(const T* at) {
     abort();
 }
 
+inline void prefetch(const void*) {}
+
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
@@ -67,6 +69,7 @@ T updated(T* at, Update update) {
 }
 template <class T> T atomicAdd(T* at, T value) { return updated(at, [=](T old) { return old + value; }); }
 template <class T> T atomicOr(T* at, T value) { return updated(at, [=](T old) { return old | value; }); }
+template <class T> T atomicAnd(T* at, T value) { return updated(at, [=](T old) { return old & value; }); }
 template <class T> T atomicMin(T* at, T value) { return updated(at, [=](T old) { return min(old, value); }); }
 template <class T> T atomicExch(T* at, T value) { return updated(at, [=](T) { return value; }); }
 

@@ -44,6 +44,12 @@ impl Template {
         Self { text, pieces }
     }
 
+    /// Its text, if it mentions no group.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn as_fixed(&self) -> Option<&str> {
+        self.pieces.iter().all(|piece| matches!(piece, Piece::Text(_))).then_some(&self.text)
+    }
+
     /// The groups that it mentions, other than the whole match, in order and once each.
     pub(crate) fn groups(&self) -> Vec<usize> {
         let group = |piece: &Piece| match piece {

@@ -3,7 +3,7 @@
 use gpu_arrow_strings::Backend;
 
 use crate::harness::layout::Layout;
-use crate::harness::settings::rng;
+use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
 use crate::support::{Call, Pattern, rows_of};
@@ -29,6 +29,14 @@ fn every_kernel() {
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
         t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
+        // More short rows than a card has threads.
+        let crowd =
+            text::short_rows(rng, MIXED, if SETTINGS.real_driver { 400_000 } else { 2_000 }, 6);
+        t.check_in(
+            Layout::PLAIN,
+            &crowd,
+            &[Call::StartsWith("a".into()), Call::EndsWith("é".into())],
+        );
         let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
         t.check_batches(&Vec::from_iter(batches), &many, &Call::every_result_kind());
 

@@ -2,9 +2,9 @@
 
 use arrow_buffer::ToByteSlice;
 
-use super::Outcome;
 use super::gather::{Layout, addressable};
 use super::spans::{self, NONE, Request};
+use super::{Outcome, splice};
 use crate::gpu::column::{Part, Text, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane};
@@ -23,6 +23,11 @@ pub(super) fn replace(
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
+    if let (Finder::Needle(needle), usize::MAX, Some(fixed)) = (finder, max, template.as_fixed())
+        && let Some(part) = splice::replace(lane, needle, fixed, input)?
+    {
+        return Ok(Outcome { part, undecided: None });
+    }
     let (column, groups) = (input.text(), template.groups());
     addressable(template.text.len() as u64)?;
     let describe = |piece: &Piece| match piece {
@@ -58,6 +63,11 @@ pub(super) fn split(
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
+    if let (Finder::Needle(needle), usize::MAX) = (finder, max)
+        && let Some(part) = splice::split(lane, needle, input)?
+    {
+        return Ok(Outcome { part, undecided: None });
+    }
     let column = input.text();
     let found = spans::find(lane, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
     let layout = Layout::new(lane, found.spans.count.into(), |lane, grid, job, sources| {

@@ -46,6 +46,30 @@ pub(super) fn addressable(count: u64) -> GpuResult<u32> {
     }
 }
 
+/// The bytes of a result, if one part can hold them.
+pub(super) fn text_size(bytes: u64) -> GpuResult<u32> {
+    if bytes < SATURATED.into() {
+        addressable(bytes)
+    } else {
+        Err(GpuError::Call(offset_overflow()))
+    }
+}
+
+/// Queues an index into `count + 1` ascending positions: an entry for every `spacing` bytes, up to
+/// `bytes` or just past it.
+pub(super) fn index_of(
+    lane: &mut Lane,
+    starts: Address,
+    count: u32,
+    bytes: u32,
+    spacing: u32,
+) -> GpuResult<Address> {
+    let entries = bytes.div_ceil(spacing) + 1;
+    let index = lane.words(entries)?.address();
+    lane.launch("gather_index", Grid::threads(entries), (starts, count, spacing, index, entries))?;
+    Ok(index)
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Pieces {
@@ -83,10 +107,7 @@ impl Layout {
         let sources = lane.words(count)?;
         let (job, grid, targets) = scan(lane, count)?;
         describe(lane, grid, job, sources.address())?;
-        match lane.wait()?.total {
-            SATURATED => Err(GpuError::Call(offset_overflow())),
-            bytes => Ok(Self { sources, targets, count, bytes: addressable(bytes.into())? }),
-        }
+        Ok(Self { sources, targets, count, bytes: text_size(lane.wait()?.total.into())? })
     }
 
     /// Queues the copy of the pieces, out of `text` and `constants`.
@@ -99,9 +120,8 @@ impl Layout {
         let (sources, targets) = (self.sources.address(), self.targets.address());
         let pieces = Pieces { sources, targets, count: self.count, bytes: self.bytes };
         let size = padded(self.bytes as usize);
-        let segments = size.div_ceil(SEGMENT) as u32 + 1;
-        let (index, out) = (lane.words(segments)?.address(), lane.bytes(size)?);
-        lane.launch("gather_index", Grid::threads(segments), (pieces, index, segments))?;
+        let index = index_of(lane, targets, self.count, size as u32, SEGMENT as u32)?;
+        let out = lane.bytes(size)?;
         let grid = Grid::threads(size.div_ceil(SEGMENTS * SEGMENT) as u32 * 32);
         let gather = Gather { pieces, text, constants, out: out.address() };
         lane.launch("gather_copy", grid, (gather, index))?;

@@ -26,11 +26,11 @@ impl Mask {
         Self { values: part.bits().address(), validity, rows: part.rows, invert: 0 }
     }
 
-    /// The number of true values before each word, and in all.
-    fn rank(self, lane: &mut Lane) -> GpuResult<(Buffer, u32)> {
+    /// Queues the number of true values before each word. The next report has their total.
+    fn rank(self, lane: &mut Lane) -> GpuResult<Buffer> {
         let (job, grid, ranks) = scan(lane, self.rows.div_ceil(32))?;
         lane.launch("masks_rank", grid, (job, self))?;
-        Ok((ranks, lane.wait()?.total))
+        Ok(ranks)
     }
 }
 
@@ -77,13 +77,19 @@ pub(in crate::gpu) fn has_value(
 }
 
 pub(in crate::gpu) fn true_count(lane: &mut Lane, part: &Part) -> GpuResult<usize> {
-    Ok(Mask::of(part).rank(lane)?.1 as usize)
+    Mask::of(part).rank(lane)?;
+    Ok(lane.wait()?.total as usize)
+}
+
+/// As [`Mask::rank`], for plain bits.
+pub(super) fn rank_bits(lane: &mut Lane, bits: &Buffer, count: u32) -> GpuResult<Buffer> {
+    Mask { values: bits.address(), validity: Address::NULL, rows: count, invert: 0 }.rank(lane)
 }
 
 pub(in crate::gpu) fn null_count(lane: &mut Lane, part: &Part) -> GpuResult<usize> {
     let Some(validity) = &part.validity else { return Ok(0) };
-    let valid = Part { rows: part.rows, validity: None, values: Values::Bits(validity.clone()) };
-    Ok(part.rows as usize - true_count(lane, &valid)?)
+    rank_bits(lane, validity, part.rows)?;
+    Ok((part.rows - lane.wait()?.total) as usize)
 }
 
 pub(in crate::gpu) fn combine(
@@ -119,7 +125,7 @@ pub(super) fn combine_bits(
 /// The rows at which `mask` is true.
 pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuResult<Part> {
     let mask = Mask::of(mask);
-    let (ranks, rows) = mask.rank(lane)?;
+    let (ranks, rows) = (mask.rank(lane)?, lane.wait()?.total);
     let list = lane.words(rows)?;
     let (picked, grid) = (list.address(), Grid::threads(rows));
     lane.launch("masks_list", Grid::threads(mask.rows), (mask, ranks.address(), picked))?;

@@ -11,6 +11,7 @@ mod regex;
 mod rows;
 mod search;
 mod spans;
+mod splice;
 
 use super::column::{Part, Values};
 use super::interface::{GpuError, GpuResult};

@@ -4,15 +4,15 @@ use super::rows::{Cut, Scanner, Wanted};
 use super::{OpenRows, Outcome, masks};
 use crate::gpu::column::{Part, Text, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::lane::Lane;
+use crate::gpu::lane::{Lane, MAX_SHARED_BYTES};
 use crate::gpu::memory::{Address, Buffer};
 use crate::op::Logic;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::Table;
 use crate::reason::CpuReason;
 
-/// What a block may have without asking for more, and what storing matches takes of that.
-const MAX_SHARED_BYTES: u32 = 48 << 10;
+/// The shared memory in which a block sorts its rows, or collects their matches.
+const SORTING_BYTES: u32 = 7 << 10;
 const STAGING_BYTES: u32 = 16 << 10;
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,11 @@ impl Dfa {
         Ok(Self {
             table: lane.blob(&table.blob)?,
             wide_symbols: wide_symbols.unwrap_or(Address::NULL),
-            shared_bytes: if size <= MAX_SHARED_BYTES as usize { size as u32 } else { 0 },
+            shared_bytes: if size <= (MAX_SHARED_BYTES - SORTING_BYTES) as usize {
+                size as u32
+            } else {
+                0
+            },
             direct: table.direct.into(),
             scale: table.scale,
             start: table.start,

@@ -2,7 +2,7 @@
 
 use crate::gpu::column::Text;
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::lane::{BLOCK, Grid, Lane};
+use crate::gpu::lane::{BLOCK, Grid, Lane, WARPS};
 use crate::gpu::memory::{Address, Buffer};
 use crate::op::Find;
 use crate::pattern::{Anchor, Literal};
@@ -10,10 +10,10 @@ use crate::reason::CpuReason;
 
 /// A needle may be compared at every byte, so this bounds the work of a launch.
 const MAX_NEEDLE_BYTES: usize = 4096;
-const WARPS: u32 = BLOCK / 32;
 const ROW_WORK: u32 = 4;
 const MIN_SHARE: u32 = 1024;
-const ANCHORED_ROWS: u32 = 4;
+/// Rows shorter than this on average, if there are enough to fill the card, go four to a thread.
+const SHORT_ROW_BYTES: u32 = 48;
 const CARRY_WORDS: u32 = 3;
 
 #[derive(Clone, Copy, Default)]
@@ -72,7 +72,14 @@ pub(super) fn has_literal(lane: &mut Lane, literal: &Literal, column: Text) -> G
     let anchors = anchors | u32::from(literal.before_final_newline) << 2;
     let (needle, bits) = (Needle::anchored(lane, &literal.text)?, lane.bits(column.rows)?);
     let arguments = (column, needle, anchors, bits.address());
-    lane.launch("search_anchored", Grid::threads(column.rows.div_ceil(ANCHORED_ROWS)), arguments)?;
+    let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), "search_anchored_short");
+    if column.bytes / column.rows < SHORT_ROW_BYTES
+        && column.rows > lane.resident_blocks(short)? * BLOCK
+    {
+        lane.launch(short, shared_out, arguments)?;
+    } else {
+        lane.launch("search_anchored", Grid::threads(column.rows), arguments)?;
+    }
     Ok(bits)
 }
 

@@ -207,20 +207,24 @@ fn find_ends<A: Copy>(
 }
 
 /// A bit for each byte at which the needle starts.
-fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
-    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes)?);
-    let grid = Grid::threads(column.bytes.div_ceil(32));
+pub(super) fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
+    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes + 1)?);
+    let grid = Grid::threads(column.bytes / 32 + 1);
     lane.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
     Ok(hits)
 }
 
+/// Whether the needle ends as it starts.
+pub(super) fn can_overlap(needle: &[u8]) -> bool {
+    (1..needle.len()).any(|skipped| needle.starts_with(&needle[skipped..]))
+}
+
 fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
     let length = needle.len() as u32;
-    let can_overlap = (1..needle.len()).any(|skipped| needle.starts_with(&needle[skipped..]));
     // In whole needles, so that in a run of them each chunk guesses the right phase.
     let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(length));
     Scanner {
-        argument: HitScanner { hits, length, can_overlap: can_overlap.into() },
+        argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
         shared_bytes: 0,
         tally: ["occurrences_tally_rows", "occurrences_tally_chunks"],
         store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),

@@ -8,8 +8,8 @@ use crate::gpu::driver::call;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, HostBlock};
 
-/// Staged bytes are sent in pieces of this size, so that the link works while the next is filled.
-const PIECE_BYTES: usize = 1 << 20;
+/// Staged bytes are sent in pieces of this size. Smaller ones leave the link idle between them.
+const PIECE_BYTES: usize = 8 << 20;
 /// A lane with this much staged waits before it stages more.
 const MAX_STAGED_BYTES: usize = 32 << 20;
 

@@ -10,6 +10,9 @@ use crate::gpu::interface::GpuResult;
 
 /// The threads in each block of every kernel.
 pub(in crate::gpu) const BLOCK: u32 = 256;
+pub(in crate::gpu) const WARPS: u32 = BLOCK / 32;
+/// The shared memory that a block may have without asking for more.
+pub(in crate::gpu) const MAX_SHARED_BYTES: u32 = 48 << 10;
 const MAX_ARGUMENT_BYTES: usize = 512;
 /// The markers of `cuLaunchKernel`'s list of extras.
 const ARGUMENTS_FOLLOW: usize = 1;

@@ -21,7 +21,7 @@ use super::memory::{Address, Buffer, HostBlock, Memory};
 use constants::Constants;
 use copy::Delivery;
 pub(super) use copy::Writer;
-pub(super) use launch::{BLOCK, Grid};
+pub(super) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
 pub(super) use lending::{Lanes, Loan};
 
 const NON_BLOCKING: u32 = 1;

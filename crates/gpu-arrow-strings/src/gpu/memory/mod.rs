@@ -36,15 +36,23 @@ impl Address {
 
 /// Device memory with shared owners.
 #[derive(Clone)]
-pub(super) struct Buffer(Arc<Block>);
+pub(super) struct Buffer {
+    block: Arc<Block>,
+    start: usize,
+}
 
 impl Buffer {
     pub(super) fn address(&self) -> Address {
-        Address(self.0.address)
+        Address(self.block.address).plus(self.start)
+    }
+
+    /// The part after the first `bytes`, which keeps the whole alive.
+    pub(super) fn after(&self, bytes: usize) -> Self {
+        Self { block: self.block.clone(), start: self.start + bytes }
     }
 
     pub(super) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
+        Arc::strong_count(&self.block) > 1
     }
 }
 
@@ -125,7 +133,7 @@ impl Memory {
     }
 
     pub(super) fn on_device(&self, bytes: usize) -> GpuResult<Buffer> {
-        Ok(Buffer(Arc::new(self.device.take(bytes, 0)?)))
+        Ok(Buffer { block: Arc::new(self.device.take(bytes, 0)?), start: 0 })
     }
 
     pub(super) fn mailbox(&self, bytes: usize) -> GpuResult<Arc<HostBlock>> {

@@ -4,8 +4,7 @@ use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringVi
 use arrow_buffer::{NullBuffer, NullBufferBuilder};
 
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Lane, Writer};
-use crate::gpu::memory::Address;
+use crate::gpu::lane::Writer;
 use crate::layout::Rows;
 
 /// Slices of consecutive batches, of one string layout.
@@ -61,43 +60,20 @@ impl Chunk {
         self.slices.iter().map(|slice| rows_of(slice).text_bytes(0..slice.len())).sum()
     }
 
-    /// Queues the copy of the chunk's `bytes` of text, and then of `padding`.
-    pub(super) fn send_text(
-        &self,
-        lane: &mut Lane,
-        to: Address,
-        bytes: usize,
-        padding: &[u8],
-    ) -> GpuResult<()> {
-        Writer::run(lane, to, bytes + padding.len(), |writer| {
-            for slice in &self.slices {
-                match rows_of(slice) {
-                    Rows::Utf8(array) => writer.write(text_of(array))?,
-                    Rows::LargeUtf8(array) => writer.write(text_of(array))?,
-                    Rows::Utf8View(array) => write_viewed_text(writer, array)?,
-                }
-            }
-            writer.write(padding)
+    pub(super) fn write_text(&self, writer: &mut Writer) -> GpuResult<()> {
+        self.slices.iter().try_for_each(|slice| match rows_of(slice) {
+            Rows::Utf8(array) => writer.write(text_of(array)),
+            Rows::LargeUtf8(array) => writer.write(text_of(array)),
+            Rows::Utf8View(array) => write_viewed_text(writer, array),
         })
     }
 
-    /// Queues the copy of where each row starts, the first at `base`, and if `closed` of the end.
-    pub(super) fn send_offsets(
-        &self,
-        lane: &mut Lane,
-        to: Address,
-        mut base: u32,
-        closed: bool,
-    ) -> GpuResult<()> {
-        Writer::run(lane, to, (self.rows + usize::from(closed)) * 4, |writer| {
-            for slice in &self.slices {
-                match rows_of(slice) {
-                    Rows::Utf8(array) => write_starts(writer, array, &mut base)?,
-                    Rows::LargeUtf8(array) => write_starts(writer, array, &mut base)?,
-                    Rows::Utf8View(array) => write_viewed_starts(writer, array, &mut base)?,
-                }
-            }
-            if closed { writer.write(&base.to_ne_bytes()) } else { Ok(()) }
+    /// Writes where each row starts, the first at `base`.
+    pub(super) fn write_starts(&self, writer: &mut Writer, mut base: u32) -> GpuResult<()> {
+        self.slices.iter().try_for_each(|slice| match rows_of(slice) {
+            Rows::Utf8(array) => write_starts(writer, array, &mut base),
+            Rows::LargeUtf8(array) => write_starts(writer, array, &mut base),
+            Rows::Utf8View(array) => write_viewed_starts(writer, array, &mut base),
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::cpu::Workers;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Lane, Lanes, Loan};
 
-const MIN_CHUNK_WEIGHT: usize = 512 << 10;
+const MIN_CHUNK_WEIGHT: usize = 2 << 20;
 const MAX_CHUNK_WEIGHT: usize = 8 << 20;
 const CHUNKS_PER_THREAD: usize = 4;
 

@@ -11,7 +11,7 @@ use super::{Crew, Expected, Sink, UndecidedRows};
 use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded};
 use crate::gpu::interface::{Answer, GpuError, GpuResult};
 use crate::gpu::kernels;
-use crate::gpu::lane::{Lane, Lanes, Loan};
+use crate::gpu::lane::{Lane, Lanes, Loan, Writer};
 use crate::layout::{ROW_WEIGHT, Rows};
 use crate::op::Op;
 use crate::reason::CpuReason;
@@ -130,10 +130,17 @@ fn upload_chunk(lane: &mut Lane, chunk: &Chunk) -> GpuResult<Part> {
     if bytes > MAX_PART_BYTES || chunk.rows > MAX_PART_ROWS {
         return Err(GpuError::Declined(CpuReason::RowTooLarge));
     }
-    let (text, offsets) = (lane.bytes(padded(bytes))?, lane.words(chunk.rows as u32 + 1)?);
+    // In one buffer, since each copy holds up the link for a while.
+    let size = padded(bytes) + (chunk.rows + 1) * 4;
+    let text = lane.bytes(size)?;
+    let offsets = text.after(padded(bytes));
     lane.device.uploaded_bytes.fetch_add((bytes + chunk.rows * 4) as u64, Relaxed);
-    chunk.send_text(lane, text.address(), bytes, &PADDING[..padded(bytes) - bytes])?;
-    chunk.send_offsets(lane, offsets.address(), 0, true)?;
+    Writer::run(lane, text.address(), size, |writer| {
+        chunk.write_text(writer)?;
+        writer.write(&PADDING[..padded(bytes) - bytes])?;
+        chunk.write_starts(writer, 0)?;
+        writer.write(&(bytes as u32).to_ne_bytes())
+    })?;
     let validity = upload_nulls(lane, chunk.slices.iter())?;
     let values = Values::Text { text, offsets, bytes: bytes as u32 };
     Ok(Part { rows: chunk.rows as u32, validity, values })

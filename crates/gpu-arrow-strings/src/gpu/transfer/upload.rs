@@ -172,8 +172,15 @@ fn upload_chunks(lanes: &Lanes, crew: &Crew, chunks: &[(usize, Chunk)]) -> GpuRe
         let ((size, chunk), (byte, row)) = (&chunks[number], starts[number]);
         let is_last = number + 1 == chunks.len();
         let padding = &PADDING[..if is_last { padded(bytes) - bytes } else { 0 }];
-        chunk.send_text(lane, text.address().plus(byte), *size, padding)?;
-        chunk.send_offsets(lane, offsets.address().plus(row * 4), byte as u32, is_last)
+        Writer::run(lane, text.address().plus(byte), size + padding.len(), |writer| {
+            chunk.write_text(writer)?;
+            writer.write(padding)
+        })?;
+        let end = &(bytes as u32).to_ne_bytes()[..if is_last { 4 } else { 0 }];
+        Writer::run(lane, offsets.address().plus(row * 4), chunk.rows * 4 + end.len(), |writer| {
+            chunk.write_starts(writer, byte as u32)?;
+            writer.write(end)
+        })
     })?;
     let values = Values::Text { text, offsets, bytes: bytes as u32 };
     Ok(Part { rows: rows as u32, validity, values })

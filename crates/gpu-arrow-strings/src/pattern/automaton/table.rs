@@ -8,8 +8,8 @@ use super::explore::{Dfa, Move};
 
 /// 256 entries, padded so that the states' rows start in different banks of shared memory.
 const DIRECT_ROW_BYTES: usize = 292;
-/// What fits in the 48 KiB of shared memory that every block may have.
-const MAX_DIRECT_ROWS: usize = 160;
+/// What fits in the 41 KiB of shared memory that a block has to spare.
+const MAX_DIRECT_ROWS: usize = 143;
 
 /// Bytes for a kernel to read, with an identity by which a device can cache them.
 pub(crate) struct Blob {

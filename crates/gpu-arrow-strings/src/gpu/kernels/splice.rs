@@ -1,0 +1,137 @@
+//! The short way to replace or split at every occurrence of a needle. Each function gives `None`
+//! for a call that must go the general way.
+
+use super::gather::{addressable, index_of, text_size};
+use super::{Signal, masks, spans};
+use crate::gpu::column::{Part, Text, Values, padded};
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane, MAX_SHARED_BYTES, WARPS};
+use crate::gpu::memory::{Address, Buffer};
+
+const MAX_NEEDLE_BYTES: usize = 32;
+const STRETCH: usize = 1024;
+const INDEXED_BYTES: u32 = 4096;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Ranked {
+    bits: Address,
+    ranks: Address,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Splice {
+    hits: Ranked,
+    replacement: Address,
+    removed: u32,
+    added: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Lists {
+    valid: Ranked,
+    offsets: Address,
+    item_offsets: Address,
+}
+
+/// The occurrences of a needle, and what is to become of them.
+struct Plan {
+    job: Splice,
+    count: u32,
+    /// Whether a null row holds bytes.
+    has_junk: bool,
+    /// The shared bytes of a warp.
+    room: u32,
+    /// What `job` points into.
+    _buffers: [Buffer; 2],
+}
+
+pub(super) fn replace(
+    lane: &mut Lane,
+    needle: &str,
+    replacement: &str,
+    input: &Part,
+) -> GpuResult<Option<Part>> {
+    let column = input.text();
+    let Some(plan) = Plan::new(lane, needle, replacement, column)? else { return Ok(None) };
+    if plan.count == 0 {
+        return Ok(Some(input.clone()));
+    }
+    let (text, bytes) = plan.copy(lane, column)?;
+    let offsets = lane.words(column.rows + 1)?;
+    let grid = Grid::threads(column.rows + 1);
+    lane.launch("splice_offsets", grid, (column, plan.job, offsets.address()))?;
+    Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
+}
+
+pub(super) fn split(lane: &mut Lane, needle: &str, input: &Part) -> GpuResult<Option<Part>> {
+    let column = input.text();
+    let plan = Plan::new(lane, needle, "", column)?;
+    let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
+    let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
+    if let Some(validity) = &input.validity {
+        let ranks = masks::rank_bits(lane, validity, column.rows)?;
+        valid_rows = lane.wait()?.total;
+        valid = Ranked { bits: validity.address(), ranks: ranks.address() };
+    }
+    let count = addressable(u64::from(plan.count) + u64::from(valid_rows))?;
+    let (offsets, item_offsets) = (lane.words(column.rows + 1)?, lane.words(count + 1)?);
+    let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
+
+    let (text, bytes) = plan.copy(lane, column)?;
+    lane.launch("splice_lists", Grid::threads(column.rows + 1), (column, plan.job, lists))?;
+    let index = index_of(lane, column.offsets, column.rows, column.bytes, INDEXED_BYTES)?;
+    let grid = Grid::threads(column.bytes.div_ceil(32));
+    lane.launch("splice_items", grid, (column, plan.job, lists, index))?;
+    let values = Values::Text { text, offsets: item_offsets, bytes };
+    let items = Box::new(Part { rows: count, validity: None, values });
+    Ok(Some(input.with_values(Values::Lists { offsets, items })))
+}
+
+impl Plan {
+    fn new(
+        lane: &mut Lane,
+        needle: &str,
+        replacement: &str,
+        column: Text,
+    ) -> GpuResult<Option<Self>> {
+        let (removed, added) = (needle.len(), replacement.len());
+        let room = (STRETCH.div_ceil(removed) * added.max(removed) + 16).next_multiple_of(16);
+        if removed > MAX_NEEDLE_BYTES
+            || spans::can_overlap(needle.as_bytes())
+            || room > (MAX_SHARED_BYTES / WARPS) as usize
+        {
+            return Ok(None);
+        }
+        let replacement = lane.constant(replacement.as_bytes())?;
+        let (removed, added) = (removed as u32, added as u32);
+        let bits = spans::mark(lane, needle, column)?;
+        if removed > 1 || column.validity != Address::NULL {
+            let arguments = (column, bits.address(), removed, Signal::new(lane)?);
+            lane.launch("splice_clip", Grid::threads(column.rows), arguments)?;
+        }
+        let ranks = masks::rank_bits(lane, &bits, column.bytes)?;
+        let report = lane.wait()?;
+        let hits = Ranked { bits: bits.address(), ranks: ranks.address() };
+        Ok(Some(Self {
+            job: Splice { hits, replacement, removed, added },
+            count: report.total,
+            has_junk: report.raised != 0,
+            room: room as u32,
+            _buffers: [bits, ranks],
+        }))
+    }
+
+    /// Queues the new text, and gives its size.
+    fn copy(&self, lane: &mut Lane, column: Text) -> GpuResult<(Buffer, u32)> {
+        let kept = u64::from(column.bytes - self.count * self.job.removed);
+        let bytes = text_size(kept + u64::from(self.count) * u64::from(self.job.added))?;
+        let text = lane.bytes(padded(bytes as usize))?;
+        let warps = column.bytes / STRETCH as u32 + 1;
+        let grid = Grid::threads(warps * 32).sharing(self.room * WARPS);
+        lane.launch("splice_copy", grid, (column, self.job, self.room, text.address()))?;
+        Ok((text, bytes))
+    }
+}
