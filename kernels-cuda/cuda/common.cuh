@@ -9,7 +9,6 @@
 #define KERNEL extern "C" __global__ __launch_bounds__(256) void
 #define DEVICE __device__ __forceinline__
 #define DYNAMIC_SHARED(name) extern __shared__ uint4 name[]
-DEVICE void prefetch(const void* at) { asm volatile("prefetch.L2 [%0];" ::"l"(at)); }
 #endif
 
 using u8 = unsigned char;

@@ -4,6 +4,14 @@
 
 constexpr u32 MAX_TILE = 4 * BLOCK;
 
+// Whether sorting would cost more than it saves, by a sample that is the same for every warp.
+DEVICE bool are_rows_alike(const Column& column) {
+    u32 row = column.rows / 32 * lane_index();
+    u32 steps = (__ldg(column.offsets + row + 1) - __ldg(column.offsets + row) + 15) / 16;
+    u32 sum = __shfl_sync(ALL_LANES, warp_running_sum(steps), 31);
+    return !__any_sync(ALL_LANES, steps * 20 > sum);
+}
+
 struct TileOrder {
     static constexpr u32 BUCKETS = 64;
 

@@ -163,6 +163,7 @@ DEVICE void tally_rows(const Scanner& scanner, const Column& column, const Tally
 // longest row, so each block sorts a tile of rows, and its warps take like ones, the longest first.
 template <class Scanner>
 DEVICE void tally_sorted_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
+    if (column.rows <= gridDim.x * BLOCK || are_rows_alike(column)) return tally_rows(scanner, column, tally, long_rows);
     __shared__ TileOrder order;
     __shared__ u32 counts[MAX_TILE], next_group;
     u32 rounds = (column.rows - 1) / (gridDim.x * MAX_TILE) + 1;

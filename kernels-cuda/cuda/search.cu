@@ -62,7 +62,7 @@ DEVICE Share find_share(const Column& column, u32 warp, u32 share) {
 // warp calls each method.
 template <Mode MODE>
 struct Window {
-    int start = -WINDOW;
+    int start = -WINDOW, chars = WINDOW;
     u32 hits = 0, lanes_with_hits = 0;
     bool is_ascii = true;
     u32 continuations = 0, continuations_before = 0;
@@ -72,16 +72,17 @@ struct Window {
         int mine = start + 32 * lane_index();
         Stretch stretch = {};
         if (mine < limit) stretch = Stretch::load(column.text, mine);
-        if (mine + 2 * WINDOW < limit) prefetch(column.text + mine + 2 * WINDOW);
         if (MODE != LENGTH) {
             hits = mine < limit ? filter.hits(stretch, column, mine) : 0;
             lanes_with_hits = __ballot_sync(ALL_LANES, hits != 0);
         }
         if (MODE == CONTAINS) return;
         is_ascii = !__any_sync(ALL_LANES, !stretch.is_ascii());
-        if (is_ascii) return;
-        continuations = stretch.continuations();
-        continuations_before = warp_running_sum(__popc(continuations)) - __popc(continuations);
+        if (!is_ascii) {
+            continuations = stretch.continuations();
+            continuations_before = warp_running_sum(__popc(continuations)) - __popc(continuations);
+        }
+        if (MODE != LENGTH) chars = chars_before(clip(limit));
     }
 
     DEVICE int clip(int at) const { return min(max(at, start), start + WINDOW) - start; }
@@ -120,10 +121,33 @@ struct Window {
         if (MODE == CONTAINS) return {0, hit};
         int base = chars_before(clip(from));
         if (MODE != LENGTH && lanes_with_hits) {
-            int chars = chars_before(max(hit, 0)) - base;
-            if (hit >= 0) hit = chars;
+            int position = chars_before(max(hit, 0)) - base;
+            if (hit >= 0) hit = position;
         }
-        return {u32(chars_before(clip(to)) - base), hit};
+        // A search needs the length only of a piece that reaches the window's end.
+        return {u32((MODE == LENGTH ? chars_before(clip(to)) : chars) - base), hit};
+    }
+};
+
+// Finding a hit's row takes several trips to memory, so CONTAINS puts lone hits aside, one to a
+// lane, and finds all their rows at once in the end.
+struct LoneHits {
+    u32 count = 0, at = NONE;
+
+    // Empties the window if it has but one hit, and there is room.
+    template <class Window>
+    DEVICE void take(Window& window) {
+        if (count == 32 || __popc(window.lanes_with_hits) != 1) return;
+        u32 lane = lowest_bit(window.lanes_with_hits), bits = __shfl_sync(ALL_LANES, window.hits, lane);
+        if (__popc(bits) != 1) return;
+        if (lane_index() == count) at = window.start + 32 * lane + lowest_bit(bits);
+        count++, window.lanes_with_hits = 0;
+    }
+
+    DEVICE void enter(const Column& column, const Search& job, Share share) const {
+        if (at < u32(share.from) || at >= u32(share.to)) return;
+        u32 row = last_value_at_most(column.offsets, share.first, share.last, at);
+        if (at + job.needle.length <= __ldg(column.offsets + row + 1)) atomicOr(job.results + row / 32, 1u << row % 32);
     }
 };
 
@@ -133,6 +157,7 @@ DEVICE void search(const Column& column, const Search& job) {
     Share share = find_share(column, warp, job.share);
     NeedleFilter filter(job.needle);
     Window<MODE> window;
+    LoneHits lone;
     auto offset = [&](u32 row) { return int(__ldg(column.offsets + min(row, column.rows))); };
 
     u32 row = share.first / 32 * 32 + lane_index();
@@ -153,16 +178,19 @@ DEVICE void search(const Column& column, const Search& job) {
             bool decided = MODE != LAST && MODE != LENGTH && known.hit >= 0;
             u32 hungry = __ballot_sync(ALL_LANES, !decided && resume < to);
             if (!hungry) break;
-            window.move_to(__shfl_sync(ALL_LANES, resume, lowest_bit(hungry)), share.to, column, filter);
-            while (MODE == CONTAINS && !window.lanes_with_hits && window.start + WINDOW < share.to)
-                window.move_to(window.start + WINDOW, share.to, column, filter);
+            resume = __shfl_sync(ALL_LANES, resume, lowest_bit(hungry));
+            do {
+                window.move_to(resume, share.to, column, filter);
+                if (MODE == CONTAINS) lone.take(window);
+                resume = window.start + WINDOW;
+            } while (MODE == CONTAINS && !window.lanes_with_hits && resume < share.to);
         }
 
         if (MODE == CONTAINS) {
             u32 word = __ballot_sync(ALL_LANES, known.hit >= 0);
             if (lane_index() == 0 && word) atomicOr(job.results + row / 32, word);
             // The rows that end before the window hold no hit, and may be many.
-            if (!window.lanes_with_hits && window.start + WINDOW >= share.to) return;
+            if (!window.lanes_with_hits && window.start + WINDOW >= share.to) break;
             if (__shfl_sync(ALL_LANES, next_end, 31) >= window.start) continue;
             for (u32 stride = 256; stride >= 32;) {
                 u32 probe = row - lane_index() + 32 + stride * (lane_index() % 8 + 1);
@@ -177,6 +205,7 @@ DEVICE void search(const Column& column, const Search& job) {
             job.results[row] = known.value(MODE);
         }
     }
+    if (MODE == CONTAINS) lone.enter(column, job, share);
 }
 
 // Launch: enough warps that their shares cover bytes + 4 * rows. The needle is not empty.

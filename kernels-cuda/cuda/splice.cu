@@ -8,6 +8,7 @@
 constexpr u32 STRETCH = 1024, STEP = 8;
 // The spacing of `splice_items`' index.
 constexpr u32 INDEXED_BYTES = 4096;
+constexpr u32 OFFSETS = 4;
 
 // Bits, with the number of set ones before each word. Both reach the position past the end.
 struct Ranked {
@@ -22,7 +23,7 @@ struct Splice {
     u32 removed, added;  // for each hit; `removed` is at most 32
 
     // Where the byte at `at` goes, if no occurrence spans that place.
-    DEVICE u32 moved(u32 at) const { return at + hits.before(at) * (added - removed); }
+    DEVICE u32 moved(u32 at, u32 hits_before) const { return at + hits_before * (added - removed); }
 
     // A bit for each byte from `at` on that an earlier occurrence covers.
     DEVICE u32 overhang(u32 at) const {
@@ -34,7 +35,7 @@ struct Splice {
     DEVICE u64 covered(u64 starts) const { return (starts << removed) - starts; }
 
     // Where what is made of the bytes from `at` on begins.
-    DEVICE u32 target(u32 at) const { return moved(at) + __popc(overhang(at)); }
+    DEVICE u32 target(u32 at) const { return moved(at, hits.before(at)) + __popc(overhang(at)); }
 };
 
 // Clears the hits that run past a row's end, and raises `signal` if a null row holds bytes.
@@ -95,9 +96,23 @@ KERNEL splice_copy(Column column, Splice job, u32 room, u8* out) {
         for (at = end + lane_index(); at < padded(end); at += 32) out[at] = 0;
 }
 
-// Launch: a thread an offset.
+// Calls `visit(row, new offset, hits before it)` for each offset, with the loads of several under way.
+// Launch: a thread for OFFSETS.
+template <class Visit>
+DEVICE void for_each_offset(const Column& column, const Splice& job, Visit visit) {
+    u32 first = blockIdx.x * BLOCK * OFFSETS + threadIdx.x, offsets[OFFSETS], hits[OFFSETS];
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++) {
+        offsets[i] = __ldg(column.offsets + min(first + i * BLOCK, column.rows));
+        hits[i] = job.hits.before(offsets[i]);
+    }
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++)
+        if (first + i * BLOCK <= column.rows) visit(first + i * BLOCK, job.moved(offsets[i], hits[i]), hits[i]);
+}
+
 KERNEL splice_offsets(Column column, Splice job, u32* offsets) {
-    if (thread_index() <= column.rows) offsets[thread_index()] = job.moved(__ldg(column.offsets + thread_index()));
+    for_each_offset(column, job, [&](u32 row, u32 offset, u32) { offsets[row] = offset; });
 }
 
 // A split has an item for each valid row and each hit. Null rows are empty here.
@@ -110,13 +125,12 @@ struct Lists {
     }
 };
 
-// Writes each list's offset, and that of its first item. Launch: a thread an offset.
+// Writes each list's offset, and that of its first item.
 KERNEL splice_lists(Column column, Splice job, Lists lists) {
-    u32 row = thread_index();
-    if (row > column.rows) return;
-    u32 at = __ldg(column.offsets + row), item = job.hits.before(at) + lists.valid_before(row);
-    lists.offsets[row] = item;
-    if (row == column.rows || is_valid(column.validity, row)) lists.item_offsets[item] = job.moved(at);
+    for_each_offset(column, job, [&](u32 row, u32 offset, u32 hits) {
+        u32 item = lists.offsets[row] = hits + lists.valid_before(row);
+        if (row == column.rows || is_valid(column.validity, row)) lists.item_offsets[item] = offset;
+    });
 }
 
 // Writes the offset of the item after each hit. `index` has the row at every INDEXED_BYTES, and one
@@ -131,6 +145,6 @@ KERNEL splice_items(Column column, Splice job, Lists lists, const u32* index) {
         // Only a run of empty rows takes more steps than this.
         for (u32 steps = 0; __ldg(column.offsets + row + 1) <= at; steps++)
             row = steps < 32 ? row + 1 : last_value_at_most(column.offsets, row, last, at);
-        lists.item_offsets[match + lists.valid_before(row) + 1] = at - match * job.removed;
+        lists.item_offsets[match + lists.valid_before(row) + 1] = job.moved(at, match);
     }
 }

@@ -43,8 +43,6 @@ T __ldg(const T* at) {
     abort();
 }
 
-inline void prefetch(const void*) {}
-
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }

@@ -4,12 +4,13 @@ use super::gather::{Layout, scan};
 use super::{Signal, edit};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::lane::{BLOCK, Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
 use crate::op::Logic;
 
 /// What a thread of `find_any` loads at a time.
 const LOADS: u32 = 4;
+const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -63,17 +64,19 @@ pub(in crate::gpu) fn has_value(
             rows: part.rows,
             width_log2: width.ilog2(),
         };
-        let grid = Grid::looping(part.rows.div_ceil(LOADS * 16 / *width as u32));
+        let grid = searching(lane, part.rows.div_ceil(16 / *width as u32));
         lane.launch("masks_find_number", grid, (numbers, u32::from(wanted), signal))?;
     } else {
         let mask = Mask { invert: if wanted { 0 } else { u32::MAX }, ..Mask::of(part) };
-        lane.launch(
-            "masks_find_bit",
-            Grid::looping(part.rows.div_ceil(LOADS * 32)),
-            (mask, signal),
-        )?;
+        lane.launch("masks_find_bit", searching(lane, part.rows.div_ceil(32)), (mask, signal))?;
     }
     Ok(lane.wait()?.raised != 0)
+}
+
+/// Just enough threads to keep the memory busy, since all must load once before any can stop.
+fn searching(lane: &Lane, items: u32) -> Grid {
+    let most = BLOCKS_PER_MULTIPROCESSOR * lane.device.context.multiprocessors;
+    Grid::blocks(items.div_ceil(LOADS * BLOCK).min(most))
 }
 
 pub(in crate::gpu) fn true_count(lane: &mut Lane, part: &Part) -> GpuResult<usize> {

@@ -10,6 +10,7 @@ use crate::gpu::memory::{Address, Buffer};
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
+const OFFSETS: u32 = 4;
 const INDEXED_BYTES: u32 = 4096;
 
 #[derive(Clone, Copy, Default)]
@@ -61,8 +62,7 @@ pub(super) fn replace(
     }
     let (text, bytes) = plan.copy(lane, column)?;
     let offsets = lane.words(column.rows + 1)?;
-    let grid = Grid::threads(column.rows + 1);
-    lane.launch("splice_offsets", grid, (column, plan.job, offsets.address()))?;
+    lane.launch("splice_offsets", offsets_grid(column), (column, plan.job, offsets.address()))?;
     Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
 }
 
@@ -81,13 +81,17 @@ pub(super) fn split(lane: &mut Lane, needle: &str, input: &Part) -> GpuResult<Op
     let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
 
     let (text, bytes) = plan.copy(lane, column)?;
-    lane.launch("splice_lists", Grid::threads(column.rows + 1), (column, plan.job, lists))?;
+    lane.launch("splice_lists", offsets_grid(column), (column, plan.job, lists))?;
     let index = index_of(lane, column.offsets, column.rows, column.bytes, INDEXED_BYTES)?;
     let grid = Grid::threads(column.bytes.div_ceil(32));
     lane.launch("splice_items", grid, (column, plan.job, lists, index))?;
     let values = Values::Text { text, offsets: item_offsets, bytes };
     let items = Box::new(Part { rows: count, validity: None, values });
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
+}
+
+fn offsets_grid(column: Text) -> Grid {
+    Grid::threads(column.rows / OFFSETS + 1)
 }
 
 impl Plan {
