@@ -146,7 +146,11 @@ struct LoneHits {
 
     DEVICE void enter(const Column& column, const Search& job, Share share) const {
         if (at < u32(share.from) || at >= u32(share.to)) return;
-        u32 row = last_value_at_most(column.offsets, share.first, share.last, at);
+        // Rows tend to be alike, so the search mostly stays within a cache line or two.
+        u32 guess = share.first + u64(share.last - share.first) * (at - share.from) / (share.to - share.from);
+        u32 low = guess - min(guess - share.first, 16u), high = min(guess + 16, share.last);
+        bool is_above = __ldg(column.offsets + low) <= at, is_below = at < __ldg(column.offsets + high);
+        u32 row = last_value_at_most(column.offsets, is_above ? low : share.first, is_below ? high : share.last, at);
         if (at + job.needle.length <= __ldg(column.offsets + row + 1)) atomicOr(job.results + row / 32, 1u << row % 32);
     }
 };

@@ -23,3 +23,11 @@ pub(crate) fn list_overflow() -> ArrowError {
             .into(),
     )
 }
+
+/// Gives arrow's own complaint about offsets our advice.
+pub(crate) fn explain_overflow(error: ArrowError) -> ArrowError {
+    match error {
+        ArrowError::OffsetOverflowError(_) => offset_overflow(),
+        other => other,
+    }
+}

@@ -5,7 +5,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_select::dictionary::garbage_collect_any_dictionary;
 use arrow_select::take::take;
 
-use crate::error::Result;
+use crate::error::{Result, explain_overflow};
 use crate::layout::Layout;
 
 /// A dictionary without most of the values that no row uses; `None` for other arrays.
@@ -23,14 +23,16 @@ pub(super) fn spread(dictionary: &dyn Array, results: ArrayRef) -> Result<ArrayR
     let dictionary = dictionary.as_any_dictionary();
     match Layout::of(results.data_type()) {
         Ok(_) => Ok(dictionary.with_values(results)),
-        Err(_) => take(&results, dictionary.keys(), None),
+        Err(_) => take(&results, dictionary.keys(), None).map_err(explain_overflow),
     }
 }
 
 /// The rows of a dictionary as a plain array; other arrays as they are.
 pub(crate) fn unpack(array: &dyn Array) -> Result<ArrayRef> {
     match array.as_any_dictionary_opt() {
-        Some(dictionary) => take(dictionary.values(), dictionary.keys(), None),
+        Some(dictionary) => {
+            take(dictionary.values(), dictionary.keys(), None).map_err(explain_overflow)
+        }
         None => Ok(array.slice(0, array.len())),
     }
 }

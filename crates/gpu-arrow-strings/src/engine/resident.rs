@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 use arrow_select::concat::concat;
 
 use super::undecided::patch;
 use super::{Attempt, Backend, Engine, dictionary};
 use crate::cpu;
-use crate::error::{Result, invalid, offset_overflow};
+use crate::error::{Result, explain_overflow, invalid};
 use crate::gpu::{self, Gpu, GpuError, GpuResult};
 use crate::layout::Layout;
 use crate::op::{Logic, Op};
@@ -266,10 +266,7 @@ impl Resident {
 }
 
 fn join(batches: &[ArrayRef]) -> Result<ArrayRef> {
-    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(|error| match error {
-        ArrowError::OffsetOverflowError(_) => offset_overflow(),
-        other => other,
-    })
+    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(explain_overflow)
 }
 
 fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Recipe> {

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
-use arrow_schema::ArrowError;
 use arrow_select::interleave::interleave;
 
-use crate::error::{Result, offset_overflow};
+use crate::error::{Result, explain_overflow};
 
 /// `result`, with `answers` in the places that `undecided` marks.
 pub(super) fn patch(
@@ -27,8 +26,5 @@ pub(super) fn patch(
     }
     let mut picks: Vec<(usize, usize)> = (0..result.len()).map(|row| (0, row)).collect();
     undecided.set_indices().enumerate().for_each(|(answer, row)| picks[row] = (1, answer));
-    interleave(&[result, answers], &picks).map_err(|error| match error {
-        ArrowError::OffsetOverflowError(_) => offset_overflow(),
-        other => other,
-    })
+    interleave(&[result, answers], &picks).map_err(explain_overflow)
 }

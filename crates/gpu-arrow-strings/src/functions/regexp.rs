@@ -107,7 +107,7 @@ pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::N
 /// assert_eq!(regexp_extract(&rows, &url, "host")?, StringArray::from(vec![Some("a.org"), None]));
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
-#[doc(alias("extract"))]
+#[doc(alias("extract_single"))]
 pub fn regexp_extract<'a, S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
@@ -133,7 +133,7 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec![Some("curl"), Some("8"), None]));
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
-#[doc(alias("regexp_match", "extract_regex"))]
+#[doc(alias("extract", "regexp_match", "extract_regex"))]
 pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
     run(rows, Op::Captures(regex.pattern.clone()))
 }

@@ -49,16 +49,21 @@ pub(crate) struct Searcher {
     strict: Pooled,
     /// With `(?m:$)` for that `$`, which is right if the row has no other `\n`; and the NFA.
     lenient: Option<(Pooled, Nfa)>,
+    /// An empty match inside a character, as of `(?-u:\B)`, makes a search that stops at the
+    /// earliest end start again, and lose a true match that was under way.
+    can_stop_early: bool,
 }
 
 impl Searcher {
     pub(super) fn new(syntax: &Syntax) -> Result<Self> {
+        let can_stop_early = !syntax.hir.properties().look_set().contains_word_ascii();
         if syntax.lenient_dollar.is_none() {
-            return Ok(Self { strict: Pooled::new(&syntax.hir)?, lenient: None });
+            return Ok(Self { strict: Pooled::new(&syntax.hir)?, lenient: None, can_stop_early });
         }
         let strict = Pooled::new(&syntax.with_dollar_as(Look::End))?;
         let one_line = Pooled::new(&syntax.with_dollar_as(Look::EndLF))?;
-        Ok(Self { strict, lenient: Some((one_line, Nfa::new(syntax).ok_or_else(too_large)?)) })
+        let lenient = Some((one_line, Nfa::new(syntax).ok_or_else(too_large)?));
+        Ok(Self { strict, lenient, can_stop_early })
     }
 
     /// Counting the whole match.
@@ -77,6 +82,7 @@ impl Searcher {
             strict: self.strict.lease(),
             lenient: self.lenient.as_ref().map(|(one_line, nfa)| (one_line.lease(), nfa)),
             slots: vec![None; groups * 2],
+            can_stop_early: self.can_stop_early,
         }
     }
 }
@@ -86,6 +92,7 @@ pub(crate) struct Session<'a> {
     strict: Leased<'a>,
     lenient: Option<(Leased<'a>, &'a Nfa)>,
     slots: Vec<Slot>,
+    can_stop_early: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -97,7 +104,7 @@ enum Route {
 
 impl Session<'_> {
     pub(crate) fn is_match(&mut self, row: &str) -> bool {
-        self.search(self.route(row), row, 0, true).is_some()
+        self.search(self.route(row), row, 0, self.can_stop_early).is_some()
     }
 
     /// Calls `found` after each of the first `max` matches, as `regex`'s `find_iter` has them.

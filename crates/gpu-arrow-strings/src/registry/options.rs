@@ -29,6 +29,12 @@ macro_rules! option_value_from {
 
 option_value_from!(&str => Text, String => Text, i32 => Integer, i64 => Integer, bool => Boolean);
 
+impl From<usize> for OptionValue {
+    fn from(value: usize) -> Self {
+        Self::Integer(value.try_into().unwrap_or(i64::MAX))
+    }
+}
+
 /// The options of [`call_function`](crate::call_function), by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FunctionOptions(BTreeMap<String, OptionValue>);

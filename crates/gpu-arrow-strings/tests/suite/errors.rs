@@ -119,5 +119,5 @@ fn a_result_past_32_bit_offsets_points_to_large_strings() {
 
     let keys = Int8Array::from(vec![0; 1 << 11]);
     let dictionary = DictionaryArray::new(keys, Arc::new(StringArray::from(vec![mebibyte])));
-    assert_refused(gpu.upload(&dictionary), "verflow");
+    assert_refused(gpu.upload(&dictionary), "LargeStringArray");
 }

@@ -3,11 +3,11 @@
 use gpu_arrow_strings::Backend;
 
 use crate::harness::layout::Layout;
-use crate::harness::settings::{SETTINGS, rng};
+use crate::harness::settings::rng;
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
 use crate::support::{Call, Pattern, rows_of};
-use crate::{chains, reduce};
+use crate::{chains, crowds, reduce};
 
 #[test]
 fn every_kernel() {
@@ -29,14 +29,9 @@ fn every_kernel() {
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
         t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
-        // More short rows than a card has threads.
-        let crowd =
-            text::short_rows(rng, MIXED, if SETTINGS.real_driver { 400_000 } else { 2_000 }, 6);
-        t.check_in(
-            Layout::PLAIN,
-            &crowd,
-            &[Call::StartsWith("a".into()), Call::EndsWith("é".into())],
-        );
+        let mut crowd = crowds::crowd(rng, ASCII);
+        crowd[100] = Some("xyz".into());
+        t.check_in(Layout::PLAIN, &crowd, &crowds::calls());
         let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
         t.check_batches(&Vec::from_iter(batches), &many, &Call::every_result_kind());
 
@@ -57,6 +52,7 @@ fn special_cases() -> Vec<Call> {
     for needle in ["", "a", "aa", "a needle of more than thirty-two bytes"] {
         calls.extend(Call::with_needle(needle, "", Some(3)));
     }
+    calls.extend(Call::with_needle("ab", "#", None));
     let patterns = [
         Pattern::lenient("a$"),
         Pattern::new(r"\b\w\B"),

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gpu_arrow_strings::Regex;
+use arrow::array::{BooleanArray, StringArray};
+use gpu_arrow_strings::{Regex, regexp_is_match};
 
 use crate::harness::Tester;
 use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
@@ -14,6 +15,7 @@ on_both_back_ends!(
     the_whole_dialect,
     patterns_on_ragged_rows,
     a_group_repeated_zero_times_keeps_its_number,
+    an_empty_match_inside_a_character_hides_no_other,
     replacement_templates,
     backslash_z_among_other_escapes,
     scrambled_syntax_is_refused_as_the_regex_crate_does,
@@ -60,6 +62,13 @@ fn a_group_repeated_zero_times_keeps_its_number(t: &Tester) {
             t.check(rng, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1,$2,$3,$5", None));
         }
     });
+}
+
+fn an_empty_match_inside_a_character_hides_no_other(t: &Tester) {
+    let rows = StringArray::from(vec!["_Σa", "aΣb"]);
+    let regex = Regex::new(r"_\pLa|(?-u:\B)").unwrap();
+    let found = regexp_is_match(&t.engine.bind(&rows), &regex).unwrap();
+    assert_eq!(found, BooleanArray::from(vec![true, false]));
 }
 
 fn replacement_templates(t: &Tester) {

@@ -68,7 +68,7 @@ fn runs_of_a_self_overlapping_needle(t: &Tester) {
     t.repeat(1, |rng| {
         for (unit, needle) in [("a", "aa"), ("a", "aaaaaaa"), ("ab", "ababa")] {
             let mut run = |bytes: usize| unit.repeat(text::near(rng, bytes / unit.len()));
-            let rows = rows_of([run(16_384), format!("{}x{}", run(7_001), run(12_000))]);
+            let rows = rows_of([run(16_384), format!("{}x{}", run(7_001), run(160_000))]);
             let calls = Call::with_needle(needle, "#", text::max(rng));
             t.check(rng, &rows, &calls);
         }

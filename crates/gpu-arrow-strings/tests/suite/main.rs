@@ -17,6 +17,7 @@ mod support;
 mod case;
 mod cases;
 mod chains;
+mod crowds;
 mod dollar;
 mod errors;
 mod every_kernel;

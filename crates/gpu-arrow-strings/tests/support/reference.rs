@@ -75,7 +75,8 @@ impl Pattern {
         let group = |group: Option<regex::Match>| group.map_or(Value::Null, |m| text(m.as_str()));
         let (regex, row) = (&self.reference, marked.as_deref().unwrap_or(row));
         match call {
-            RegexCall::IsMatch => Value::Bool(regex.is_match(row)),
+            // `is_match` can miss a match that `find` has, if the pattern holds `(?-u:\B)`.
+            RegexCall::IsMatch => Value::Bool(regex.find(row).is_some()),
             RegexCall::MatchesStart => Value::Bool(regex.find(row).is_some_and(|m| m.start() == 0)),
             RegexCall::Count => Value::Number(regex.find_iter(row).count() as i64),
             // To the `regex` crate a limit of 0 is no limit.

@@ -216,13 +216,19 @@ pub(super) fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buf
 
 /// Whether the needle ends as it starts.
 pub(super) fn can_overlap(needle: &[u8]) -> bool {
-    (1..needle.len()).any(|skipped| needle.starts_with(&needle[skipped..]))
+    period(needle) < needle.len()
+}
+
+/// The least distance between two of its occurrences.
+fn period(needle: &[u8]) -> usize {
+    (1..needle.len()).find(|shift| needle.starts_with(&needle[*shift..])).unwrap_or(needle.len())
 }
 
 fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
     let length = needle.len() as u32;
-    // In whole needles, so that in a run of them each chunk guesses the right phase.
-    let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(length));
+    // In whole strides, so that in a run of the needle each chunk guesses the right phase.
+    let stride = length.next_multiple_of(period(needle) as u32);
+    let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(stride));
     Scanner {
         argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
         shared_bytes: 0,

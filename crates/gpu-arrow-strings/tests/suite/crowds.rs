@@ -1,0 +1,73 @@
+//! Columns with more rows than the card has threads, where kernels skip, sort and loop.
+
+use fastrand::Rng;
+
+use crate::harness::Tester;
+use crate::harness::layout::Layout;
+use crate::harness::settings::{SETTINGS, rng};
+use crate::harness::text::{self, ASCII, Alphabet, MIXED, pick};
+use crate::support::{Call, Pattern, RegexCall, Rows};
+
+on_both_back_ends!(rare_hits, rows_of_unlike_lengths, needles_spliced_everywhere);
+
+/// Short rows, with a longer one here and there.
+pub fn crowd(rng: &mut Rng, alphabet: Alphabet) -> Rows {
+    let count = if SETTINGS.real_driver { 400_000 } else { 6_000 };
+    let mut rows = text::short_rows(rng, alphabet, count, 12);
+    for row in rows.iter_mut().step_by(5).flatten() {
+        *row += &text::text_up_to(rng, alphabet, 90);
+    }
+    rows
+}
+
+/// Calls whose kernels take another way through a crowd.
+pub fn calls() -> Vec<Call> {
+    let rare = Pattern::new("(x[yz]+)");
+    vec![
+        Call::Contains("xyz".into()),
+        Call::StartsWith("a".into()),
+        Call::EndsWith("xyz".into()),
+        Call::Regex(rare.clone(), RegexCall::Extract(1)),
+        Call::Regex(rare, RegexCall::IsMatch),
+        Call::Regex(Pattern::new("a+b"), RegexCall::Count),
+    ]
+}
+
+fn rare_hits(t: &Tester) {
+    for (seed, spacing) in [30, 70, 400, 2_500].into_iter().enumerate() {
+        let rng = &mut rng(seed as u64);
+        let mut rows = crowd(rng, ASCII);
+        for _ in 0..rows.len() / spacing {
+            // Whole, twice over, or across the edge of two rows.
+            let (end, start) = pick(rng, &[("xyz", ""), ("xyzxyz", ""), ("xy", "z"), ("", "xyz")]);
+            let at = rng.usize(1..rows.len());
+            rows[at - 1].get_or_insert_default().push_str(end);
+            rows[at].get_or_insert_default().insert_str(0, start);
+        }
+        t.check_in(Layout::PLAIN, &rows, &calls()[..4]);
+    }
+}
+
+fn rows_of_unlike_lengths(t: &Tester) {
+    let rng = &mut rng(0);
+    let rows = crowd(rng, MIXED);
+    t.check(rng, &rows, &calls());
+}
+
+fn needles_spliced_everywhere(t: &Tester) {
+    t.repeat(1, |rng| {
+        for bytes in [1, 2, 3, 7, 8, 9, 31, 32, 33] {
+            let needle = format!("{}!", "a".repeat(bytes - 1));
+            let rows = text::ragged_rows(rng, &[&needle, &needle, &needle, "a", "!", "é"]);
+            let replace = |length| Call::Replace {
+                needle: needle.clone(),
+                with: "#".repeat(length),
+                max: None,
+            };
+            let mut calls = Vec::from([0, 1, bytes, 5 * bytes, 7 * bytes].map(replace));
+            calls.push(Call::Split { needle, max: None });
+            t.check(rng, &rows, &calls);
+            t.check_in(Layout::PLAIN, &rows, &calls[5..]);
+        }
+    });
+}
