@@ -20,7 +20,8 @@ const START_UP_NANOS: f64 = 250e6;
 const ROUND_TRIP_NANOS: f64 = 45e3;
 /// What one thread copies into pinned memory, and what the link carries, in bytes a nanosecond.
 const STAGING_RATE: f64 = 6.0;
-const LINK_RATE: f64 = 25.0;
+const LINK_RATE: f64 = 32.0;
+const BYTES_PER_COPY_THREAD: f64 = 3e6;
 /// A back end is timed this often before it is judged, since a first call fills the pools.
 const TRIALS: usize = 2;
 /// The slower back end is tried only if it might be within this factor of the faster.
@@ -98,7 +99,7 @@ impl Chooser {
         }
         let bytes = call.weight as f64;
         let threads = (bytes / 128e3).clamp(1.0, self.cpu_threads as f64);
-        let copy_rate = (STAGING_RATE * (bytes / 1e6).max(1.0)).min(LINK_RATE);
+        let copy_rate = (STAGING_RATE * (bytes / BYTES_PER_COPY_THREAD).max(1.0)).min(LINK_RATE);
         let guess = [call.cpu_cost() / threads, ROUND_TRIP_NANOS / bytes + 1.0 / copy_rate];
 
         let history = self.history.lock();
