@@ -8,8 +8,8 @@
 constexpr u32 SEGMENT = 512, SEGMENTS = 4;
 constexpr u32 CASE_PAGES = 2048;
 constexpr u32 RESIZES = 0x80, IS_SIGMA = 0x40;
-// The bytes of Σ, and the difference between the second ones of σ and ς.
-constexpr u32 SIGMA = 0xA3CE, FINAL_SIGMA = 1;
+// The difference between σ and ς.
+constexpr u32 FINAL_SIGMA = 0x0100;
 constexpr u32 IGNORABLE = 1, CASED = 2;
 // A thread looks no further for a sigma's context; the CPU takes such a row.
 constexpr u32 MAX_IGNORABLE = 1024;
@@ -31,19 +31,12 @@ struct Case {
         return {{ascii(bytes.w[0]), ascii(bytes.w[1]), ascii(bytes.w[2]), ascii(bytes.w[3])}};
     }
 
-    DEVICE u32 entry_of(u32 c) const {
+    // For the wide character at the low end of `word`. Junk under a null gives 0, so that it never
+    // reaches into the row after it.
+    DEVICE u32 entry(u32 word) const {
+        u32 shape = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
+        u32 c = (word ^ 0x808080C0) & shape ? 0 : min(decode(word), CASE_PAGES * 64 - 1);
         return __ldg((const u32*)(table + 2 * CASE_PAGES) + __ldg((const u16*)table + c / 64) * 64 + c % 64);
-    }
-
-    // For a character of two or three bytes at the low end of `word`. Anything else gives 0, so
-    // that junk under a null never reaches into the row after it.
-    DEVICE u32 basic_entry(u32 word) const {
-        return entry_of((word ^ 0x8080C0) & (word & 0x20 ? 0xC0C0D0 : 0xC0C0) ? 0 : decode_basic(word));
-    }
-
-    // As above, for one of four bytes.
-    DEVICE u32 long_entry(u32 word) const {
-        return entry_of((word ^ 0x808080F0) & 0xC0C0C0F8 ? 0 : min(decode(word), CASE_PAGES * 64 - 1));
     }
 
     DEVICE u32 context(const u8* text, u32 at) const {
@@ -69,57 +62,51 @@ __device__ __noinline__ bool is_final_sigma(Case mapping, Column column, u32 at,
     return before == CASED && after != CASED;
 }
 
-// Calls `found(i, shift, entry)` for each character that starts `shift` bits into word i of the
-// sixteen bytes at `at`, and, with i = -1, for one that starts before them and reaches in.
+// Calls `found(position, entry)` for the wide characters that start in a segment, in order and 32
+// at a time, with an entry of 0 for lanes that are left over. They are listed first, since a lane's
+// own sixteen bytes may hold eight or none. The whole warp calls it, each lane with those bytes.
 template <class Found>
-DEVICE void for_each_wide(const Case& mapping, const u8* text, u32 at, Words bytes, Found found) {
-    u32 before = (bytes.w[0] & 0xC0) == 0x80 && at > 0 ? __ldg((const u32*)(text + at) - 1) : 0;
-    u32 after = bytes.w[3] >> 31 ? __ldg((const u32*)(text + at + 16)) : 0;
-    u32 w[6] = {before, bytes.w[0], bytes.w[1], bytes.w[2], bytes.w[3], after};
-    auto word = [&](int i, u32 shift) { return __funnelshift_r(w[i], w[i + 1], shift); };
-    auto visit = [&](int i, u32 shift) { found(i - 1, shift, mapping.basic_entry(word(i, shift))); };
-    visit(0, lead_bytes(before) >> 31 ? 24 : 16);
-    // Two bytes hold one lead at most, so every lane takes the same steps.
-    u32 any_long = long_lead_bytes(before);
+DEVICE void for_each_wide(const Case& mapping, const u8* text, u32 start, Words bytes, Found found) {
+    __shared__ u16 lists[WARPS][SEGMENT];
+    u16* list = lists[warp_index()];
+    u32 leads = 0;
 #pragma unroll
-    for (int i = 1; i < 5; i++) {
-        visit(i, lead_bytes(w[i]) & 0x8000 ? 8 : 0);
-        visit(i, lead_bytes(w[i]) >> 31 ? 24 : 16);
-        any_long |= long_lead_bytes(w[i]);
+    for (int i = 3; i >= 0; i--) leads = push_flags(leads, lead_bytes(bytes.w[i]));
+    u32 end = warp_running_sum(__popc(leads)), count = __shfl_sync(ALL_LANES, end, 31);
+    for (; leads; leads ^= 1u << highest_bit(leads)) list[--end] = 16 * lane_index() + highest_bit(leads);
+    __syncwarp();
+    for (u32 index = lane_index(); index - lane_index() < count; index += 32) {
+        u32 at = start + list[min(index, count - 1)], entry = mapping.entry(load_word(text, at));
+        found(at, index < count ? entry : 0);
     }
-    if (!any_long) return;
-#pragma unroll
-    for (int i = 0; i < 5; i++) {
-        u32 shift = highest_bit(long_lead_bytes(w[i]) | 0x80) - 7;
-        found(i - 1, shift, mapping.long_entry(word(i, shift)));
-    }
+    __syncwarp();
 }
 
-// Converts the sixteen bytes at `at`, and returns how many characters there change width.
-DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 at, u8* out, Undecided undecided) {
-    Words bytes = load_aligned(column.text + at), result = mapping.ascii(bytes);
-    u32 count = 0, flags = 0;
-    if (!bytes.is_ascii()) {
-        for_each_wide(mapping, column.text, at, bytes, [&](int i, u32 shift, u32 entry) {
-            count += i >= 0 && entry & RESIZES;
-            flags |= entry;
-            entry = entry & RESIZES ? 0 : entry & ~IS_SIGMA;
-            if (i >= 0) result.w[i & 3] ^= entry << shift;
-            if (i < 3) result.w[(i + 1) & 3] ^= __funnelshift_l(entry, 0, shift);
-        });
+// Converts the segment at `start`, and returns how many characters in it change width.
+DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 start, u8* out, Undecided undecided) {
+    // With sixteen bytes to spare on either side, for the characters that cross an edge.
+    __shared__ uint4 stages[WARPS][SEGMENT / 16 + 2];
+    uint4* staged = stages[warp_index()];
+    u32 own = start + 16 * lane_index(), size = padded(column.bytes), count = 0;
+    Words bytes = load_aligned(column.text + min(own, size - 16));
+    store_aligned((u8*)(staged + 1 + lane_index()), mapping.ascii(bytes));
+    auto convert = [&](u32 at, u32 entry) {
+        if (entry == 0 || entry & RESIZES) return;
+        if (entry & IS_SIGMA) entry ^= IS_SIGMA | (is_final_sigma(mapping, column, at, undecided) ? FINAL_SIGMA : 0);
+        u32* word = (u32*)staged + (at + 16 - start) / 4;
+        atomicXor(word, entry << at % 4 * 8);
+        atomicXor(word + 1, __funnelshift_l(entry, 0, at * 8));
+    };
+    for_each_wide(mapping, column.text, start, bytes, [&](u32 at, u32 entry) {
+        count += __popc(__ballot_sync(ALL_LANES, entry & RESIZES));
+        convert(at, entry);
+    });
+    if (lane_index() == 0 && (bytes.w[0] & 0xC0) == 0x80) {
+        u32 at = character_start(column.text, start, 0);
+        convert(at, mapping.entry(load_word(column.text, at)));
     }
-    // Only a sigma's second byte depends on its context.
-    u32 seconds = 0;
-    if (flags & IS_SIGMA) {
-#pragma unroll
-        for (int i = 3; i >= 0; i--) seconds = push_flags(seconds, zero_bytes(bytes.w[i] ^ (SIGMA >> 8) * 0x01010101));
-    }
-    for (; seconds; seconds &= seconds - 1) {
-        u32 second = lowest_bit(seconds), first = at + second - 1;
-        if (at + second > 0 && __ldg(column.text + first) == (SIGMA & 0xFF) && is_final_sigma(mapping, column, first, undecided))
-            result.flip(second, FINAL_SIGMA);
-    }
-    store_aligned(out + at, result);
+    __syncwarp();
+    if (own < size) *(uint4*)(out + own) = staged[1 + lane_index()];
     return count;
 }
 
@@ -137,10 +124,7 @@ KERNEL case_convert(Case mapping, Column column, u8* out, u32* resized, Signal s
         else if (start + i * SEGMENT < size) store_aligned(out + start + i * SEGMENT, mapping.ascii(loaded[i]));
     }
     for (; wide; wide &= wide - 1) {
-        u32 at = start + lowest_bit(wide) * SEGMENT;
-        u32 count = at < size ? convert_wide(mapping, column, at, out, undecided) : 0;
-        if (!__any_sync(ALL_LANES, count != 0)) continue;
-        count = __shfl_sync(ALL_LANES, warp_running_sum(count), 31);
+        u32 count = convert_wide(mapping, column, (first + lowest_bit(wide)) * SEGMENT, out, undecided);
         if (lane_index() == lowest_bit(wide)) own_count = count;
     }
     if (lane_index() >= SEGMENTS || (first + lane_index()) * SEGMENT >= column.bytes) return;
@@ -165,14 +149,14 @@ KERNEL case_locate(Case mapping, Column column, Resized resized) {
     u32 own = thread_index(), segments = (column.bytes + SEGMENT - 1) / SEGMENT;
     bool has_any = own < segments && __ldg(resized.first + own) < __ldg(resized.first + own + 1);
     for (u32 lanes = __ballot_sync(ALL_LANES, has_any); lanes; lanes &= lanes - 1) {
-        u32 segment = own - lane_index() + lowest_bit(lanes), at = segment * SEGMENT + lane_index() * 16, found = 0;
-        if (at < column.bytes) {
-            for_each_wide(mapping, column.text, at, load_aligned(column.text + at), [&](int i, u32 shift, u32 entry) {
-                if (i >= 0 && entry & RESIZES) found |= 1u << (4 * i + shift / 8);
-            });
-        }
-        u32 index = __ldg(resized.first + segment) + warp_running_sum(__popc(found)) - __popc(found);
-        for (; found; found &= found - 1) resized.positions[index++] = at + lowest_bit(found);
+        u32 segment = own - lane_index() + lowest_bit(lanes), start = segment * SEGMENT;
+        u32 next = __ldg(resized.first + segment);
+        Words bytes = load_aligned(column.text + min(start + 16 * lane_index(), padded(column.bytes) - 16));
+        for_each_wide(mapping, column.text, start, bytes, [&](u32 at, u32 entry) {
+            u32 resizing = __ballot_sync(ALL_LANES, entry & RESIZES);
+            if (entry & RESIZES) resized.positions[next + __popc(resizing & low_bits(lane_index()))] = at;
+            next += __popc(resizing);
+        });
     }
 }
 
@@ -182,19 +166,26 @@ KERNEL case_pieces(Scan job, u32* sources, Case mapping, Column column, Resized 
     lay_out(job, sources, [&](u32 piece, bool) -> Piece {
         u32 index = piece / 2, at = index < resized.count ? resized.positions[index] : column.bytes;
         if (piece % 2 == 0) return Piece::between(index ? resized.end(column.text, index - 1) : 0, at);
-        u32 word = load_word(column.text, at), entry = mapping.basic_entry(word) | mapping.long_entry(word);
+        u32 entry = mapping.entry(load_word(column.text, at));
         return {FROM_CONSTANTS | entry >> 16, entry >> 8 & 0xFF};
     });
 }
 
-// Moves each offset by what the characters before it gained. Launch: a thread an offset.
+// Moves each offset by what the characters before it gained. Launch: a thread for OFFSETS.
 KERNEL case_offsets(Column column, Resized resized, const u32* sources, const u32* targets, u32* offsets) {
-    if (thread_index() > column.rows) return;
-    u32 at = __ldg(column.offsets + thread_index()), index = __ldg(resized.first + at / SEGMENT);
-    if (at % SEGMENT) {
-        u32 high = __ldg(resized.first + at / SEGMENT + 1);
-        index = last_at_most(index, high, at, [&](u32 passed) { return resized.positions[passed - 1] + 1; });
+    u32 first = blockIdx.x * BLOCK * OFFSETS + threadIdx.x, at[OFFSETS], low[OFFSETS], high[OFFSETS];
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++) {
+        at[i] = __ldg(column.offsets + min(first + i * BLOCK, column.rows));
+        low[i] = __ldg(resized.first + at[i] / SEGMENT), high[i] = __ldg(resized.first + (at[i] + SEGMENT - 1) / SEGMENT);
     }
-    // Junk under nulls can put an offset inside a character.
-    offsets[thread_index()] = __ldg(targets + 2 * index) + max(int(at - __ldg(sources + 2 * index)), 0);
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++)
+        low[i] = last_at_most(low[i], high[i], at[i], [&](u32 passed) { return resized.positions[passed - 1] + 1; });
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++) {
+        // Junk under nulls can put an offset inside a character.
+        u32 moved = __ldg(targets + 2 * low[i]) + max(int(at[i] - __ldg(sources + 2 * low[i])), 0);
+        if (first + i * BLOCK <= column.rows) offsets[first + i * BLOCK] = moved;
+    }
 }

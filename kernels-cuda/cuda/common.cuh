@@ -24,6 +24,8 @@ constexpr u32 HIGH_BITS = 0x80808080;
 // Text is followed by zeros, up to a multiple of 16 bytes and then this many, so that wide loads
 // need no bounds check. The same goes for needles, templates and tables.
 constexpr u32 TEXT_PADDING = 64;
+// A kernel that moves offsets gives each thread this many, so that their loads overlap.
+constexpr u32 OFFSETS = 4;
 
 struct Column {
     const u8* text;
@@ -89,6 +91,7 @@ struct Words {
     DEVICE bool is_ascii() const { return ((w[0] | w[1] | w[2] | w[3]) & HIGH_BITS) == 0; }
     DEVICE u32 byte(int index) const { return __byte_perm(w[index / 4], 0, 0x4440 + index % 4); }
 
+    // Without a variable index.
     DEVICE void flip(u32 index, u32 bits) {
 #pragma unroll
         for (int i = 0; i < 4; i++) w[i] ^= __funnelshift_lc(0, bits, index * 8 - 32 * i);

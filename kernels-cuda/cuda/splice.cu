@@ -8,7 +8,6 @@
 constexpr u32 STRETCH = 1024, STEP = 8;
 // The spacing of `splice_items`' index.
 constexpr u32 INDEXED_BYTES = 4096;
-constexpr u32 OFFSETS = 4;
 
 // Bits, with the number of set ones before each word. Both reach the position past the end.
 struct Ranked {

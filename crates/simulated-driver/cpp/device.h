@@ -68,6 +68,7 @@ T updated(T* at, Update update) {
 template <class T> T atomicAdd(T* at, T value) { return updated(at, [=](T old) { return old + value; }); }
 template <class T> T atomicOr(T* at, T value) { return updated(at, [=](T old) { return old | value; }); }
 template <class T> T atomicAnd(T* at, T value) { return updated(at, [=](T old) { return old & value; }); }
+template <class T> T atomicXor(T* at, T value) { return updated(at, [=](T old) { return old ^ value; }); }
 template <class T> T atomicMin(T* at, T value) { return updated(at, [=](T old) { return min(old, value); }); }
 template <class T> T atomicExch(T* at, T value) { return updated(at, [=](T) { return value; }); }
 

@@ -3,7 +3,7 @@
 use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
 
 use super::gather::{Layout, running_sums};
-use super::{OpenRows, Outcome, Signal, Undecided};
+use super::{OpenRows, Outcome, Signal, Undecided, offsets_grid};
 use crate::gpu::column::{Part, Text, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane};
@@ -85,6 +85,6 @@ fn resize(
     let offsets = lane.words(column.rows + 1)?;
     let (sources, targets) = (layout.sources.address(), layout.targets.address());
     let arguments = (column, resized, sources, targets, offsets.address());
-    lane.launch("case_offsets", Grid::threads(column.rows + 1), arguments)?;
+    lane.launch("case_offsets", offsets_grid(column), arguments)?;
     Ok(Values::Text { text, offsets, bytes: layout.bytes })
 }

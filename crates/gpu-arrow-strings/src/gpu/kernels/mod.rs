@@ -13,9 +13,9 @@ mod search;
 mod spans;
 mod splice;
 
-use super::column::{Part, Values};
+use super::column::{Part, Text, Values};
 use super::interface::{GpuError, GpuResult};
-use super::lane::Lane;
+use super::lane::{Grid, Lane};
 use super::memory::{Address, Buffer};
 use crate::layout::Layout;
 use crate::op::Op;
@@ -98,4 +98,10 @@ fn launch(lane: &mut Lane, op: &Op, input: &Part) -> GpuResult<Outcome> {
         Op::Extract { pattern, group } => edit::extract(lane, pattern, *group, input)?,
         Op::Captures(pattern) => edit::captures(lane, pattern, input)?,
     })
+}
+
+/// For a kernel whose threads each take `OFFSETS` of the column's offsets.
+fn offsets_grid(column: Text) -> Grid {
+    const OFFSETS: u32 = 4;
+    Grid::threads(column.rows / OFFSETS + 1)
 }

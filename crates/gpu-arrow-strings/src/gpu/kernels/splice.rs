@@ -2,7 +2,7 @@
 //! for a call that must go the general way.
 
 use super::gather::{addressable, index_of, text_size};
-use super::{Signal, masks, spans};
+use super::{Signal, masks, offsets_grid, spans};
 use crate::gpu::column::{Part, Text, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane, MAX_SHARED_BYTES, WARPS};
@@ -10,7 +10,6 @@ use crate::gpu::memory::{Address, Buffer};
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
-const OFFSETS: u32 = 4;
 const INDEXED_BYTES: u32 = 4096;
 
 #[derive(Clone, Copy, Default)]
@@ -88,10 +87,6 @@ pub(super) fn split(lane: &mut Lane, needle: &str, input: &Part) -> GpuResult<Op
     let values = Values::Text { text, offsets: item_offsets, bytes };
     let items = Box::new(Part { rows: count, validity: None, values });
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
-}
-
-fn offsets_grid(column: Text) -> Grid {
-    Grid::threads(column.rows / OFFSETS + 1)
 }
 
 impl Plan {
