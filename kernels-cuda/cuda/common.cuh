@@ -2,6 +2,7 @@
 //
 // Every kernel runs in one-dimensional blocks of BLOCK threads. A column on the device has under
 // 2^31 bytes and 2^28 rows, so positions are 32 bits wide; the host cuts larger ones into parts.
+// The items of lists may number up to 2^31, and are only filtered and exported.
 // Bit arrays are whole 32-bit words, and the bits past the last row are arbitrary.
 #pragma once
 

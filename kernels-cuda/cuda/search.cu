@@ -5,6 +5,7 @@
 // and its lanes stand for 32 rows at a time, each of which reads its range of those bits. What a
 // warp learns of a row that goes on past its share is a Carry, and `search_stitch` joins those.
 #include "needle.cuh"
+#include "ranked.cuh"
 
 enum Mode { CONTAINS, FIRST, LAST, LENGTH };
 
@@ -241,23 +242,20 @@ KERNEL search_stitch(Search job, u32 rows, Mode mode) {
     job.results[row] = known.followed_by({stored, int(stored)}, mode).value(mode);
 }
 
-// The position `chars` characters on from `at`, or NONE if that is past `end`.
-DEVICE u32 skip_chars(const u8* text, u32 at, u32 end, u32 chars) {
-    if (chars > end - at) return NONE;
-    for (; at + 4 <= end && chars >= 4; at += 4) chars -= 4 - __popc(continuation_bytes(load_word(text, at)));
-    for (; at < end; at++)
-        if ((__ldg(text + at) & 0xC0) != 0x80 && chars-- == 0) return at;
-    return chars == 0 ? end : NONE;
+// Marks the bytes that start a character. Launch: a thread for each 32 up to the text's end, inclusive.
+KERNEL search_characters(Column column, u32* bits) {
+    u32 at = thread_index() * 32;
+    if (at <= column.bytes) bits[thread_index()] = ~Stretch::load(column.text, at).continuations();
 }
 
 // Turns the characters `start..end` of each row into its Search::bounds. One thread a row.
-KERNEL search_bounds(Column column, u32 start, u32 end, uint2* bounds) {
+KERNEL search_bounds(Column column, Ranked characters, u32 start, u32 end, uint2* bounds) {
     u32 row = thread_index();
     if (row >= column.rows) return;
-    u32 row_end = column.offsets[row + 1];
-    u32 from = min(skip_chars(column.text, column.offsets[row], row_end, start), row_end);
-    u32 to = end < start ? from : min(skip_chars(column.text, from, row_end, end - start), row_end);
-    bounds[row] = make_uint2(from, to);
+    u32 from = __ldg(column.offsets + row), to = __ldg(column.offsets + row + 1);
+    u32 first = characters.before(from), length = characters.before(to) - first;
+    auto place = [&](u32 index) { return index < length ? characters.select(first + index, from, to) : to; };
+    bounds[row] = make_uint2(place(start), place(end));
 }
 
 // Turns each row's length into where an empty needle is found within `start..end`. One thread a row.
@@ -267,39 +265,3 @@ KERNEL search_empty(u32* lengths, u32 rows, u32 start, u32 end, Mode mode) {
     end = min(end, lengths[row]);
     lengths[row] = start > end ? NONE : mode == LAST ? end : start;
 }
-
-constexpr u32 AT_START = 1, AT_END = 2, BEFORE_FINAL_NEWLINE = 4;
-
-// Bit i of `bits` says whether row i has the needle at the ends that `anchors` names. It reads only
-// the bytes that it compares, for ROWS rows at once.
-template <u32 ROWS>
-DEVICE void compare_ends(const Column& column, Needle needle, u32 anchors, u32* bits) {
-    u32 first = blockIdx.x * BLOCK * ROWS + threadIdx.x, wanted = __ldg(needle.words);
-    u32 starts[ROWS], ends[ROWS], heads[ROWS];
-    auto place = [&](u32 start, u32 end) { return anchors & AT_END ? end - min(needle.length, end - start) : start; };
-#pragma unroll
-    for (u32 i = 0; i < ROWS; i++) {
-        u32 row = min(first + i * BLOCK, column.rows - 1);
-        starts[i] = __ldg(column.offsets + row), ends[i] = __ldg(column.offsets + row + 1);
-        heads[i] = load_word(column.text, place(starts[i], ends[i]));
-    }
-#pragma unroll
-    for (u32 i = 0; i < ROWS; i++) {
-        u32 start = starts[i], end = ends[i];
-        auto fits = [&](u32 end, u32 known) {
-            u32 at = place(start, end);
-            if (end - start < needle.length || (anchors & AT_START && at != start)) return false;
-            return needle.length <= known || needle.is_at(column.text, at, known);
-        };
-        bool found = !((heads[i] ^ wanted) & low_bytes(min(needle.length, 4u))) && fits(end, 4);
-        if (anchors & BEFORE_FINAL_NEWLINE && !found && end > start && __ldg(column.text + end - 1) == '\n')
-            found = fits(end - 1, 0);
-        store_bit(bits, first + i * BLOCK, column.rows, found);
-    }
-}
-
-// Launch: a thread a row.
-KERNEL search_anchored(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<1>(column, needle, anchors, bits); }
-
-// Short rows share cache lines, so it takes more of them to keep the memory busy. Launch: a thread for four.
-KERNEL search_anchored_short(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<4>(column, needle, anchors, bits); }

@@ -2,19 +2,12 @@
 //
 // All such occurrences count, and all change the length alike. So the marks of `occurrences_mark`
 // and their running sums say where each byte goes, with no list of matches or of pieces.
-#include "common.cuh"
+#include "ranked.cuh"
 
 // The input bytes of one warp of `splice_copy`, and of each step of a lane.
 constexpr u32 STRETCH = 1024, STEP = 8;
 // The spacing of `splice_items`' index.
 constexpr u32 INDEXED_BYTES = 4096;
-
-// Bits, with the number of set ones before each word. Both reach the position past the end.
-struct Ranked {
-    const u32 *bits, *ranks;
-
-    DEVICE u32 before(u32 at) const { return __ldg(ranks + at / 32) + __popc(__ldg(bits + at / 32) & low_bits(at % 32)); }
-};
 
 struct Splice {
     Ranked hits;

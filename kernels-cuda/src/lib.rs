@@ -11,6 +11,7 @@ macro_rules! modules {
 
 /// The name and PTX of each source file. A kernel's name starts with that of its file.
 pub static MODULES: &[(&str, &str)] = modules![
+    "anchored",
     "case",
     "chunks",
     "edit",

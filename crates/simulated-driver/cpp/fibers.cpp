@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -125,11 +126,16 @@ void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std:
         for (unsigned thread = 0; thread < MAX_THREADS; thread++) start(thread);
     }
     scheduler->body = &body;
-    std::vector<char> shared(shared_bytes);
+    constexpr size_t GUARD_BYTES = 256;
+    constexpr char POISON = char(0xA5);
+    std::vector<char> shared;
     for (unsigned block = 0; block < blocks; block++) {
-        shared.assign(shared_bytes, char(0xA5));
+        shared.assign(shared_bytes + GUARD_BYTES, POISON);
         position = {0, block, blocks, shared.data()};
         run_block(threads);
+        if (std::count(shared.begin() + shared_bytes, shared.end(), POISON) == GUARD_BYTES) continue;
+        fputs("simulated driver: a kernel wrote past its shared memory\n", stderr);
+        abort();
     }
 }
 

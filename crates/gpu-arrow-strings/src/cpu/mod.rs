@@ -6,6 +6,7 @@ pub(crate) mod reduce;
 mod search;
 mod texts;
 
+use std::process;
 use std::sync::OnceLock;
 
 use arrow_array::{Array, ArrayRef};
@@ -24,7 +25,8 @@ const RUNS_PER_THREAD: usize = 4;
 /// Threads that start when first needed.
 pub(crate) struct Workers {
     threads: usize,
-    pool: OnceLock<Option<ThreadPool>>,
+    /// With the process that started it: a forked child has none of its threads.
+    pool: OnceLock<Option<(ThreadPool, u32)>>,
 }
 
 impl Workers {
@@ -40,9 +42,11 @@ impl Workers {
     pub(crate) fn pool(&self) -> Option<&ThreadPool> {
         let build = || {
             let builder = ThreadPoolBuilder::new().thread_name(|i| format!("arrow-strings-{i}"));
-            (self.threads > 1).then(|| builder.num_threads(self.threads).build().ok())?
+            let pool = (self.threads > 1).then(|| builder.num_threads(self.threads).build());
+            Some((pool?.ok()?, process::id()))
         };
-        self.pool.get_or_init(build).as_ref()
+        let (pool, owner) = self.pool.get_or_init(build).as_ref()?;
+        (*owner == process::id()).then_some(pool)
     }
 
     /// Maps `items` in order, on several threads if there are several items.

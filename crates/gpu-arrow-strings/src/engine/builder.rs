@@ -89,7 +89,8 @@ impl EngineBuilder {
     }
 
     /// Caps the device memory that the engine holds. The default is three quarters of the card's.
-    /// Host columns of any size stream through the cap; uploaded ones must fit in it.
+    /// Host columns of any size stream through the cap. An uploaded one must fit in it, and so
+    /// must each row with its result.
     pub fn device_memory_limit(mut self, bytes: usize) -> Self {
         self.device_limit = Some(bytes);
         self

@@ -1,6 +1,9 @@
 //! The functions that take a needle, and `char_length`.
 
+use arrow::array::{AsArray, BooleanArray, StringArray};
+use arrow::compute::nullif;
 use fastrand::Rng;
+use gpu_arrow_strings::replace;
 
 use crate::harness::Tester;
 use crate::harness::layout::Layout;
@@ -19,6 +22,8 @@ on_both_back_ends!(
     find_within_every_pair_of_bounds,
     find_within_bounds_in_ragged_rows,
     many_empty_rows,
+    a_stretch_that_grows_all_it_can,
+    bytes_under_nulls_do_not_grow,
 );
 
 fn calls(rng: &mut Rng, needle: &str) -> Vec<Call> {
@@ -140,4 +145,24 @@ fn many_empty_rows(t: &Tester) {
         rows[at] = Some("ab ßab".into());
     }
     t.check_in(Layout::PLAIN, &rows, &Call::every_function());
+}
+
+/// The last warp of a block gets 1024 bytes whose output starts at the worst alignment, and whose
+/// last occurrence lies mostly past them.
+fn a_stretch_that_grows_all_it_can(t: &Tester) {
+    for bytes in [4, 8, 16, 32] {
+        let needle = format!("{}!", "a".repeat(bytes - 1));
+        let filler = "x".repeat(7 * 1024 + bytes - 1 - 15 * bytes);
+        let rows = rows_of([needle.repeat(15) + &filler + &needle.repeat(1024 / bytes) + "y"]);
+        let with = "#".repeat(bytes + 1);
+        t.check_in(Layout::PLAIN, &rows, &[Call::Replace { needle, with, max: None }]);
+    }
+}
+
+fn bytes_under_nulls_do_not_grow(t: &Tester) {
+    let rows = StringArray::from(vec!["a".repeat(10_000), "a".into()]);
+    let rows = nullif(&rows, &BooleanArray::from(vec![true, false])).unwrap();
+    let replaced = replace(&t.engine.bind(&rows), "a", "xxxxx").unwrap();
+    assert_eq!(replaced.as_string(), &StringArray::from(vec![None, Some("xxxxx")]));
+    assert!(replaced.as_string::<i32>().values().len() <= 10_005);
 }

@@ -57,6 +57,14 @@ fn a_row_larger_than_the_device_cap_is_an_error_that_names_the_cap() {
 }
 
 #[test]
+fn a_row_that_cannot_fit_is_not_tried_in_ever_smaller_chunks() {
+    let rows = [vec!["a".repeat(100); 2_000], vec!["a".repeat(5 * MIB)]].concat();
+    let engine = builder(Backend::Gpu).device_memory_limit(4 * MIB).build().unwrap();
+    assert_refused(to_upper(&engine.bind(&StringArray::from(rows))), "device_memory_limit");
+    assert!(engine.stats().uploaded_bytes <= 2 * 2_000 * 104, "{:?}", engine.stats());
+}
+
+#[test]
 fn thirty_two_threads_stream_through_one_device_cap() {
     let rows = rows_of(vec!["ab".repeat(512); 256]);
     let batches = [Layout::PLAIN.build(&rows)];

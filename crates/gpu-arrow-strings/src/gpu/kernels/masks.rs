@@ -35,6 +35,14 @@ impl Mask {
     }
 }
 
+/// Bits, and the result of [`rank_bits`] for them.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Ranked {
+    pub bits: Address,
+    pub ranks: Address,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Numbers {

@@ -1,6 +1,6 @@
 //! The host's side of each kernel: its arguments, its grid, and the order of launches.
 //!
-//! A file here goes with the `.cu` file of the same name, and its `repr(C)` structs mirror those.
+//! The `repr(C)` structs here mirror those in `kernels-cuda/cuda`.
 
 mod case;
 mod edit;

@@ -1,5 +1,6 @@
 //! Looking for one occurrence of a literal, and counting characters.
 
+use super::masks::{Ranked, rank_bits};
 use crate::gpu::column::Text;
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::lane::{BLOCK, Grid, Lane, WARPS};
@@ -72,13 +73,13 @@ pub(super) fn has_literal(lane: &mut Lane, literal: &Literal, column: Text) -> G
     let anchors = anchors | u32::from(literal.before_final_newline) << 2;
     let (needle, bits) = (Needle::anchored(lane, &literal.text)?, lane.bits(column.rows)?);
     let arguments = (column, needle, anchors, bits.address());
-    let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), "search_anchored_short");
+    let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), "anchored_short_rows");
     if column.bytes / column.rows < SHORT_ROW_BYTES
         && column.rows > lane.resident_blocks(short)? * BLOCK
     {
         lane.launch(short, shared_out, arguments)?;
     } else {
-        lane.launch("search_anchored", Grid::threads(column.rows), arguments)?;
+        lane.launch("anchored_rows", Grid::threads(column.rows), arguments)?;
     }
     Ok(bits)
 }
@@ -99,8 +100,13 @@ pub(super) fn find(lane: &mut Lane, find: &Find, column: Text) -> GpuResult<Buff
     }
     let (needle, mut bounds) = (Needle::floating(lane, &find.needle)?, Address::NULL);
     if (start, end) != (0, u32::MAX) {
+        let bits = lane.bits(column.bytes + 1)?;
+        let words = Grid::threads(column.bytes / 32 + 1);
+        lane.launch("search_characters", words, (column, bits.address()))?;
+        let ranks = rank_bits(lane, &bits, column.bytes)?;
+        let characters = Ranked { bits: bits.address(), ranks: ranks.address() };
         bounds = lane.words(2 * column.rows)?.address();
-        lane.launch("search_bounds", grid, (column, start, end, bounds))?;
+        lane.launch("search_bounds", grid, (column, characters, start, end, bounds))?;
     }
     search(lane, mode, needle, bounds, column)
 }

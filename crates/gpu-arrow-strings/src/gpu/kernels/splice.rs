@@ -2,7 +2,8 @@
 //! for a call that must go the general way.
 
 use super::gather::{addressable, index_of, text_size};
-use super::{Signal, masks, offsets_grid, spans};
+use super::masks::{self, Ranked};
+use super::{Signal, offsets_grid, spans};
 use crate::gpu::column::{Part, Text, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane, MAX_SHARED_BYTES, WARPS};
@@ -11,13 +12,6 @@ use crate::gpu::memory::{Address, Buffer};
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
 const INDEXED_BYTES: u32 = 4096;
-
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Ranked {
-    bits: Address,
-    ranks: Address,
-}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -55,7 +49,11 @@ pub(super) fn replace(
     input: &Part,
 ) -> GpuResult<Option<Part>> {
     let column = input.text();
-    let Some(plan) = Plan::new(lane, needle, replacement, column)? else { return Ok(None) };
+    // What lies under nulls is replaced too, so it must not grow.
+    let fits = |plan: &Plan| !plan.has_junk || replacement.len() <= needle.len();
+    let Some(plan) = Plan::new(lane, needle, replacement, column)?.filter(fits) else {
+        return Ok(None);
+    };
     if plan.count == 0 {
         return Ok(Some(input.clone()));
     }
@@ -97,7 +95,9 @@ impl Plan {
         column: Text,
     ) -> GpuResult<Option<Self>> {
         let (removed, added) = (needle.len(), replacement.len());
-        let room = (STRETCH.div_ceil(removed) * added.max(removed) + 16).next_multiple_of(16);
+        // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
+        let grown = STRETCH + STRETCH.div_ceil(removed) * added.saturating_sub(removed) + removed;
+        let room = (grown + 16).next_multiple_of(16);
         if removed > MAX_NEEDLE_BYTES
             || spans::can_overlap(needle.as_bytes())
             || room > (MAX_SHARED_BYTES / WARPS) as usize

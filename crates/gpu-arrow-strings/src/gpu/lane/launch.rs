@@ -108,7 +108,7 @@ impl Lane {
         ];
         let (shared, stream, extras) = (grid.shared_bytes, self.queue(), extras.as_mut_ptr());
         // SAFETY: the driver copies the arguments before it returns. Only `gpu::kernels` calls
-        // this, with mirrors of each kernel's parameters, and the lane outlasts no buffer's use.
+        // this, with mirrors of each kernel's parameters, whose buffers outlive the stream's work.
         unsafe {
             call!(cuLaunchKernel(
                 function.0,

@@ -1,5 +1,6 @@
 //! A call on host columns: chunks go in, through the kernels and out, several at a time.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
@@ -32,7 +33,7 @@ pub(in crate::gpu) fn stream(
     batches: &[Rows],
 ) -> GpuResult<Answer<ArrayRef>> {
     let weight = batches.iter().map(|batch| batch.estimated_weight()).sum();
-    let call = Call { lanes, crew, op, batches, weight };
+    let call = Call { lanes, crew, op, batches, weight, failed_on_one_row: AtomicBool::new(false) };
     let room = lanes.device.memory.device_limit() / WORKING_FACTOR;
     let threads = crew.threads().min(room / MIN_SHARED_CHUNK).max(1);
     let mut limit = crew.chunk_weight(weight).min(room / threads).max(MIN_RETRY_CHUNK);
@@ -44,7 +45,7 @@ pub(in crate::gpu) fn stream(
     {
         result =
             lanes.borrow_alone().and_then(|loan| call.run(loan, 1, &cut(batches, limit, true)));
-        limit /= 8;
+        limit = if call.failed_on_one_row.load(Relaxed) { 0 } else { limit / 8 };
     }
     result
 }
@@ -55,6 +56,8 @@ struct Call<'a> {
     op: &'a Op,
     batches: &'a [Rows<'a>],
     weight: usize,
+    /// In the latest run. Smaller chunks cannot help then.
+    failed_on_one_row: AtomicBool,
 }
 
 /// The result so far.
@@ -74,23 +77,22 @@ impl Call<'_> {
         let rows = chunks.iter().map(|chunk| chunk.rows).sum();
         let keeps_nulls = !matches!(self.op, Op::Extract { .. } | Op::Captures(_));
 
-        self.crew.run(
-            (self.lanes, loan),
-            threads,
-            chunks.len(),
-            &|| turns.abandon(),
-            |lane, number| {
-                let input = upload_chunk(lane, &chunks[number])?;
-                let mut outcome = kernels::apply(lane, self.op, &input, self.batches[0].layout())?;
-                outcome.part.validity.take_if(|_| keeps_nulls);
-                turns.take(number, |collected| {
-                    let is_last = number + 1 == chunks.len();
-                    let expected = self.expect(collected, &input, &outcome.part, rows, is_last);
-                    collected.undecided.append(lane, outcome.undecided.as_ref(), input.rows)?;
-                    collected.sink.append(lane, &outcome.part, expected)
-                })
-            },
-        )?;
+        let process = |lane: &mut Lane, number: usize| {
+            let input = upload_chunk(lane, &chunks[number])?;
+            let mut outcome = kernels::apply(lane, self.op, &input, self.batches[0].layout())?;
+            outcome.part.validity.take_if(|_| keeps_nulls);
+            turns.take(number, |collected| {
+                let is_last = number + 1 == chunks.len();
+                let expected = self.expect(collected, &input, &outcome.part, rows, is_last);
+                collected.undecided.append(lane, outcome.undecided.as_ref(), input.rows)?;
+                collected.sink.append(lane, &outcome.part, expected)
+            })
+        };
+        let task = |lane: &mut Lane, number: usize| {
+            let is_one_row = chunks[number].rows == 1;
+            process(lane, number).inspect_err(|_| self.failed_on_one_row.store(is_one_row, Relaxed))
+        };
+        self.crew.run((self.lanes, loan), threads, chunks.len(), &|| turns.abandon(), task)?;
 
         let Collected { sink, undecided, .. } = turns.into_inner();
         let arrays = self.batches.iter().map(|batch| batch.array());
