@@ -27,6 +27,12 @@ const TRIALS: usize = 2;
 /// The slower back end is tried only if it might be within this factor of the faster.
 const WORTH_TRYING: f64 = 2.0;
 const CALLS_BETWEEN_RETRIES: usize = 64;
+/// A call this brief is slower by this factor when its threads must first wake. So the slower back
+/// end gets several calls in a row, and gets them early.
+const BRIEF_NANOS: f64 = 2e6;
+const WORTH_A_RUN: f64 = 3.0;
+const RUN_STARTS: usize = 8;
+const REMEMBERED: usize = 3;
 const MAX_RECORDS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -38,7 +44,7 @@ pub(super) enum Side {
 /// The latest times of one back end, in nanoseconds a byte.
 #[derive(Clone, Copy, Default)]
 struct Times {
-    latest: [f64; 3],
+    latest: [f64; REMEMBERED],
     count: usize,
 }
 
@@ -119,9 +125,13 @@ impl Chooser {
         let (best, other) = if gpu < cpu { (1, 0) } else { (0, 1) };
         let close = |estimate: f64| estimate < WORTH_TRYING * cpu.min(gpu);
         let calls = times[0].count + times[1].count;
+        let is_brief = cpu.max(gpu) * bytes < BRIEF_NANOS;
         let try_other = match times[other].count {
             _ if times[best].count < TRIALS => false,
             ..TRIALS => close(guess[other] / WORTH_TRYING),
+            _ if is_brief && cpu.max(gpu) < WORTH_A_RUN * cpu.min(gpu) => {
+                (RUN_STARTS..RUN_STARTS + REMEMBERED).contains(&(calls % CALLS_BETWEEN_RETRIES))
+            }
             _ => calls % CALLS_BETWEEN_RETRIES == 0 && close(cpu.max(gpu).min(guess[other])),
         };
         let side = if try_other { other } else { best };
@@ -176,6 +186,21 @@ mod tests {
     fn large_calls_start_the_driver_once_they_have_cost_as_much() {
         let sides = sides(8 << 20, false, 10_000, 1);
         assert_eq!(sides.iter().position(|side| *side == Side::Gpu), Some(24));
+    }
+
+    #[test]
+    fn a_back_end_whose_first_calls_were_slow_gets_another_chance() {
+        let (chooser, call) = (Chooser::new(16), Call { op: OP, weight: 2 << 20 });
+        let mut cpu_micros = [500, 500].into_iter().chain(std::iter::repeat(150));
+        let mut next = || {
+            let (side, micros) = match chooser.prefer_cpu(&call, || true) {
+                Some(_) => (Side::Cpu, cpu_micros.next().unwrap()),
+                None => (Side::Gpu, 250),
+            };
+            chooser.record(&call, side, Duration::from_micros(micros));
+            side
+        };
+        assert_eq!([(); 40].map(|()| next())[12..], [Side::Cpu; 28]);
     }
 
     #[test]
