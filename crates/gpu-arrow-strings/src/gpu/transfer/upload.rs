@@ -21,6 +21,8 @@ use crate::reason::CpuReason;
 /// A column up to this weight is one part, which leaves its results some room to grow.
 const MAX_WHOLE_WEIGHT: usize = 1280 << 20;
 const PART_WEIGHT: usize = 256 << 20;
+/// One thread adds up the views of this many sooner than it gets help.
+const FEW_CHUNKS: usize = 12;
 
 /// Joins batches of one type; there is at least one.
 pub(in crate::gpu) fn upload(
@@ -126,7 +128,7 @@ fn upload_strings(lanes: &Lanes, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec
         let chunks = cut(batches, limit, exact);
         let measured = |chunk: Chunk| (chunk.text_bytes(), chunk);
         let chunks = match batches[0] {
-            Rows::Utf8View(_) => crew.workers().map(chunks, measured),
+            Rows::Utf8View(_) if chunks.len() > FEW_CHUNKS => crew.workers().map(chunks, measured),
             _ => chunks.into_iter().map(measured).collect(),
         };
         chunks.iter().all(|(bytes, _)| *bytes <= MAX_PART_BYTES).then_some(chunks)
