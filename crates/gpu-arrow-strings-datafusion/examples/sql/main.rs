@@ -18,7 +18,7 @@ struct Arguments {
     #[command(subcommand)]
     mode: Mode,
     /// Timed runs of each query, after one that warms up. The median is shown.
-    #[arg(long, global = true, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, global = true, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
     /// The MiB of input that a partition gathers for one trip to the GPU.
     #[arg(long, global = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
