@@ -215,5 +215,7 @@ fn join_views(runs: Vec<Texts>, nulls: Option<NullBuffer>, workers: &Workers) ->
     }
     // SAFETY: each view was made from a whole string, at its place in a buffer that runs from a
     // multiple of `BUFFER_BYTES` to the end of its run's text.
-    Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers.into(), nulls) }))
+    Ok(Arc::new(unsafe {
+        StringViewArray::new_unchecked(views.into(), Arc::<[_]>::from(buffers), nulls)
+    }))
 }
