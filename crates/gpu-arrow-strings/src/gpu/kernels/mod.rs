@@ -22,6 +22,7 @@ use crate::op::Op;
 use crate::reason::CpuReason;
 
 /// A part's result, and the rows of it that the CPU must work out.
+#[derive(Clone)]
 pub(super) struct Outcome {
     pub part: Part,
     pub undecided: Option<OpenRows>,

@@ -53,7 +53,7 @@ impl Lane {
             Some(buffer) => buffer,
             None => self.add_constant(key, bytes)?,
         };
-        Ok(self.hold(buffer))
+        Ok(self.hold_buffer(buffer))
     }
 
     fn add_constant(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Buffer> {

@@ -62,7 +62,7 @@ pub(super) struct Lane {
     zeros_taken: usize,
     buffers: Vec<Buffer>,
     /// Kept through every wait, until the lane finishes.
-    held: Vec<Buffer>,
+    held: Vec<Box<dyn Send>>,
     host_blocks: Vec<Arc<HostBlock>>,
     staged_bytes: usize,
     deliveries: Vec<Delivery>,
@@ -132,7 +132,7 @@ impl Lane {
         let bytes = count as usize * 8;
         if self.zeros_taken + bytes > ZEROS_BYTES {
             let buffer = self.filled(0, bytes)?;
-            return Ok(self.hold(buffer));
+            return Ok(self.hold_buffer(buffer));
         }
         self.zeros_taken += bytes;
         Ok(self.zeros.address().plus(self.zeros_taken - bytes))
@@ -188,9 +188,14 @@ impl Lane {
         Ok(())
     }
 
-    fn hold(&mut self, buffer: Buffer) -> Address {
+    /// Keeps the buffers in `owner` until the lane finishes.
+    pub(super) fn hold(&mut self, owner: impl Send + 'static) {
+        self.held.push(Box::new(owner));
+    }
+
+    fn hold_buffer(&mut self, buffer: Buffer) -> Address {
         let address = buffer.address();
-        self.held.push(buffer);
+        self.hold(buffer);
         address
     }
 

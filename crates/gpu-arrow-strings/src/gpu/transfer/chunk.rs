@@ -2,6 +2,7 @@
 
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
 use arrow_buffer::{NullBuffer, NullBufferBuilder};
+use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::Writer;
@@ -108,6 +109,30 @@ fn write_viewed_starts(
     })
 }
 
+/// Rows that lie end to end in a data buffer, as most do, are copied as one.
 fn write_viewed_text(writer: &mut Writer, array: &StringViewArray) -> GpuResult<()> {
-    array.iter().flatten().try_for_each(|row| writer.write(row.as_bytes()))
+    let (nulls, buffers) = (array.nulls(), array.data_buffers());
+    let mut run = ByteView::default();
+    let write_run = |writer: &mut Writer, run: ByteView| match run.length {
+        0 => Ok(()),
+        length => writer
+            .write(&buffers[run.buffer_index as usize][run.offset as usize..][..length as usize]),
+    };
+    for (row, raw) in array.views().iter().enumerate() {
+        let view = ByteView::from(*raw);
+        if nulls.is_some_and(|nulls| nulls.is_null(row)) {
+            continue;
+        }
+        if view.length <= MAX_INLINE_VIEW_LEN {
+            write_run(writer, std::mem::take(&mut run))?;
+            writer.write(&raw.to_le_bytes()[4..][..view.length as usize])?;
+        } else if view.buffer_index == run.buffer_index
+            && Some(view.offset) == run.offset.checked_add(run.length)
+        {
+            run.length += view.length;
+        } else {
+            write_run(writer, std::mem::replace(&mut run, view))?;
+        }
+    }
+    write_run(writer, run)
 }

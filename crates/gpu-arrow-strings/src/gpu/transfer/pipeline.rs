@@ -11,14 +11,15 @@ use super::upload::upload_nulls;
 use super::{Crew, Expected, Sink, UndecidedRows};
 use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded};
 use crate::gpu::interface::{Answer, GpuError, GpuResult};
-use crate::gpu::kernels;
+use crate::gpu::kernels::{self, Outcome};
 use crate::gpu::lane::{Lane, Lanes, Loan, Writer};
 use crate::layout::{ROW_WEIGHT, Rows};
 use crate::op::Op;
 use crate::reason::CpuReason;
 
 /// The device memory that most calls need for a chunk, as a multiple of its weight.
-const WORKING_FACTOR: usize = 8;
+const WORKING_FACTOR: usize = 12;
+const EARLY_CHUNKS_PER_THREAD: usize = 2;
 /// Under a small cap, fewer threads are better than chunks smaller than this.
 const MIN_SHARED_CHUNK: usize = 256 << 10;
 const MIN_RETRY_CHUNK: usize = 1 << 10;
@@ -73,7 +74,8 @@ impl Call<'_> {
     fn run(&self, loan: Loan, threads: usize, chunks: &[Chunk]) -> GpuResult<Answer<ArrayRef>> {
         let sink = Sink::new(&self.op.result_type(self.batches[0].layout()));
         let undecided = UndecidedRows::default();
-        let turns = Turns::new(Collected { sink, undecided, input_weight: 0, items: 0, bytes: 0 });
+        let collected = Collected { sink, undecided, input_weight: 0, items: 0, bytes: 0 };
+        let turns = Turns::new(collected, threads * EARLY_CHUNKS_PER_THREAD);
         let rows = chunks.iter().map(|chunk| chunk.rows).sum();
         let keeps_nulls = !matches!(self.op, Op::Extract { .. } | Op::Captures(_));
 
@@ -81,11 +83,18 @@ impl Call<'_> {
             let input = upload_chunk(lane, &chunks[number])?;
             let mut outcome = kernels::apply(lane, self.op, &input, self.batches[0].layout())?;
             outcome.part.validity.take_if(|_| keeps_nulls);
-            turns.take(number, |collected| {
-                let is_last = number + 1 == chunks.len();
-                let expected = self.expect(collected, &input, &outcome.part, rows, is_last);
-                collected.undecided.append(lane, outcome.undecided.as_ref(), input.rows)?;
-                collected.sink.append(lane, &outcome.part, expected)
+            if !turns.is_next(number) {
+                // Another stream may copy the result out.
+                lane.wait()?;
+            }
+            let weight = input.text_bytes() + input.rows as usize * ROW_WEIGHT;
+            turns.submit(number, (weight, outcome), |collected, number, (weight, outcome)| {
+                let Outcome { part, undecided } = &outcome;
+                lane.hold(outcome.clone());
+                let expected =
+                    self.expect(collected, weight, part, rows, number + 1 == chunks.len());
+                collected.undecided.append(lane, undecided.as_ref(), part.rows)?;
+                collected.sink.append(lane, part, expected)
             })
         };
         let task = |lane: &mut Lane, number: usize| {
@@ -108,12 +117,12 @@ impl Call<'_> {
     fn expect(
         &self,
         collected: &mut Collected,
-        input: &Part,
+        input_weight: usize,
         output: &Part,
         rows: usize,
         is_last: bool,
     ) -> Expected {
-        collected.input_weight += input.text_bytes() + input.rows as usize * ROW_WEIGHT;
+        collected.input_weight += input_weight;
         collected.items += output.items();
         collected.bytes += output.text_bytes();
         let rest = if is_last { 0 } else { self.weight.saturating_sub(collected.input_weight) };
