@@ -12,7 +12,7 @@ use crate::op::{Finder, Op};
 use crate::reason::CpuReason;
 
 /// No function repays a round trip to the device on fewer bytes.
-const MIN_GPU_WEIGHT: usize = 16 << 10;
+const MIN_GPU_WEIGHT: usize = 8 << 10;
 /// Only calls of this size count towards starting the driver, and only they may wait for it.
 const LARGE_WEIGHT: usize = 1 << 20;
 /// The driver starts once large calls have cost the CPU as much as the start-up takes.
@@ -22,8 +22,8 @@ const ROUND_TRIP_NANOS: f64 = 45e3;
 const STAGING_RATE: f64 = 6.0;
 const LINK_RATE: f64 = 32.0;
 const BYTES_PER_COPY_THREAD: f64 = 3e6;
-/// A back end is timed this often before it is judged, since a first call fills the pools.
-const TRIALS: usize = 2;
+/// Each back end is timed this often before it is judged. The GPU's first calls fill its pools.
+const TRIALS: [usize; 2] = [2, 4];
 /// The slower back end is tried only if it might be within this factor of the faster.
 const WORTH_TRYING: f64 = 2.0;
 const CALLS_BETWEEN_RETRIES: usize = 64;
@@ -127,8 +127,8 @@ impl Chooser {
         let calls = times[0].count + times[1].count;
         let is_brief = cpu.max(gpu) * bytes < BRIEF_NANOS;
         let try_other = match times[other].count {
-            _ if times[best].count < TRIALS => false,
-            ..TRIALS => close(guess[other] / WORTH_TRYING),
+            _ if times[best].count < TRIALS[best] => false,
+            count if count < TRIALS[other] => close(guess[other] / WORTH_TRYING),
             _ if is_brief && cpu.max(gpu) < WORTH_A_RUN * cpu.min(gpu) => {
                 (RUN_STARTS..RUN_STARTS + REMEMBERED).contains(&(calls % CALLS_BETWEEN_RETRIES))
             }
@@ -158,6 +158,8 @@ impl Chooser {
 
 #[cfg(test)]
 mod tests {
+    use std::iter::repeat;
+
     use super::*;
     use crate::op::Case;
 
@@ -165,11 +167,20 @@ mod tests {
 
     /// The sides picked for a stream of calls that take these made-up times.
     fn sides(weight: usize, driver_is_up: bool, cpu_micros: u64, gpu_micros: u64) -> Vec<Side> {
+        sides_as_times_change(weight, driver_is_up, repeat(cpu_micros), repeat(gpu_micros))
+    }
+
+    fn sides_as_times_change(
+        weight: usize,
+        driver_is_up: bool,
+        mut cpu_micros: impl Iterator<Item = u64>,
+        mut gpu_micros: impl Iterator<Item = u64>,
+    ) -> Vec<Side> {
         let (chooser, call) = (Chooser::new(16), Call { op: OP, weight });
         let next = |_| {
             let (side, micros) = match chooser.prefer_cpu(&call, || driver_is_up) {
-                Some(_) => (Side::Cpu, cpu_micros),
-                None => (Side::Gpu, gpu_micros),
+                Some(_) => (Side::Cpu, cpu_micros.next().unwrap()),
+                None => (Side::Gpu, gpu_micros.next().unwrap()),
             };
             chooser.record(&call, side, Duration::from_micros(micros));
             side
@@ -190,23 +201,18 @@ mod tests {
 
     #[test]
     fn a_back_end_whose_first_calls_were_slow_gets_another_chance() {
-        let (chooser, call) = (Chooser::new(16), Call { op: OP, weight: 2 << 20 });
-        let mut cpu_micros = [500, 500].into_iter().chain(std::iter::repeat(150));
-        let mut next = || {
-            let (side, micros) = match chooser.prefer_cpu(&call, || true) {
-                Some(_) => (Side::Cpu, cpu_micros.next().unwrap()),
-                None => (Side::Gpu, 250),
-            };
-            chooser.record(&call, side, Duration::from_micros(micros));
-            side
-        };
-        assert_eq!([(); 40].map(|()| next())[12..], [Side::Cpu; 28]);
+        let warming = |first: [u64; 2], then| first.into_iter().chain(repeat(then));
+        let brief = sides_as_times_change(2 << 20, true, warming([500, 500], 150), repeat(250));
+        assert_eq!(brief[12..], [Side::Cpu; 28]);
+        let long =
+            sides_as_times_change(100 << 20, true, repeat(7_000), warming([90_000, 12_000], 4_500));
+        assert_eq!(long[6..], [Side::Gpu; 34]);
     }
 
     #[test]
     fn measured_times_overrule_the_estimates() {
-        assert_eq!(sides(256 << 20, true, 7_000, 12_000)[4..], [Side::Cpu; 36]);
-        assert_eq!(sides(256 << 20, true, 70_000, 12_000)[4..], [Side::Gpu; 36]);
-        assert_eq!(sides(64 << 10, true, 900, 80)[4..], [Side::Gpu; 36]);
+        assert_eq!(sides(256 << 20, true, 7_000, 12_000)[6..], [Side::Cpu; 34]);
+        assert_eq!(sides(256 << 20, true, 70_000, 12_000)[6..], [Side::Gpu; 34]);
+        assert_eq!(sides(64 << 10, true, 900, 80)[6..], [Side::Gpu; 34]);
     }
 }
