@@ -27,8 +27,8 @@ const TRIALS: [usize; 2] = [2, 4];
 /// The slower back end is tried only if it might be within this factor of the faster.
 const WORTH_TRYING: f64 = 2.0;
 const CALLS_BETWEEN_RETRIES: usize = 64;
-/// A call this brief is slower by this factor when its threads must first wake. So the slower back
-/// end gets several calls in a row, and gets them early.
+/// On the CPU, a call this brief is slower by this factor when its threads must first wake. So
+/// before the CPU is given up, it gets several calls in a row, and gets them early.
 const BRIEF_NANOS: f64 = 2e6;
 const WORTH_A_RUN: f64 = 3.0;
 const RUN_STARTS: usize = 8;
@@ -125,11 +125,11 @@ impl Chooser {
         let (best, other) = if gpu < cpu { (1, 0) } else { (0, 1) };
         let close = |estimate: f64| estimate < WORTH_TRYING * cpu.min(gpu);
         let calls = times[0].count + times[1].count;
-        let is_brief = cpu.max(gpu) * bytes < BRIEF_NANOS;
+        let is_brief = cpu * bytes < BRIEF_NANOS;
         let try_other = match times[other].count {
             _ if times[best].count < TRIALS[best] => false,
             count if count < TRIALS[other] => close(guess[other] / WORTH_TRYING),
-            _ if is_brief && cpu.max(gpu) < WORTH_A_RUN * cpu.min(gpu) => {
+            _ if is_brief && (gpu..WORTH_A_RUN * gpu).contains(&cpu) => {
                 (RUN_STARTS..RUN_STARTS + REMEMBERED).contains(&(calls % CALLS_BETWEEN_RETRIES))
             }
             _ => calls % CALLS_BETWEEN_RETRIES == 0 && close(cpu.max(gpu).min(guess[other])),
@@ -213,6 +213,7 @@ mod tests {
     fn measured_times_overrule_the_estimates() {
         assert_eq!(sides(256 << 20, true, 7_000, 12_000)[6..], [Side::Cpu; 34]);
         assert_eq!(sides(256 << 20, true, 70_000, 12_000)[6..], [Side::Gpu; 34]);
+        assert_eq!(sides(12 << 20, true, 400, 700)[6..], [Side::Cpu; 34]);
         assert_eq!(sides(64 << 10, true, 900, 80)[6..], [Side::Gpu; 34]);
     }
 }

@@ -10,10 +10,14 @@ use crate::support::{Call, Pattern, RegexCall, Rows};
 
 on_both_back_ends!(rare_hits, rows_of_unlike_lengths, needles_spliced_everywhere);
 
+/// More rows than the card has threads.
+pub fn size() -> usize {
+    if SETTINGS.real_driver { 300_000 } else { 6_000 }
+}
+
 /// Short rows, with a longer one here and there.
-pub fn crowd(rng: &mut Rng, alphabet: Alphabet) -> Rows {
-    let count = if SETTINGS.real_driver { 400_000 } else { 6_000 };
-    let mut rows = text::short_rows(rng, alphabet, count, 12);
+fn crowd(rng: &mut Rng, alphabet: Alphabet) -> Rows {
+    let mut rows = text::short_rows(rng, alphabet, size(), 12);
     for row in rows.iter_mut().step_by(5).flatten() {
         *row += &text::text_up_to(rng, alphabet, 90);
     }

@@ -29,9 +29,9 @@ fn every_kernel() {
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
         t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
-        let mut crowd = crowds::crowd(rng, ASCII);
-        crowd[100] = Some("xyz".into());
-        t.check_in(Layout::PLAIN, &crowd, &crowds::calls());
+        // Nearly all empty, since racecheck follows every step of a DFA through shared memory.
+        let crowd = (0..crowds::size()).map(|row| if row % 1_499 == 0 { "ab xyz aab" } else { "" });
+        t.check_in(Layout::PLAIN, &rows_of(crowd), &crowds::calls());
         let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
         t.check_batches(&Vec::from_iter(batches), &many, &Call::every_result_kind());
 
