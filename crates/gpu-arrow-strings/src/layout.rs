@@ -9,8 +9,11 @@ use arrow_schema::{DataType, Field, FieldRef};
 
 use crate::error::{Result, invalid};
 
-/// What a row costs beside its text, in bytes, wherever work is shared out by size.
-pub(crate) const ROW_WEIGHT: usize = 8;
+/// What rows cost, in bytes, wherever work is shared out by size.
+pub(crate) fn weight(text_bytes: usize, rows: usize) -> usize {
+    const ROW_WEIGHT: usize = 8;
+    text_bytes + rows * ROW_WEIGHT
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -111,7 +114,7 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn weight(self, range: Range<usize>) -> usize {
-        self.text_bytes(range.clone()) + range.len() * ROW_WEIGHT
+        weight(self.text_bytes(range.clone()), range.len())
     }
 
     /// The weight of all rows: exact for offsets, from a sample for views, which would

@@ -12,21 +12,20 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
-use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 
 use crate::error::offset_overflow;
 use crate::layout::{Layout, Rows};
 use crate::op::{Logic, Op};
 pub(crate) use column::Column;
-use column::{Part, Values};
+use column::Part;
 use driver::Context;
 pub use driver::use_driver_library;
 pub(crate) use interface::{Answer, Config, GpuError, GpuResult, MemoryUse};
 use kernels::masks;
 use lane::{Device, Lane, Lanes};
 use memory::Memory;
-use transfer::{Crew, Expected, Sink, UndecidedRows, upload_bits};
+use transfer::{Crew, Expected, Sink, UndecidedRows};
 
 /// So that other callers find a lane while one call has all the copy threads.
 const LANES_PER_THREAD: usize = 2;
@@ -144,15 +143,11 @@ impl Gpu {
         if mask.parts.iter().map(rows).eq(model.parts.iter().map(rows)) {
             return Ok(Cow::Borrowed(&mask.parts));
         }
-        let (mask, mut start) = (self.download(mask)?, 0);
-        let parts = self.each(&model.parts, |lane, &Part { rows, .. }| {
-            let slice = mask.slice(start, rows as usize);
-            start += slice.len();
-            let validity =
-                slice.nulls().map(|nulls| upload_bits(lane, nulls.inner())).transpose()?;
-            let values = Values::Bits(upload_bits(lane, slice.as_boolean().values())?);
-            Ok(Part { rows, validity, values })
-        });
-        parts.map(Cow::Owned)
+        let (mask, mut start, mut parts) = (self.download(mask)?, 0, Vec::new());
+        for part in &model.parts {
+            parts.extend(self.upload(&[mask.slice(start, part.rows as usize)])?.parts);
+            start += part.rows as usize;
+        }
+        Ok(Cow::Owned(parts))
     }
 }

@@ -46,8 +46,6 @@ pub(super) struct Found {
     /// Each row's first match.
     pub first: Buffer,
     pub undecided: OpenRows,
-    /// What else `spans` points into.
-    buffers: Vec<Buffer>,
 }
 
 #[derive(Clone, Copy)]
@@ -136,7 +134,7 @@ pub(super) fn find_pattern(
     let dfa = Dfa::new(lane, backward)?;
     let grid = Grid::looping(found.spans.count).sharing(dfa.shared_bytes);
     if length.is_none() {
-        let starts = found.keep(lane.words(found.spans.count)?);
+        let starts = lane.words(found.spans.count).map(|buffer| lane.hold_buffer(buffer))?;
         let anchored = u32::from(automata.is_anchored());
         let undecided = Undecided::new(lane, Some(&found.undecided.bits));
         let arguments = (dfa, column, found.spans, anchored, starts, undecided);
@@ -155,21 +153,13 @@ pub(super) fn find_pattern(
             saves_at: table.saves_at,
         };
         let ranges = addressable(u64::from(found.spans.count) * request.groups.len() as u64)?;
-        let ranges = found.keep(lane.bytes(ranges as usize * 8)?);
+        let ranges = lane.bytes(ranges as usize * 8).map(|buffer| lane.hold_buffer(buffer))?;
         let steps = (column.bytes / 16) as usize + found.spans.count as usize + 1;
         let trail = lane.bytes(steps * 2)?.address();
         lane.launch("regex_groups_walk", grid, (dfa, column, found.spans, table, trail, ranges))?;
         found.spans.groups = ranges;
     }
     Ok(found)
-}
-
-impl Found {
-    fn keep(&mut self, buffer: Buffer) -> Address {
-        let address = buffer.address();
-        self.buffers.push(buffer);
-        address
-    }
 }
 
 /// `length` is that of every match, if they have but one.
@@ -183,14 +173,14 @@ fn find_ends<A: Copy>(
     let max = request.max.try_into().unwrap_or(u32::MAX);
     let tallied = scanner.tally(lane, column, Wanted::Sums { max, row_ends: request.row_ends })?;
     let count = addressable(tallied.total.into())?;
-    let ends = lane.words(count)?;
+    let ends = lane.words(count).map(|buffer| lane.hold_buffer(buffer))?;
     let needs_rows = request.row_ends || length.is_none() || !request.groups.is_empty();
     let rows = needs_rows.then(|| lane.words(count)).transpose()?;
     let spans = Spans {
         first: tallied.values.address(),
-        starts: ends.address(),
-        ends: ends.address(),
-        rows: Address::of(rows.as_ref()),
+        starts: ends,
+        ends,
+        rows: rows.map_or(Address::NULL, |buffer| lane.hold_buffer(buffer)),
         groups: Address::NULL,
         count,
         length: length.unwrap_or(0) as u32,
@@ -198,12 +188,7 @@ fn find_ends<A: Copy>(
     };
     scanner.store(lane, column, &tallied, spans.ends, spans.rows)?;
     let undecided = OpenRows::at_work_limit(tallied.undecided);
-    Ok(Found {
-        spans,
-        first: tallied.values,
-        undecided,
-        buffers: rows.into_iter().chain([ends]).collect(),
-    })
+    Ok(Found { spans, first: tallied.values, undecided })
 }
 
 /// A bit for each byte at which the needle starts.

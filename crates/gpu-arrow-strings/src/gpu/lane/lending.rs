@@ -25,7 +25,7 @@ struct State {
 
 /// A lane, with its context current. Dropping it waits for the lane's work.
 pub(in crate::gpu) struct Loan<'a> {
-    lanes: &'a Lanes,
+    pub lanes: &'a Lanes,
     lane: Option<(Lane, Entered)>,
     is_only: bool,
 }

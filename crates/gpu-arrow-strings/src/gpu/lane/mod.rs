@@ -193,7 +193,8 @@ impl Lane {
         self.held.push(Box::new(owner));
     }
 
-    fn hold_buffer(&mut self, buffer: Buffer) -> Address {
+    /// As `hold`, for a buffer that only kernels use.
+    pub(super) fn hold_buffer(&mut self, buffer: Buffer) -> Address {
         let address = buffer.address();
         self.hold(buffer);
         address

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::cpu::Workers;
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Lane, Lanes, Loan};
+use crate::gpu::lane::{Lane, Loan};
 
 const MIN_CHUNK_WEIGHT: usize = 2 << 20;
 const MAX_CHUNK_WEIGHT: usize = 8 << 20;
@@ -37,13 +37,13 @@ impl Crew {
     /// `threads` in all. After a failure or a panic, `on_failure` is called and no more start.
     pub(super) fn run(
         &self,
-        (lanes, loan): (&Lanes, Loan),
+        loan: Loan,
         threads: usize,
         tasks: usize,
         on_failure: &(dyn Fn() + Sync),
         task: impl Fn(&mut Lane, usize) -> GpuResult<()> + Sync,
     ) -> GpuResult<()> {
-        let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
+        let (lanes, next, failure) = (loan.lanes, AtomicUsize::new(0), OnceLock::new());
         let work = |loan: GpuResult<Option<Loan>>| {
             let worked = catch_unwind(AssertUnwindSafe(|| {
                 let Some(mut loan) = loan? else { return Ok(()) };

@@ -11,4 +11,4 @@ mod upload;
 pub(super) use crew::Crew;
 pub(super) use pipeline::stream;
 pub(super) use sink::{Expected, Sink, UndecidedRows};
-pub(super) use upload::{upload, upload_bits};
+pub(super) use upload::upload;

@@ -13,7 +13,7 @@ use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, p
 use crate::gpu::interface::{Answer, GpuError, GpuResult};
 use crate::gpu::kernels::{self, Outcome};
 use crate::gpu::lane::{Lane, Lanes, Loan, Writer};
-use crate::layout::{ROW_WEIGHT, Rows};
+use crate::layout::{self, Rows};
 use crate::op::Op;
 use crate::reason::CpuReason;
 
@@ -87,7 +87,7 @@ impl Call<'_> {
                 // Another stream may copy the result out.
                 lane.wait()?;
             }
-            let weight = input.text_bytes() + input.rows as usize * ROW_WEIGHT;
+            let weight = layout::weight(input.text_bytes(), input.rows as usize);
             turns.submit(number, (weight, outcome), |collected, number, (weight, outcome)| {
                 let Outcome { part, undecided } = &outcome;
                 lane.hold(outcome.clone());
@@ -101,7 +101,7 @@ impl Call<'_> {
             let is_one_row = chunks[number].rows == 1;
             process(lane, number).inspect_err(|_| self.failed_on_one_row.store(is_one_row, Relaxed))
         };
-        self.crew.run((self.lanes, loan), threads, chunks.len(), &|| turns.abandon(), task)?;
+        self.crew.run(loan, threads, chunks.len(), &|| turns.abandon(), task)?;
 
         let Collected { sink, undecided, .. } = turns.into_inner();
         let arrays = self.batches.iter().map(|batch| batch.array());

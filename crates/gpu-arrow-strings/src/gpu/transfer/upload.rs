@@ -15,7 +15,7 @@ use crate::gpu::column::{Column, MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, V
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::lane::{Lane, Lanes, Writer};
 use crate::gpu::memory::Buffer;
-use crate::layout::{ROW_WEIGHT, Rows};
+use crate::layout::{self, Rows};
 use crate::reason::CpuReason;
 
 /// A column up to this weight is one part, which leaves its results some room to grow.
@@ -44,7 +44,7 @@ pub(in crate::gpu) fn upload(
     Ok(Column { data_type, parts })
 }
 
-pub(in crate::gpu) fn upload_bits(lane: &mut Lane, bits: &BooleanBuffer) -> GpuResult<Buffer> {
+fn upload_bits(lane: &mut Lane, bits: &BooleanBuffer) -> GpuResult<Buffer> {
     let (buffer, size) = (lane.bits(bits.len() as u32)?, bits.len().div_ceil(32) * 4);
     let bytes = &bits.sliced()[..bits.len().div_ceil(8)];
     lane.device.uploaded_bytes.fetch_add(size as u64, Relaxed);
@@ -78,19 +78,11 @@ fn upload_values(lanes: &Lanes, crew: &Crew, array: &ArrayRef) -> GpuResult<Part
         let (data, step) =
             (lanes.device.memory.on_device(bytes.len())?, crew.chunk_weight(bytes.len()));
         lanes.device.uploaded_bytes.fetch_add(bytes.len() as u64, Relaxed);
-        crew.run(
-            (lanes, loan),
-            crew.threads(),
-            bytes.len().div_ceil(step),
-            &|| (),
-            |lane, number| {
-                let at = number * step;
-                let piece = &bytes[at..bytes.len().min(at + step)];
-                Writer::run(lane, data.address().plus(at), piece.len(), |writer| {
-                    writer.write(piece)
-                })
-            },
-        )?;
+        crew.run(loan, crew.threads(), bytes.len().div_ceil(step), &|| (), |lane, number| {
+            let at = number * step;
+            let piece = &bytes[at..bytes.len().min(at + step)];
+            Writer::run(lane, data.address().plus(at), piece.len(), |writer| writer.write(piece))
+        })?;
         Values::Numbers { data, width }
     };
     Ok(Part { rows: array.len() as u32, validity, values })
@@ -140,7 +132,7 @@ fn upload_strings(lanes: &Lanes, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec
         return Err(GpuError::Call(offset_overflow()));
     }
 
-    let weight = |(bytes, chunk): &(usize, Chunk)| bytes + chunk.rows * ROW_WEIGHT;
+    let weight = |(bytes, chunk): &(usize, Chunk)| layout::weight(*bytes, chunk.rows);
     let is_whole = chunks.iter().map(weight).sum::<usize>() <= MAX_WHOLE_WEIGHT;
     let (mut parts, mut rest) = (Vec::new(), &chunks[..]);
     while !rest.is_empty() {
@@ -170,7 +162,7 @@ fn upload_chunks(lanes: &Lanes, crew: &Crew, chunks: &[(usize, Chunk)]) -> GpuRe
     let memory = &lanes.device.memory;
     let (text, offsets) = (memory.on_device(padded(bytes))?, memory.on_device((rows + 1) * 4)?);
     lanes.device.uploaded_bytes.fetch_add((bytes + rows * 4) as u64, Relaxed);
-    crew.run((lanes, loan), crew.threads(), chunks.len(), &|| (), |lane, number| {
+    crew.run(loan, crew.threads(), chunks.len(), &|| (), |lane, number| {
         let ((size, chunk), (byte, row)) = (&chunks[number], starts[number]);
         let is_last = number + 1 == chunks.len();
         let padding = &PADDING[..if is_last { padded(bytes) - bytes } else { 0 }];
