@@ -20,7 +20,7 @@ constexpr u32 PROBE_BYTES = 128;
 constexpr u32 ROW_END = 1u << 31;
 
 // With this many matches in its rows, a warp collects them in shared memory and stores them side
-// by side, which takes a sixth of the time of each lane storing its own.
+// by side, which is much faster than each lane storing its own.
 constexpr u32 MIN_STAGED = 48, MAX_STAGED = 512;
 
 struct Row {
