@@ -4,7 +4,6 @@
 //! on its own GPU or on its CPU.
 
 mod codec;
-mod server;
 
 use std::sync::Arc;
 
@@ -19,8 +18,9 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use gpu_arrow_strings_datafusion::{Backend, Engine, GpuStrings, Offload, scalar_functions};
 
 use codec::Codec;
-#[doc(hidden)]
-pub use server::{DEFAULT_SCHEDULER, advertised_host, start_log};
+
+/// Where the scheduler listens, and where the others look for it, unless told otherwise.
+pub const DEFAULT_SCHEDULER: &str = "127.0.0.1:50050";
 
 /// Ballista's default settings for a scheduler, with the functions, the rule and the codec.
 ///

@@ -1,8 +1,8 @@
 //! Lets cust's `-lcuda` link on a machine with no CUDA.
 //!
-//! `gpu/forwarders.rs` defines the driver functions that we call, so an empty archive will do. It
-//! is written only where no real library can be linked, since it would shadow that one, and a
-//! program's other driver calls would then fail to link.
+//! `gpu/driver/forwarders.rs` defines the driver functions that we call, so an empty archive will
+//! do. It is written only where no real library can be linked, since it would shadow that one, and
+//! a program's other driver calls would then fail to link.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -39,6 +39,7 @@ fn main() -> io::Result<()> {
     // The fortified longjmp refuses to switch between stacks.
     compiler.args(["-std=c++17", "-shared", "-Icpp", "-fno-strict-aliasing", "-U_FORTIFY_SOURCE"]);
     compiler.args(["-fvisibility=hidden", "-pthread", "cpp/driver.cpp", "cpp/fibers.cpp"]);
+    compiler.arg("-Wl,-soname,libcuda.so.1");
     compiler.arg(folder.join("kernels.cpp")).arg("-o").arg(folder.join("libsimulated-cuda.so"));
     match compiler.status()?.success() {
         true => Ok(()),

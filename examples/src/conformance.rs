@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use gpu_arrow_strings::{Backend, Engine, use_driver_library};
+use gpu_arrow_strings::{Backend, Engine};
 
 use crate::back_ends_used;
 use crate::case::read_cases;
@@ -73,7 +73,7 @@ impl Target {
     fn start(self) -> Result<Engine> {
         match self {
             Self::Cpu => return Ok(Engine::builder().backend(Backend::Cpu).build()?),
-            Self::Simulated => use_driver_library(simulated_driver::library_path()),
+            Self::Simulated => simulated_driver::load(),
             Self::Gpu => {}
         }
         let engine = Engine::builder().backend(Backend::Gpu).build()?;

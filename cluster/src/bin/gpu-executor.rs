@@ -1,5 +1,7 @@
 //! An executor.
 
+mod server;
+
 use std::net::SocketAddrV4;
 use std::num::NonZero;
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use std::thread::available_parallelism;
 use anyhow::{Context, Result};
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use clap::Parser;
-use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, advertised_host, executor_config, start_log};
+use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, executor_config};
 use gpu_arrow_strings_datafusion::{Engine, GpuStrings};
 
 /// Several fit in the scheduler's shortest timeout.
@@ -45,13 +47,13 @@ struct Arguments {
 #[tokio::main]
 async fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    start_log();
+    server::start_log();
     let scheduler = &arguments.scheduler;
     let (scheduler_host, scheduler_port) = scheduler
         .rsplit_once(':')
         .and_then(|(host, port)| Some((host.to_owned(), port.parse().ok()?)))
         .with_context(|| format!("--scheduler is {scheduler:?}; use HOST:PORT"))?;
-    let external_host = advertised_host(arguments.listen, arguments.advertise)?;
+    let external_host = server::advertised_host(arguments.listen, arguments.advertise)?;
 
     let engine = Engine::builder().ordinal(arguments.gpu).cpu_threads(1).build()?;
     if let Ok(name) = engine.start_gpu() {

@@ -1,5 +1,7 @@
 //! The scheduler.
 
+mod server;
+
 use std::net::SocketAddrV4;
 use std::sync::Arc;
 
@@ -8,7 +10,7 @@ use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::SchedulerConfig;
 use ballista_scheduler::scheduler_process::start_server;
 use clap::Parser;
-use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, advertised_host, scheduler_config, start_log};
+use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, scheduler_config};
 
 /// A Ballista scheduler that plans string expressions for GPUs. It needs none itself.
 #[derive(Parser)]
@@ -27,11 +29,11 @@ struct Arguments {
 #[tokio::main]
 async fn main() -> Result<()> {
     let Arguments { listen, advertise, executor_timeout } = Arguments::parse();
-    start_log();
+    server::start_log();
     let config = SchedulerConfig {
         bind_host: listen.ip().to_string(),
         bind_port: listen.port(),
-        external_host: advertised_host(listen, advertise)?,
+        external_host: server::advertised_host(listen, advertise)?,
         executor_timeout_seconds: executor_timeout,
         no_executors_grace_period_seconds: executor_timeout,
         expire_dead_executor_interval_seconds: 1,

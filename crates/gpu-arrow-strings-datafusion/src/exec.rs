@@ -23,7 +23,7 @@ use datafusion::physical_plan::{
 use crate::chain::Chain;
 use crate::gather::Gatherer;
 use crate::recognize::Expr;
-use crate::session::GpuStrings;
+use crate::settings::GpuStrings;
 use crate::worker::{Metrics, Worker};
 
 pub(crate) fn result_name(column: usize) -> String {

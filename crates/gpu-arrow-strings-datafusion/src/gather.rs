@@ -10,7 +10,7 @@ use datafusion::execution::memory_pool::{
 };
 use futures::{Stream, StreamExt, stream};
 
-use crate::session::GpuStrings;
+use crate::settings::GpuStrings;
 
 /// The first group is one batch, and each is this many times the last up to the limit. A query
 /// that stops early has thus read only a few times what it needed.

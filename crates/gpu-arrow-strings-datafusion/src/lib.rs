@@ -21,6 +21,7 @@
 //! they are.
 
 mod chain;
+mod cost;
 mod dialect;
 mod exec;
 mod functions;
@@ -30,9 +31,11 @@ mod lift;
 mod recognize;
 mod rule;
 mod session;
+mod settings;
 mod worker;
 
 pub use exec::GpuStringsExec;
 pub use functions::scalar_functions;
 pub use gpu_arrow_strings::{Backend, Engine};
-pub use session::{GpuStrings, Offload, install};
+pub use session::install;
+pub use settings::{GpuStrings, Offload};

@@ -9,10 +9,11 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::physical_expr::expressions::{CaseExpr, Column, LambdaExpr};
 use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext};
 
-use crate::chain::{COST_THAT_PAYS, Chain, Step};
+use crate::chain::{Chain, Step};
+use crate::cost::COST_THAT_PAYS;
 use crate::exec::{GpuStringsExec, result_name};
 use crate::recognize::Expr;
-use crate::session::{GpuStrings, Offload};
+use crate::settings::{GpuStrings, Offload};
 
 /// Inputs known to be smaller are over before a few trips to the GPU would be.
 const MIN_INPUT_BYTES: usize = 4 << 20;

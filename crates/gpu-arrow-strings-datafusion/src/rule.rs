@@ -19,7 +19,7 @@ use datafusion::physical_plan::projection::ProjectionExec;
 
 use crate::lift::Lift;
 use crate::recognize::Expr;
-use crate::session::{GpuStrings, Offload};
+use crate::settings::{GpuStrings, Offload};
 
 type Plan = Arc<dyn ExecutionPlan>;
 

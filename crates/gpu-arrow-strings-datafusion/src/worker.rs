@@ -21,7 +21,7 @@ use crate::chain::Chain;
 use crate::gather::{Gatherer, Group, used_bytes};
 use crate::kernel::Resident;
 use crate::recognize::{Adjustment, Expr};
-use crate::session::{GpuStrings, Offload};
+use crate::settings::{GpuStrings, Offload};
 
 /// DataFusion finishes a smaller group before the GPU would have answered.
 const MIN_GROUP_BYTES: usize = 256 << 10;

@@ -30,12 +30,14 @@ mod op;
 mod pattern;
 mod reason;
 mod registry;
+mod workers;
 
 pub use engine::{Backend, Engine, EngineBuilder, Stats};
 pub use functions::MatchOptions;
+pub use functions::bound::Bound;
 pub use functions::case::{swap_case, to_lower, to_upper};
 pub use functions::device_array::DeviceArray;
-pub use functions::input::{Bound, Column, HostArray, HostStrings, Strings};
+pub use functions::input::{Column, HostArray, HostColumn, HostStrings, Strings};
 pub use functions::like::{ilike, like};
 pub use functions::logic::{and, filter, not, or};
 pub use functions::reduce::{
@@ -52,9 +54,6 @@ pub use functions::search::{
     rfind_with_options, starts_with,
 };
 pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
-#[cfg(feature = "cuda")]
-#[doc(hidden)]
-pub use gpu::use_driver_library;
 pub use pattern::{Regex, RegexOptions, RegexPath};
 pub use reason::CpuReason;
 pub use registry::{Function, FunctionOptions, OptionValue, call_function, list_functions};

@@ -2,11 +2,11 @@
 //! other thread holds a lock at the fork.
 
 use arrow::array::StringArray;
-use gpu_arrow_strings::{Backend, Engine, contains, true_count, use_driver_library};
+use gpu_arrow_strings::{Backend, Engine, contains, true_count};
 
 #[test]
 fn a_forked_child_finishes_on_its_own_thread() {
-    use_driver_library(simulated_driver::library_path());
+    simulated_driver::load();
     let engine = Engine::builder().backend(Backend::Auto).cpu_threads(2).build().unwrap();
     let rows = StringArray::from(["hello world", "goodbye"].repeat(15_000));
     let on_host = || contains(&engine.bind(&rows), "world").map(|mask| mask.true_count());

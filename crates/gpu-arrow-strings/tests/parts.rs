@@ -1,11 +1,11 @@
 //! A column so large that the device holds it in several parts, beside a mask that is one.
 
 use arrow::array::{BooleanArray, LargeStringArray};
-use gpu_arrow_strings::{Backend, Engine, and, filter, starts_with, use_driver_library};
+use gpu_arrow_strings::{Backend, Engine, and, filter, starts_with};
 
 #[test]
 fn a_mask_is_cut_where_the_column_is() {
-    use_driver_library(simulated_driver::library_path());
+    simulated_driver::load();
     let engine = Engine::builder().backend(Backend::Gpu).build().unwrap();
     let row = |number: usize| format!("{}{number}{}", number % 2, "x".repeat(1 << 20));
     let wanted = |number: usize| (!number.is_multiple_of(7)).then_some(number.is_multiple_of(211));

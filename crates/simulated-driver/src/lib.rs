@@ -10,7 +10,19 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use libloading::Library;
 
-/// The shared library to hand to `gpu_arrow_strings::use_driver_library`.
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    // SAFETY: our build script made the library, and loading it only initialises its statics.
+    unsafe { Library::new(library_path()) }.expect("the build script made the library")
+});
+
+/// Makes this the process's driver. It must come before anything that starts a GPU.
+///
+/// The library calls itself `libcuda.so.1`, and the loader prefers one that it already has.
+pub fn load() {
+    LazyLock::force(&LIBRARY);
+}
+
+/// The shared library, which another process finds through a link named `libcuda.so.1`.
 pub fn library_path() -> &'static Path {
     Path::new(concat!(env!("OUT_DIR"), "/libsimulated-cuda.so"))
 }
@@ -78,10 +90,6 @@ impl Card {
 /// # Safety
 /// `T` must be the type of the function `name`.
 unsafe fn symbol<T: Copy>(name: &str) -> T {
-    static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
-        // SAFETY: our build script made the library, and loading it only initialises its statics.
-        unsafe { Library::new(library_path()) }.expect("the build script made the library")
-    });
     // SAFETY: the caller vouches for `T`, and the library is never unloaded.
     *unsafe { LIBRARY.get(name.as_bytes()) }.expect("the library exports it")
 }

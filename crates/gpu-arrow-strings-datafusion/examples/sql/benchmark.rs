@@ -118,7 +118,7 @@ mod tests {
 
     #[tokio::test]
     async fn every_shape_gives_the_stock_answer_on_the_gpu() -> Result<()> {
-        gpu_arrow_strings::use_driver_library(simulated_driver::library_path());
+        simulated_driver::load();
         for shape in SHAPES {
             let engine = Engine::builder().backend(Backend::Gpu).build()?;
             let gpu = GpuStrings::with_engine(engine).with_offload(Offload::Always);

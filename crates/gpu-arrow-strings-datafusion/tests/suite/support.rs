@@ -18,7 +18,7 @@ use simulated_driver::Card;
 pub type Plan = Arc<dyn ExecutionPlan>;
 
 pub fn gpu_on(card: &Card, backend: Backend, offload: Offload) -> GpuStrings {
-    gpu_arrow_strings::use_driver_library(simulated_driver::library_path());
+    simulated_driver::load();
     let engine = Engine::builder().backend(backend).ordinal(card.ordinal());
     let engine = engine.cpu_threads(1).copy_threads(2).build().unwrap();
     GpuStrings::with_engine(engine).with_offload(offload)

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait};
 use arrow_buffer::{Buffer, OffsetBuffer};
 
-use super::Workers;
 use super::texts::{Texts, build_texts};
 use crate::error::Result;
 use crate::layout::{Rows, with_rows};
 use crate::op::Case;
+use crate::workers::Workers;
 
 pub(super) fn convert(case: Case, rows: Rows, workers: &Workers) -> Result<ArrayRef> {
     let all_ascii = match rows {

@@ -5,12 +5,12 @@ use std::ops::Range;
 use arrow_array::ArrayRef;
 use memchr::memmem;
 
-use super::Workers;
 use super::texts::{build_lists, build_texts};
 use crate::error::Result;
 use crate::layout::{Rows, with_rows};
 use crate::op::Finder;
 use crate::pattern::{Pattern, Piece, Session, Template};
+use crate::workers::Workers;
 
 /// The range of each group of a match.
 type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;

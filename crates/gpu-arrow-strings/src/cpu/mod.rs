@@ -6,60 +6,22 @@ pub(crate) mod reduce;
 mod search;
 mod texts;
 
-use std::process;
-use std::sync::OnceLock;
-
 use arrow_array::{Array, ArrayRef};
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
 use crate::layout::Rows;
 use crate::op::Op;
+use crate::workers::Workers;
 
 /// Below this many bytes a thread, waking another costs more than it saves.
 const MIN_RUN_WEIGHT: usize = 96 << 10;
 const MAX_RUN_WEIGHT: usize = 4 << 20;
 const RUNS_PER_THREAD: usize = 4;
 
-/// Threads that start when first needed.
-pub(crate) struct Workers {
-    threads: usize,
-    /// With the process that started it: a forked child has none of its threads.
-    pool: OnceLock<Option<(ThreadPool, u32)>>,
-}
-
 impl Workers {
-    pub(crate) fn new(threads: usize) -> Self {
-        Self { threads, pool: OnceLock::new() }
-    }
-
-    pub(crate) fn threads(&self) -> usize {
-        self.threads
-    }
-
-    /// `None` for one thread, or if the system refuses more: the caller's thread then works alone.
-    pub(crate) fn pool(&self) -> Option<&ThreadPool> {
-        let build = || {
-            let builder = ThreadPoolBuilder::new().thread_name(|i| format!("arrow-strings-{i}"));
-            let pool = (self.threads > 1).then(|| builder.num_threads(self.threads).build());
-            Some((pool?.ok()?, process::id()))
-        };
-        let (pool, owner) = self.pool.get_or_init(build).as_ref()?;
-        (*owner == process::id()).then_some(pool)
-    }
-
-    /// Maps `items` in order, on several threads if there are several items.
-    pub(crate) fn map<T: Send, R: Send>(&self, items: Vec<T>, f: impl Fn(T) -> R + Sync) -> Vec<R> {
-        match (items.len() > 1).then(|| self.pool()).flatten() {
-            Some(pool) => pool.install(|| items.into_par_iter().map(&f).collect()),
-            None => items.into_iter().map(f).collect(),
-        }
-    }
-
     /// The weight of a share of `total` that keeps every thread busy.
     fn run_weight(&self, total: usize) -> usize {
-        (total / (self.threads * RUNS_PER_THREAD)).clamp(MIN_RUN_WEIGHT, MAX_RUN_WEIGHT)
+        (total / (self.threads() * RUNS_PER_THREAD)).clamp(MIN_RUN_WEIGHT, MAX_RUN_WEIGHT)
     }
 
     /// Calls `f` on runs of the rows.
@@ -69,7 +31,7 @@ impl Workers {
         f: impl Fn(Rows) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let weight = rows.estimated_weight();
-        if self.threads == 1 || weight < 2 * MIN_RUN_WEIGHT {
+        if self.threads() == 1 || weight < 2 * MIN_RUN_WEIGHT {
             return Ok(vec![f(rows)?]);
         }
         let runs = rows.runs(self.run_weight(weight));

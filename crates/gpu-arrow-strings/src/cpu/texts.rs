@@ -8,9 +8,9 @@ use arrow_array::{ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, Stri
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::ArrowError;
 
-use super::Workers;
 use crate::error::{Result, list_overflow, offset_overflow};
 use crate::layout::{Layout, Rows};
+use crate::workers::Workers;
 
 /// The strings that one run of rows gives, perhaps grouped in lists.
 pub(super) struct Texts<'a> {
@@ -18,7 +18,8 @@ pub(super) struct Texts<'a> {
     /// Where each string ends in `text`.
     ends: Vec<usize>,
     nulls: NullBufferBuilder,
-    list_lengths: Vec<usize>,
+    /// Where each list ends in `ends`.
+    list_ends: Vec<usize>,
     list_nulls: NullBufferBuilder,
     /// The bytes that all runs together may still write. It stops a runaway result early.
     allowance: &'a AtomicUsize,
@@ -55,7 +56,7 @@ impl Texts<'_> {
     }
 
     pub(super) fn end_list(&mut self, valid: bool) {
-        self.list_lengths.push(self.ends.len());
+        self.list_ends.push(self.ends.len());
         self.list_nulls.append(valid);
     }
 
@@ -98,7 +99,7 @@ pub(super) fn build_lists(
     let (mut offsets, mut strings) = (Vec::with_capacity(rows.len() + 1), 0);
     offsets.push(0);
     for run in &runs {
-        offsets.extend(run.list_lengths.iter().map(|end| (strings + end) as i32));
+        offsets.extend(run.list_ends.iter().map(|end| (strings + end) as i32));
         strings += run.ends.len();
     }
     i32::try_from(strings).map_err(|_| list_overflow())?;
@@ -123,7 +124,7 @@ fn collect<'a>(
             text: String::new(),
             ends: Vec::with_capacity(run.len()),
             nulls: NullBufferBuilder::new(run.len()),
-            list_lengths: Vec::new(),
+            list_ends: Vec::new(),
             list_nulls: NullBufferBuilder::new(run.len()),
             allowance,
             charged: 0,

@@ -6,19 +6,16 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_schema::DataType;
-use arrow_select::concat::concat;
 
+use super::recipe::{CpuStep, MAX_REPLAY_STEPS, Recipe, join};
 use super::undecided::patch;
 use super::{Attempt, Backend, Engine, dictionary};
 use crate::cpu;
-use crate::error::{Result, explain_overflow, invalid};
+use crate::error::{Result, invalid};
 use crate::gpu::{self, Gpu, GpuError, GpuResult};
 use crate::layout::Layout;
 use crate::op::{Logic, Op};
 use crate::reason::CpuReason;
-
-/// Bounds the time and the stack that a replay takes.
-const MAX_REPLAY_STEPS: usize = 256;
 
 /// A column on an engine's GPU or, where that cannot hold it, in host memory.
 #[derive(Clone)]
@@ -33,28 +30,6 @@ enum Place {
     Host(ArrayRef, CpuReason),
     /// Only `auto` keeps a recipe, since only it must outlive the loss of the device.
     Gpu(Arc<gpu::Column>, Option<Recipe>),
-}
-
-/// What one call does on the CPU, given its operands.
-type CpuStep = dyn Fn(&Engine, &[ArrayRef]) -> Result<ArrayRef> + Send + Sync;
-
-/// How to make a column again on the CPU, from the arrays that were uploaded.
-#[derive(Clone)]
-struct Recipe {
-    step: Arc<CpuStep>,
-    operands: Arc<[Recipe]>,
-    total_steps: usize,
-}
-
-impl Recipe {
-    fn of(batches: Vec<ArrayRef>) -> Self {
-        Self { step: Arc::new(move |_, _| join(&batches)), operands: [].into(), total_steps: 1 }
-    }
-
-    fn replay(&self, engine: &Engine) -> Result<ArrayRef> {
-        let operands = self.operands.iter().map(|operand| operand.replay(engine));
-        (self.step)(engine, &operands.collect::<Result<Vec<_>>>()?)
-    }
 }
 
 impl Resident {
@@ -265,19 +240,13 @@ impl Resident {
     }
 }
 
-fn join(batches: &[ArrayRef]) -> Result<ArrayRef> {
-    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(explain_overflow)
-}
-
 fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Recipe> {
     let of_operand = |operand: &&Resident| match &operand.place {
         _ if operand.engine.backend() != Backend::Auto => None,
         Place::Host(array, _) => Some(Recipe::of(vec![array.clone()])),
         Place::Gpu(_, recipe) => recipe.clone(),
     };
-    let operands: Arc<[Recipe]> = operands.iter().map(of_operand).collect::<Option<_>>()?;
-    let total_steps = 1 + operands.iter().map(|operand| operand.total_steps).sum::<usize>();
-    (total_steps <= MAX_REPLAY_STEPS).then_some(Recipe { step, operands, total_steps })
+    Recipe::after(operands.iter().map(of_operand).collect::<Option<_>>()?, step)
 }
 
 /// Whether `any` and `all` take columns of this type.

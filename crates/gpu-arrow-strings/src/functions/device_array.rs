@@ -1,13 +1,12 @@
 //! Columns that stay on the device between calls.
 
 use std::fmt;
-use std::marker::PhantomData;
 
-use arrow_array::{BooleanArray, ListArray};
+use arrow_array::{ArrayRef, BooleanArray, ListArray};
 use arrow_schema::DataType;
 
-use super::input::sealed::{FromArray, FromOutput, Output, Source, ToSource};
 use super::input::{HostArray, HostStrings, Strings};
+use super::sealed::{FromArray, FromOutput, Output, Source, ToSource};
 use crate::engine::{Engine, Resident};
 use crate::error::Result;
 
@@ -24,7 +23,8 @@ use crate::error::Result;
 /// ```
 pub struct DeviceArray<A> {
     pub(super) column: Resident,
-    downloads_as: PhantomData<fn() -> A>,
+    /// Kept here so that code which is generic over `A` needs no bound.
+    downcast: fn(ArrayRef) -> Result<A>,
 }
 
 impl Engine {
@@ -58,8 +58,16 @@ impl Engine {
 }
 
 impl<A> DeviceArray<A> {
-    pub(super) fn new(column: Resident) -> Self {
-        Self { column, downloads_as: PhantomData }
+    pub(super) fn new(column: Resident) -> Self
+    where
+        A: FromArray,
+    {
+        Self { column, downcast: A::from_array }
+    }
+
+    /// Another column of the same type.
+    pub(super) fn with_column(&self, column: Resident) -> Self {
+        Self { column, downcast: self.downcast }
     }
 
     /// The number of rows.
@@ -86,17 +94,14 @@ impl<A> DeviceArray<A> {
     ///
     /// # Errors
     /// If a demanded GPU fails.
-    pub fn download(&self) -> Result<A>
-    where
-        A: FromArray,
-    {
-        A::from_array(self.column.download()?)
+    pub fn download(&self) -> Result<A> {
+        (self.downcast)(self.column.download()?)
     }
 }
 
 impl<A> Clone for DeviceArray<A> {
     fn clone(&self) -> Self {
-        Self::new(self.column.clone())
+        self.with_column(self.column.clone())
     }
 }
 
@@ -116,7 +121,7 @@ impl<A> ToSource for DeviceArray<A> {
     }
 }
 
-impl<A> FromOutput for DeviceArray<A> {
+impl<A: FromArray> FromOutput for DeviceArray<A> {
     fn from_output(output: Output) -> Result<Self> {
         match output {
             Output::Device(column) => Ok(Self::new(column)),

@@ -6,47 +6,11 @@ use arrow_array::{
     ListArray, PrimitiveArray, StringArray, StringViewArray,
 };
 
+use super::sealed::{AsArray, FromArray, FromOutput, Output, Source, ToBatches, ToSource};
 use crate::engine::Engine;
 use crate::error::{Result, invalid};
-use sealed::{AsArray, FromArray, FromOutput, Output, Source, ToSource};
 
-pub(super) mod sealed {
-    use super::{Array, ArrayRef, Engine, Result};
-    use crate::engine::Resident;
-
-    pub enum Source<'a> {
-        Host(&'a Engine, Vec<&'a dyn Array>),
-        Device(&'a Resident),
-    }
-
-    pub enum Output {
-        Host(Vec<ArrayRef>),
-        Device(Resident),
-    }
-
-    pub trait AsArray {
-        fn as_dyn_array(&self) -> &dyn Array;
-    }
-
-    pub trait ToBatches {
-        fn batches(&self) -> Vec<&dyn Array>;
-    }
-
-    pub trait ToSource {
-        fn source(&self) -> Result<Source<'_>>;
-    }
-
-    pub trait FromArray: Sized {
-        fn from_array(array: ArrayRef) -> Result<Self>;
-    }
-
-    pub trait FromOutput: Sized {
-        fn from_output(output: Output) -> Result<Self>;
-    }
-}
-use sealed::ToBatches;
-
-/// Anything that a function reads: an Arrow array, a slice or `Vec` of them, a [`Bound`] or a
+/// Anything that a function reads: a [`HostColumn`], a [`Bound`](crate::Bound) or a
 /// [`DeviceArray`](crate::DeviceArray). This trait is sealed.
 pub trait Column: ToSource {}
 
@@ -63,8 +27,20 @@ impl<C: ToSource + ?Sized> Column for C {}
 /// | `ArrayRef`, `dyn Array` | `ArrayRef` | `BooleanArray` | `ArrayRef` | `ListArray` |
 ///
 /// A slice or `Vec` of batches goes in as one call and gives a `Vec` of those results. A
-/// [`Bound`] gives what its input does, and a [`DeviceArray`](crate::DeviceArray) gives a
-/// `DeviceArray`. The strings in a list have the input's layout. A null row gives null.
+/// [`Bound`](crate::Bound) gives what its input does, and a [`DeviceArray`](crate::DeviceArray)
+/// gives a `DeviceArray`. The strings in a list have the input's layout. A null row gives null.
+///
+/// ```
+/// # use {arrow_array::*, arrow_schema::ArrowError, gpu_arrow_strings::*};
+/// fn is_secure<S: Strings + ?Sized>(urls: &S) -> Result<S::Mask, ArrowError> {
+///     starts_with(urls, "https:")
+/// }
+/// let urls = StringViewArray::from(vec!["https://a.org", "ftp://b.org"]);
+/// let on_device = is_secure(&Engine::global()?.upload(&urls)?)?;
+/// assert_eq!(is_secure(&urls)?, BooleanArray::from(vec![true, false]));
+/// assert_eq!(on_device.download()?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), ArrowError>(())
+/// ```
 pub trait Strings: Column {
     /// A string for each row.
     type Text: FromOutput;
@@ -76,7 +52,12 @@ pub trait Strings: Column {
     type Lists: FromOutput;
 }
 
-/// One Arrow array in host memory. This trait is sealed.
+/// A [`HostArray`], or a slice or `Vec` of them: what [`Engine::bind`] takes. This trait is sealed.
+pub trait HostColumn: ToBatches {}
+
+impl<C: ToBatches + ?Sized> HostColumn for C {}
+
+/// One Arrow array in host memory: what [`Engine::upload`] takes. This trait is sealed.
 pub trait HostArray: AsArray {
     /// What it downloads as after [`Engine::upload`], which unpacks dictionaries.
     type Plain: HostArray + FromArray;
@@ -214,20 +195,12 @@ impl<A: HostStrings> Strings for [A] {
     type Lists = Vec<ListArray>;
 }
 
-/// Gives `$input` the result types of `$like`.
-macro_rules! strings_like {
-    ([$($generics:tt)*] $input:ty => $like:ty) => {
-        impl<$($generics)*> Strings for $input {
-            type Text = <$like as Strings>::Text;
-            type Mask = <$like as Strings>::Mask;
-            type Numbers = <$like as Strings>::Numbers;
-            type Lists = <$like as Strings>::Lists;
-        }
-    };
+impl<A: HostStrings> Strings for Vec<A> {
+    type Text = Vec<A::Text>;
+    type Mask = Vec<BooleanArray>;
+    type Numbers = Vec<A::Numbers>;
+    type Lists = Vec<ListArray>;
 }
-
-strings_like!([A: HostStrings] Vec<A> => [A]);
-strings_like!([S: Strings + ToBatches + ?Sized] Bound<'_, S> => S);
 
 impl<A: FromArray> FromOutput for Vec<A> {
     fn from_output(output: Output) -> Result<Self> {
@@ -241,26 +214,5 @@ impl<A: FromArray> FromOutput for Vec<A> {
 impl<A: FromArray> FromOutput for A {
     fn from_output(output: Output) -> Result<Self> {
         Ok(Vec::from_output(output)?.remove(0))
-    }
-}
-
-/// Host input tied to an engine, by [`Engine::bind`].
-#[derive(Debug)]
-pub struct Bound<'a, C: ?Sized> {
-    engine: &'a Engine,
-    input: &'a C,
-}
-
-impl Engine {
-    /// Makes the function that takes `input`, an array or several, run on this engine.
-    /// Nothing is copied.
-    pub fn bind<'a, C: ToBatches + ?Sized>(&'a self, input: &'a C) -> Bound<'a, C> {
-        Bound { engine: self, input }
-    }
-}
-
-impl<C: ToBatches + ?Sized> ToSource for Bound<'_, C> {
-    fn source(&self) -> Result<Source<'_>> {
-        Ok(Source::Host(self.engine, self.input.batches()))
     }
 }

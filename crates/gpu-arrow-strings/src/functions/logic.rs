@@ -22,7 +22,7 @@ pub fn filter<A>(
     values: &DeviceArray<A>,
     mask: &DeviceArray<BooleanArray>,
 ) -> Result<DeviceArray<A>> {
-    values.column.filter(&mask.column).map(DeviceArray::new)
+    Ok(values.with_column(values.column.filter(&mask.column)?))
 }
 
 /// True where both masks are true, and null where either is null, as arrow's `and` is.

@@ -1,5 +1,6 @@
 //! The public functions, a file a family. Each resolves its options into an `Op` and calls `run`.
 
+pub(crate) mod bound;
 pub(crate) mod case;
 pub(crate) mod device_array;
 pub(crate) mod input;
@@ -8,13 +9,14 @@ pub(crate) mod logic;
 pub(crate) mod reduce;
 pub(crate) mod regexp;
 pub(crate) mod replace;
+mod sealed;
 pub(crate) mod search;
 pub(crate) mod split;
 
 use crate::error::Result;
 use crate::op::Op;
 use input::Strings;
-use input::sealed::{FromOutput, Output, Source};
+use sealed::{FromOutput, Output, Source};
 
 /// How many of a row's matches a replace or a split acts on. The default is all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use arrow_schema::DataType;
 
 use super::device_array::DeviceArray;
 use super::input::Column;
-use super::input::sealed::Source;
+use super::sealed::Source;
 use crate::engine::{Resident, is_reducible, unpack_dictionary};
 use crate::error::{Result, invalid};
 use crate::layout::Rows;

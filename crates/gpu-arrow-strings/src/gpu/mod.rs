@@ -20,7 +20,6 @@ use crate::op::{Logic, Op};
 pub(crate) use column::Column;
 use column::Part;
 use driver::Context;
-pub use driver::use_driver_library;
 pub(crate) use interface::{Answer, Config, GpuError, GpuResult, MemoryUse};
 use kernels::masks;
 use lane::{Device, Lane, Lanes};

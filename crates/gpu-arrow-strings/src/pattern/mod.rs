@@ -6,6 +6,7 @@ mod cache;
 mod like;
 mod literal;
 mod nfa;
+mod options;
 mod parse;
 mod pike;
 mod regex;
@@ -23,8 +24,9 @@ use crate::error::Result;
 use automaton::Automata;
 pub(crate) use like::lower_like;
 pub(crate) use literal::{Anchor, Literal};
+pub use options::RegexOptions;
 use parse::Syntax;
-pub use regex::{Regex, RegexOptions, RegexPath};
+pub use regex::{Regex, RegexPath};
 pub(crate) use searcher::{Searcher, Session};
 pub(crate) use template::{Piece, Template};
 

@@ -7,7 +7,7 @@ use regex_syntax::ast::{self, Ast};
 use regex_syntax::hir::translate::TranslatorBuilder;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
-use super::RegexOptions;
+use super::options::RegexOptions;
 use super::rewrite::rewrite;
 use crate::error::{Result, invalid};
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::automaton::Matcher;
+use super::options::RegexOptions;
 use super::{Anchor, Pattern, cache, parse};
 use crate::error::Result;
 
@@ -23,31 +24,6 @@ use crate::error::Result;
 pub struct Regex {
     source: Arc<str>,
     pub(crate) pattern: Arc<Pattern>,
-}
-
-/// How a [`Regex`] reads its pattern.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RegexOptions {
-    pub(super) flags: String,
-    pub(super) dollar_before_final_newline: bool,
-}
-
-impl RegexOptions {
-    /// Sets the flags, a letter each: `i` ignores case, `m` makes `^` and `$` match at line
-    /// ends, `s` lets `.` match `\n`, `x` ignores white space and `R` takes `\r\n` as a line end.
-    #[must_use]
-    pub fn with_flags(mut self, flags: &str) -> Self {
-        flags.clone_into(&mut self.flags);
-        self
-    }
-
-    /// Lets a non-multiline `$` also match just before a final `\n`, as in libcudf and Python.
-    /// `\z` and `\Z` stay strict.
-    #[must_use]
-    pub fn with_dollar_before_final_newline(mut self, enabled: bool) -> Self {
-        self.dollar_before_final_newline = enabled;
-        self
-    }
 }
 
 /// How the GPU decides whether a [`Regex`] matches a row.

@@ -4,7 +4,7 @@ use std::sync::{Mutex, Once};
 
 use gpu_arrow_strings::{Backend, Engine, EngineBuilder};
 use log::{LevelFilter, Log, Metadata, Record};
-use simulated_driver::{Card, library_path};
+use simulated_driver::Card;
 
 static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
 
@@ -30,7 +30,7 @@ impl Rig {
     pub fn new() -> Self {
         static SET_UP: Once = Once::new();
         SET_UP.call_once(|| {
-            gpu_arrow_strings::use_driver_library(library_path());
+            simulated_driver::load();
             log::set_logger(&WARNINGS).unwrap();
             log::set_max_level(LevelFilter::Warn);
         });

@@ -5,8 +5,7 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
-use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use libloading::Library;
 
@@ -14,23 +13,14 @@ const NO_DEVICE: i32 = 100;
 const NOT_FOUND: i32 = 500;
 const UNKNOWN: i32 = 999;
 
-static PATH: OnceLock<PathBuf> = OnceLock::new();
 static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
-    let path = PATH.get_or_init(|| "libcuda.so.1".into());
-    // SAFETY: this is the CUDA driver or a stand-in for it, which is made to be loaded this way.
-    unsafe { Library::new(path) }.map_err(|error| format!("no CUDA driver is installed ({error})"))
+    // SAFETY: this is the CUDA driver, which is made to be loaded this way.
+    unsafe { Library::new("libcuda.so.1") }
+        .map_err(|error| format!("no CUDA driver is installed ({error})"))
 });
 
 thread_local! {
     static LAST_FAILURE: Cell<i32> = const { Cell::new(0) };
-}
-
-/// Makes this process use `path` in place of `libcuda.so.1`. For the project's own tests.
-///
-/// # Panics
-/// If another driver has been loaded or chosen.
-pub fn use_driver_library(path: &Path) {
-    assert_eq!(PATH.get_or_init(|| path.to_owned()), path, "another driver is in use");
 }
 
 pub(super) fn library() -> Result<&'static Library, &'static String> {

@@ -7,7 +7,6 @@ use cust::sys::CUresult;
 
 use super::interface::{GpuError, GpuResult};
 pub(super) use context::{Context, Entered, Function};
-pub use forwarders::use_driver_library;
 
 /// Calls a driver function, and turns its status into a `GpuResult`.
 macro_rules! call {

@@ -2,7 +2,7 @@
 
 use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
 
-use super::gather::{Layout, running_sums};
+use super::gather::{Placement, running_sums};
 use super::{OpenRows, Outcome, Signal, Undecided, offsets_grid};
 use crate::gpu::column::{Part, Text, Values, padded};
 use crate::gpu::interface::GpuResult;
@@ -78,13 +78,13 @@ fn resize(
     let positions = lane.words(count)?;
     let resized = Resized { first: first.address(), positions: positions.address(), count };
     lane.launch("case_locate", Grid::threads(segments), (mapping, column, resized))?;
-    let layout = Layout::new(lane, 2 * u64::from(count) + 1, |lane, grid, job, sources| {
+    let placed = Placement::new(lane, 2 * u64::from(count) + 1, |lane, grid, job, sources| {
         lane.launch("case_pieces", grid, (job, sources, mapping, column, resized))
     })?;
-    let text = layout.gather(lane, converted.address(), mapping.table)?;
+    let text = placed.gather(lane, converted.address(), mapping.table)?;
     let offsets = lane.words(column.rows + 1)?;
-    let (sources, targets) = (layout.sources.address(), layout.targets.address());
+    let (sources, targets) = (placed.sources.address(), placed.targets.address());
     let arguments = (column, resized, sources, targets, offsets.address());
     lane.launch("case_offsets", offsets_grid(column), arguments)?;
-    Ok(Values::Text { text, offsets, bytes: layout.bytes })
+    Ok(Values::Text { text, offsets, bytes: placed.bytes })
 }

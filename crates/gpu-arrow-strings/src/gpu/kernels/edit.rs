@@ -2,13 +2,12 @@
 
 use arrow_buffer::ToByteSlice;
 
-use super::gather::{Layout, addressable};
+use super::gather::{Placement, addressable};
 use super::spans::{self, NONE, Request};
 use super::{Outcome, splice};
-use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane};
-use crate::gpu::memory::{Address, Buffer};
 use crate::op::Finder;
 use crate::pattern::{Pattern, Piece, Template};
 
@@ -45,15 +44,15 @@ pub(super) fn replace(
     }
     let stride = template.pieces.len() as u32 + 1;
     let count = u64::from(found.spans.count) * u64::from(stride) + 1;
-    let layout = Layout::new(lane, count, |lane, grid, job, sources| {
+    let placed = Placement::new(lane, count, |lane, grid, job, sources| {
         let arguments = (job, sources, found.spans, column.bytes, pieces, stride);
         lane.launch("edit_replace_pieces", grid, arguments)
     })?;
-    let text = layout.gather(lane, column.text, constants)?;
+    let text = placed.gather(lane, column.text, constants)?;
     let offsets = lane.words(column.rows + 1)?;
-    let arguments = (column, found.spans, layout.targets.address(), stride, offsets.address());
+    let arguments = (column, found.spans, placed.targets.address(), stride, offsets.address());
     lane.launch("edit_replace_offsets", Grid::threads(column.rows + 1), arguments)?;
-    let part = input.with_values(Values::Text { text, offsets, bytes: layout.bytes });
+    let part = input.with_values(Values::Text { text, offsets, bytes: placed.bytes });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
@@ -70,10 +69,10 @@ pub(super) fn split(
     }
     let column = input.text();
     let found = spans::find(lane, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
-    let layout = Layout::new(lane, found.spans.count.into(), |lane, grid, job, sources| {
+    let placed = Placement::new(lane, found.spans.count.into(), |lane, grid, job, sources| {
         lane.launch("edit_split_pieces", grid, (job, sources, found.spans, column))
     })?;
-    let items = Box::new(strings(lane, layout, None, column)?);
+    let items = Box::new(placed.into_strings(lane, None, column)?);
     let part = input.with_values(Values::Lists { offsets: found.first, items });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
@@ -89,11 +88,11 @@ pub(super) fn extract(
     let request = Request { max: 1, row_ends: false, groups };
     let found = spans::find_pattern(lane, pattern, &request, column)?;
     let validity = lane.bits(column.rows)?;
-    let layout = Layout::new(lane, column.rows.into(), |lane, grid, job, sources| {
+    let placed = Placement::new(lane, column.rows.into(), |lane, grid, job, sources| {
         let arguments = (job, sources, found.spans, place, validity.address());
         lane.launch("edit_extract_pieces", grid, arguments)
     })?;
-    let part = strings(lane, layout, Some(validity), column)?;
+    let part = placed.into_strings(lane, Some(validity), column)?;
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
@@ -104,26 +103,14 @@ pub(super) fn captures(lane: &mut Lane, pattern: &Pattern, input: &Part) -> GpuR
     let found = spans::find_pattern(lane, pattern, &request, column)?;
     let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;
     let took_part = lane.bits(count)?;
-    let layout = Layout::new(lane, count.into(), |lane, grid, job, sources| {
+    let placed = Placement::new(lane, count.into(), |lane, grid, job, sources| {
         lane.launch("edit_captures_pieces", grid, (job, sources, found.spans, took_part.address()))
     })?;
-    let items = Box::new(strings(lane, layout, Some(took_part), column)?);
+    let items = Box::new(placed.into_strings(lane, Some(took_part), column)?);
     let (offsets, validity) = (lane.words(column.rows + 1)?, lane.bits(column.rows)?);
     let arguments = (found.spans, column.rows, offsets.address(), validity.address());
     lane.launch("edit_captures_lists", Grid::threads(column.rows + 1), arguments)?;
     let values = Values::Lists { offsets, items };
     let part = Part { rows: column.rows, validity: Some(validity), values };
     Ok(Outcome { part, undecided: Some(found.undecided) })
-}
-
-/// A string for each piece.
-pub(super) fn strings(
-    lane: &mut Lane,
-    layout: Layout,
-    validity: Option<Buffer>,
-    column: Text,
-) -> GpuResult<Part> {
-    let text = layout.gather(lane, column.text, Address::NULL)?;
-    let values = Values::Text { text, offsets: layout.targets, bytes: layout.bytes };
-    Ok(Part { rows: layout.count, validity, values })
 }

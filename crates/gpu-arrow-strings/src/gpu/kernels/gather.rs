@@ -1,7 +1,7 @@
 //! Running sums, and text put together from pieces.
 
 use crate::error::offset_overflow;
-use crate::gpu::column::{MAX_PART_BYTES, padded};
+use crate::gpu::column::{MAX_PART_BYTES, Part, Text, Values, padded};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::lane::{BLOCK, Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
@@ -89,14 +89,14 @@ struct Gather {
 }
 
 /// Where each piece of a result comes from, and where it goes.
-pub(super) struct Layout {
+pub(super) struct Placement {
     pub sources: Buffer,
     pub targets: Buffer,
     pub count: u32,
     pub bytes: u32,
 }
 
-impl Layout {
+impl Placement {
     /// `describe` launches a `_pieces` kernel with these first two arguments. Waits for it.
     pub(super) fn new(
         lane: &mut Lane,
@@ -126,5 +126,17 @@ impl Layout {
         let gather = Gather { pieces, text, constants, out: out.address() };
         lane.launch("gather_copy", grid, (gather, index))?;
         Ok(out)
+    }
+
+    /// A string for each piece.
+    pub(super) fn into_strings(
+        self,
+        lane: &mut Lane,
+        validity: Option<Buffer>,
+        column: Text,
+    ) -> GpuResult<Part> {
+        let text = self.gather(lane, column.text, Address::NULL)?;
+        let values = Values::Text { text, offsets: self.targets, bytes: self.bytes };
+        Ok(Part { rows: self.count, validity, values })
     }
 }

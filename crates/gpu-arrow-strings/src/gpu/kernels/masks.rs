@@ -1,7 +1,7 @@
 //! any and all, logic on masks, and filtering by one.
 
-use super::gather::{Layout, scan};
-use super::{Signal, edit};
+use super::Signal;
+use super::gather::{Placement, scan};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{BLOCK, Grid, Lane};
@@ -146,7 +146,7 @@ pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuRe
         Ok(out)
     };
     let take_pieces = |lane: &mut Lane, offsets: &Buffer| {
-        Layout::new(lane, rows.into(), |lane, grid, job, sources| {
+        Placement::new(lane, rows.into(), |lane, grid, job, sources| {
             lane.launch("masks_take_pieces", grid, (job, sources, offsets.address(), picked))
         })
     };
@@ -160,8 +160,8 @@ pub(in crate::gpu) fn filter(lane: &mut Lane, part: &Part, mask: &Part) -> GpuRe
             Values::Numbers { data: out, width: *width }
         }
         Values::Text { offsets, .. } => {
-            let layout = take_pieces(lane, offsets)?;
-            return edit::strings(lane, layout, validity, part.text());
+            let placed = take_pieces(lane, offsets)?;
+            return placed.into_strings(lane, validity, part.text());
         }
         Values::Lists { offsets, items } => {
             let bits = lane.bits(items.rows)?;

@@ -7,6 +7,7 @@ mod edit;
 pub(super) mod export;
 mod gather;
 pub(super) mod masks;
+mod occurrences;
 mod regex;
 mod rows;
 mod search;

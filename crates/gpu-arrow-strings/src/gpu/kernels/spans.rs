@@ -3,9 +3,9 @@
 use arrow_buffer::ToByteSlice;
 
 use super::gather::addressable;
+use super::occurrences::{hit_scanner, mark};
 use super::regex::{self, Dfa};
-use super::rows::{Cut, Scanner, Wanted};
-use super::search::Needle;
+use super::rows::{Scanner, Wanted};
 use super::{OpenRows, Outcome, Undecided};
 use crate::gpu::column::{Part, Text, Values};
 use crate::gpu::interface::GpuResult;
@@ -46,14 +46,6 @@ pub(super) struct Found {
     /// Each row's first match.
     pub first: Buffer,
     pub undecided: OpenRows,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct HitScanner {
-    hits: Address,
-    length: u32,
-    can_overlap: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -189,36 +181,4 @@ fn find_ends<A: Copy>(
     scanner.store(lane, column, &tallied, spans.ends, spans.rows)?;
     let undecided = OpenRows::at_work_limit(tallied.undecided);
     Ok(Found { spans, first: tallied.values, undecided })
-}
-
-/// A bit for each byte at which the needle starts.
-pub(super) fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
-    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes + 1)?);
-    let grid = Grid::threads(column.bytes / 32 + 1);
-    lane.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
-    Ok(hits)
-}
-
-/// Whether the needle ends as it starts.
-pub(super) fn can_overlap(needle: &[u8]) -> bool {
-    period(needle) < needle.len()
-}
-
-/// The least distance between two of its occurrences.
-fn period(needle: &[u8]) -> usize {
-    (1..needle.len()).find(|shift| needle.starts_with(&needle[*shift..])).unwrap_or(needle.len())
-}
-
-fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
-    let length = needle.len() as u32;
-    // In whole strides, so that in a run of the needle each chunk guesses the right phase.
-    let stride = length.next_multiple_of(period(needle) as u32);
-    let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(stride));
-    Scanner {
-        argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
-        shared_bytes: 0,
-        tally: ["occurrences_tally_rows", "occurrences_tally_chunks"],
-        store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),
-        cut: Cut { threshold: 16384, chunk, warm_up },
-    }
 }

@@ -3,7 +3,7 @@
 
 use super::gather::{addressable, index_of, text_size};
 use super::masks::{self, Ranked};
-use super::{Signal, offsets_grid, spans};
+use super::{Signal, occurrences, offsets_grid};
 use crate::gpu::column::{Part, Text, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Grid, Lane, MAX_SHARED_BYTES, WARPS};
@@ -99,14 +99,14 @@ impl Plan {
         let grown = STRETCH + STRETCH.div_ceil(removed) * added.saturating_sub(removed) + removed;
         let room = (grown + 16).next_multiple_of(16);
         if removed > MAX_NEEDLE_BYTES
-            || spans::can_overlap(needle.as_bytes())
+            || occurrences::can_overlap(needle.as_bytes())
             || room > (MAX_SHARED_BYTES / WARPS) as usize
         {
             return Ok(None);
         }
         let replacement = lane.constant(replacement.as_bytes())?;
         let (removed, added) = (removed as u32, added as u32);
-        let bits = spans::mark(lane, needle, column)?;
+        let bits = occurrences::mark(lane, needle, column)?;
         if removed > 1 || column.validity != Address::NULL {
             let arguments = (column, bits.address(), removed, Signal::new(lane)?);
             lane.launch("splice_clip", Grid::threads(column.rows), arguments)?;

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::cpu::Workers;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::{Lane, Loan};
+use crate::workers::Workers;
 
 const MIN_CHUNK_WEIGHT: usize = 2 << 20;
 const MAX_CHUNK_WEIGHT: usize = 8 << 20;

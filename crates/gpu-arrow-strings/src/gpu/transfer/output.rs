@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
 
-use crate::cpu::Workers;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::lane::Lane;
 use crate::gpu::memory::{Address, HostBlock, Memory};
+use crate::workers::Workers;
 
 /// Bytes that one thread moves when blocks are joined.
 const JOIN_BYTES: usize = 4 << 20;

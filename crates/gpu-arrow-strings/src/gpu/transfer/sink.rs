@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, make_array, new_empty_array};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
@@ -12,11 +12,9 @@ use super::output::{BitOutput, Output};
 use crate::error::{list_overflow, offset_overflow};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::kernels::OpenRows;
 use crate::gpu::kernels::export::{self, VIEW_BYTES};
 use crate::gpu::lane::Lane;
 use crate::gpu::memory::{self, Address, Memory};
-use crate::reason::CpuReason;
 
 /// The rows and text that a result is expected to have in the end.
 #[derive(Clone, Copy)]
@@ -156,33 +154,5 @@ impl Sink {
                 .child_data(items.iter().map(|items| items.to_data()).collect());
             Ok(make_array(data.build_unchecked()))
         }
-    }
-}
-
-/// Collects the rows that kernels left to the CPU.
-#[derive(Default)]
-pub(in crate::gpu) struct UndecidedRows {
-    bits: BitOutput,
-    reason: Option<CpuReason>,
-}
-
-impl UndecidedRows {
-    /// Queues the copy for the next `rows`.
-    pub(in crate::gpu) fn append(
-        &mut self,
-        lane: &mut Lane,
-        open: Option<&OpenRows>,
-        rows: u32,
-    ) -> GpuResult<()> {
-        self.reason = self.reason.or(open.map(|open| open.reason));
-        self.bits.append(lane, open.map(|open| open.bits.address()), rows)
-    }
-
-    /// # Safety
-    /// As for [`Sink::finish`].
-    pub(in crate::gpu) unsafe fn finish(self) -> Option<(BooleanBuffer, CpuReason)> {
-        // SAFETY: the caller vouches for the copies.
-        let bits = unsafe { self.bits.finish(false) };
-        bits.filter(|bits| bits.count_set_bits() > 0).zip(self.reason)
     }
 }

@@ -16,7 +16,7 @@ use crate::pattern::nfa::{Closure, Node, NodeId};
 const MAX_CELLS: usize = 4 << 20;
 const END_OF_SAVES: u16 = u16::MAX;
 
-/// Mirrored in `groups.cu`.
+/// Mirrored in `regex_groups.cu`.
 pub(crate) struct GroupTable {
     /// Three arrays of 16-bit numbers: the first walker, by the symbol before the match; the next
     /// walker and the index of its saves, by walker and backward state; and the lists of slots.

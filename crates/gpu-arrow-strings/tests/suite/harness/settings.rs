@@ -32,7 +32,7 @@ fn variable<T: FromStr<Err: Debug>>(name: &str, default: T) -> T {
 /// Must come before anything that may start a GPU.
 pub fn choose_driver() {
     if !SETTINGS.real_driver {
-        gpu_arrow_strings::use_driver_library(simulated_driver::library_path());
+        simulated_driver::load();
     }
 }
 

@@ -4,13 +4,7 @@ use std::net::SocketAddrV4;
 
 use anyhow::{Result, bail};
 
-/// Where the scheduler listens, and where the others look for it, unless told otherwise.
-pub const DEFAULT_SCHEDULER: &str = "127.0.0.1:50050";
-
 /// The host that a server tells the others to call: `chosen`, or else the one it listens on.
-///
-/// # Errors
-/// If the others could not tell from that where to call.
 pub fn advertised_host(listen: SocketAddrV4, chosen: Option<String>) -> Result<String> {
     match chosen {
         _ if listen.port() == 0 => bail!("--listen needs a port other than 0"),

@@ -1,0 +1,48 @@
+//! Every place at which a needle starts, and the scanner that picks those that count.
+
+use super::rows::{Cut, Scanner};
+use super::search::Needle;
+use crate::gpu::column::Text;
+use crate::gpu::interface::GpuResult;
+use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::memory::{Address, Buffer};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct HitScanner {
+    hits: Address,
+    length: u32,
+    can_overlap: u32,
+}
+
+/// A bit for each byte at which the needle starts.
+pub(super) fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
+    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes + 1)?);
+    let grid = Grid::threads(column.bytes / 32 + 1);
+    lane.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
+    Ok(hits)
+}
+
+/// Whether the needle ends as it starts.
+pub(super) fn can_overlap(needle: &[u8]) -> bool {
+    period(needle) < needle.len()
+}
+
+/// The least distance between two of its occurrences.
+fn period(needle: &[u8]) -> usize {
+    (1..needle.len()).find(|shift| needle.starts_with(&needle[*shift..])).unwrap_or(needle.len())
+}
+
+pub(super) fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
+    let length = needle.len() as u32;
+    // In whole strides, so that in a run of the needle each chunk guesses the right phase.
+    let stride = length.next_multiple_of(period(needle) as u32);
+    let [chunk, warm_up] = [1024_u32, 64].map(|bytes| bytes.next_multiple_of(stride));
+    Scanner {
+        argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
+        shared_bytes: 0,
+        tally: ["occurrences_tally_rows", "occurrences_tally_chunks"],
+        store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),
+        cut: Cut { threshold: 16384, chunk, warm_up },
+    }
+}

@@ -1,0 +1,35 @@
+//! The options of a regular expression.
+
+/// How a [`Regex`](crate::Regex) reads its pattern.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let options = RegexOptions::default().with_flags("i").with_dollar_before_final_newline(true);
+/// let image = Regex::with_options(r"\.png$", &options)?;
+/// let rows = StringArray::from(vec!["a.PNG\n", "a.png\nb"]);
+/// assert_eq!(regexp_is_match(&rows, &image)?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), arrow_schema::ArrowError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RegexOptions {
+    pub(super) flags: String,
+    pub(super) dollar_before_final_newline: bool,
+}
+
+impl RegexOptions {
+    /// Sets the flags, a letter each: `i` ignores case, `m` makes `^` and `$` match at line
+    /// ends, `s` lets `.` match `\n`, `x` ignores white space and `R` takes `\r\n` as a line end.
+    #[must_use]
+    pub fn with_flags(mut self, flags: &str) -> Self {
+        flags.clone_into(&mut self.flags);
+        self
+    }
+
+    /// Lets a non-multiline `$` also match just before a final `\n`, as in libcudf and Python.
+    /// `\z` and `\Z` stay strict.
+    #[must_use]
+    pub fn with_dollar_before_final_newline(mut self, enabled: bool) -> Self {
+        self.dollar_before_final_newline = enabled;
+        self
+    }
+}
