@@ -50,6 +50,19 @@ impl GpuStringsExec {
     ///
     /// # Errors
     /// If an expression is not a supported call, or a nest of them, on a column of `input`.
+    ///
+    /// ```
+    /// # use {gpu_arrow_strings_datafusion::*, std::sync::Arc};
+    /// # use datafusion::arrow::datatypes::{DataType, Field, Schema};
+    /// # use datafusion::physical_expr::expressions::{col, like, lit};
+    /// # use datafusion::physical_plan::{ExecutionPlan, empty::EmptyExec};
+    /// let schema = Arc::new(Schema::new(vec![Field::new("url", DataType::Utf8, true)]));
+    /// let is_image = like(false, true, col("url", &schema)?, lit("%.png"), &schema)?;
+    /// let input = Arc::new(EmptyExec::new(schema));
+    /// let exec = GpuStringsExec::try_new(GpuStrings::new()?, vec![is_image], input)?;
+    /// assert_eq!((exec.exprs().len(), exec.schema().fields().len()), (1, 2));
+    /// # Ok::<(), datafusion::error::DataFusionError>(())
+    /// ```
     pub fn try_new(
         gpu: GpuStrings,
         exprs: Vec<Arc<dyn PhysicalExpr>>,

@@ -18,6 +18,13 @@ use crate::kernel::Kernel;
 ///
 /// They keep the library's meaning, so positions count from 0. The rule moves them to the GPU as
 /// it does DataFusion's own; where it does not, they run on the calling thread.
+///
+/// ```
+/// # use {datafusion::prelude::*, gpu_arrow_strings_datafusion::*};
+/// let functions = scalar_functions();
+/// let swap_case = functions.iter().find(|function| function.name() == "swap_case").unwrap();
+/// assert_eq!(swap_case.call(vec![col("title")]).to_string(), "swap_case(title)");
+/// ```
 pub fn scalar_functions() -> Vec<Arc<ScalarUDF>> {
     let function = |definition| {
         let signature = Signature::user_defined(Volatility::Immutable);

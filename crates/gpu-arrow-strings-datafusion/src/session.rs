@@ -18,6 +18,14 @@ use crate::settings::GpuStrings;
 ///
 /// # Errors
 /// As [`GpuStrings::new`].
+///
+/// ```
+/// # use {datafusion::prelude::*, gpu_arrow_strings_datafusion::*};
+/// let session = SessionContext::new();
+/// install(&session)?;
+/// assert!(session.state().scalar_functions().contains_key("gpu_regexp_split"));
+/// # Ok::<(), datafusion::error::DataFusionError>(())
+/// ```
 pub fn install(session: &SessionContext) -> Result<()> {
     GpuStrings::new()?.install(session);
     Ok(())
@@ -32,6 +40,14 @@ impl GpuStrings {
     }
 
     /// As [`install`](Self::install), for code that builds its own state.
+    ///
+    /// ```
+    /// # use {datafusion::prelude::*, gpu_arrow_strings_datafusion::*};
+    /// # use datafusion::execution::SessionStateBuilder;
+    /// let state = GpuStrings::new()?.add_to(SessionStateBuilder::new_with_default_features().build());
+    /// assert!(state.physical_optimizers().iter().any(|rule| rule.name() == "OffloadStrings"));
+    /// # Ok::<(), datafusion::error::DataFusionError>(())
+    /// ```
     pub fn add_to(&self, state: SessionState) -> SessionState {
         let rule = OffloadStrings(self.clone());
         let mut rules = state.physical_optimizers().to_vec();

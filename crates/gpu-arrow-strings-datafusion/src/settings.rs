@@ -26,7 +26,9 @@ pub enum Offload {
 /// # use {datafusion::prelude::SessionContext, gpu_arrow_strings_datafusion::*};
 /// let engine = Engine::builder().cpu_threads(1).device_memory_limit(4 << 30);
 /// let gpu = GpuStrings::with_engine(engine.build()?).with_gather_bytes(32 << 20)?;
+/// let gpu = gpu.with_offload(Offload::Always);
 /// gpu.install(&SessionContext::new());
+/// assert_eq!(gpu.engine().stats().gpu_rows, 0);
 /// # Ok::<(), datafusion::error::DataFusionError>(())
 /// ```
 #[derive(Clone, Debug)]

@@ -48,7 +48,15 @@ impl FromStr for Backend {
 ///
 /// ```
 /// # use gpu_arrow_strings::{Backend, Engine};
-/// let engine = Engine::builder().backend(Backend::Auto).device_memory_limit(512 << 20).build()?;
+/// let engine = Engine::builder()
+///     .backend("auto".parse()?)
+///     .ordinal(1)
+///     .cpu_threads(4)
+///     .copy_threads(8)
+///     .device_memory_limit(512 << 20)
+///     .pinned_memory_limit(1 << 30)
+///     .build()?;
+/// assert_eq!(engine.backend(), Backend::Auto);
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
 #[derive(Clone, Debug, Default)]

@@ -72,6 +72,14 @@ impl Engine {
     ///
     /// # Errors
     /// If `GPU_ARROW_STRINGS_BACKEND` holds an unknown value, or demands a GPU that is missing.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let engine = Engine::global()?;
+    /// to_upper(&StringArray::from(vec!["a", "b"]))?;
+    /// assert_eq!(engine.stats().cpu_rows + engine.stats().gpu_rows, 2);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn global() -> Result<&'static Self> {
         static GLOBAL: LazyLock<Result<Engine>> = LazyLock::new(|| Engine::builder().build());
         GLOBAL.as_ref().map_err(|error| match error {
@@ -91,6 +99,15 @@ impl Engine {
     /// # Errors
     /// If there is no usable GPU, or the engine demands the CPU. An engine on
     /// [`Backend::Auto`] goes on working after that.
+    ///
+    /// ```
+    /// # use gpu_arrow_strings::*;
+    /// match Engine::global()?.start_gpu() {
+    ///     Ok(card) => println!("calls may go to the {card}"),
+    ///     Err(cause) => println!("calls stay on the CPU: {cause}"),
+    /// }
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn start_gpu(&self) -> Result<&str> {
         if self.0.backend == Backend::Cpu {
             return Err(invalid("this engine demands the CPU"));
@@ -99,11 +116,28 @@ impl Engine {
     }
 
     /// The latest reason why the GPU could not be used, if there is one.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let engine = Engine::builder().backend(Backend::Auto).ordinal(999).build()?;
+    /// assert_eq!(engine.gpu_error(), None);
+    /// let rows = engine.upload(&StringArray::from(vec!["a"]))?;
+    /// assert!(!rows.is_on_gpu() && engine.gpu_error().is_some());
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn gpu_error(&self) -> Option<String> {
         self.0.failures.lock().last().cloned()
     }
 
     /// What the engine has done so far, and the memory that it holds.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let engine = Engine::builder().backend(Backend::Auto).build()?;
+    /// char_length(&engine.bind(&StringArray::from(vec!["a", "b"])))?;
+    /// assert_eq!(engine.stats().cpu_reasons[&CpuReason::SmallCall], 2);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn stats(&self) -> Stats {
         let gpu = self.0.gpu.get().and_then(Option::as_ref);
         self.0.counters.snapshot(gpu.map(Gpu::memory_use).unwrap_or_default())

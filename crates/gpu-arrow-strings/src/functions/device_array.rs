@@ -15,9 +15,12 @@ use crate::error::Result;
 /// Without a GPU it lives in host memory, and the same calls run on the CPU. Cloning is cheap.
 ///
 /// ```
-/// # use {arrow_array::{Int32Array, StringArray}, gpu_arrow_strings::{Engine, char_length, to_upper}};
+/// # use {arrow_array::*, arrow_schema::DataType, gpu_arrow_strings::*};
 /// let rows = Engine::global()?.upload(&StringArray::from(vec!["straße"]))?;
 /// let lengths = char_length(&to_upper(&rows)?)?;
+/// assert_eq!((lengths.len(), lengths.is_empty()), (1, false));
+/// assert_eq!(lengths.data_type(), &DataType::Int32);
+/// println!("on the GPU: {}", lengths.is_on_gpu());
 /// assert_eq!(lengths.download()?, Int32Array::from(vec![7]));
 /// # Ok::<(), arrow_schema::ArrowError>(())
 /// ```
@@ -36,11 +39,22 @@ impl Engine {
     ///
     /// # Errors
     /// If the type is another, or a demanded GPU fails or has no room.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let cities: DictionaryArray<types::Int8Type> = ["Oslo", "Bern", "Oslo"].into_iter().collect();
+    /// let rows = Engine::global()?.upload(&cities)?;
+    /// assert_eq!(true_count(&ends_with(&rows, "o")?)?, 2);
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn upload<A: HostArray + ?Sized>(&self, array: &A) -> Result<DeviceArray<A::Plain>> {
         Resident::upload(self, &[array.as_dyn_array()]).map(DeviceArray::new)
     }
 
     /// As [`upload`](Self::upload), but joins batches of one type into one column.
+    ///
+    /// # Errors
+    /// As [`upload`](Self::upload), or if there are no batches or their types differ.
     ///
     /// ```
     /// # use {arrow_array::StringArray, gpu_arrow_strings::Engine};
@@ -48,9 +62,6 @@ impl Engine {
     /// assert_eq!(Engine::global()?.upload_batches(&batches)?.len(), 3);
     /// # Ok::<(), arrow_schema::ArrowError>(())
     /// ```
-    ///
-    /// # Errors
-    /// As [`upload`](Self::upload), or if there are no batches or their types differ.
     pub fn upload_batches<A: HostArray>(&self, batches: &[A]) -> Result<DeviceArray<A::Plain>> {
         let batches: Vec<_> = batches.iter().map(A::as_dyn_array).collect();
         Resident::upload(self, &batches).map(DeviceArray::new)

@@ -46,7 +46,8 @@ impl ReduceOptions {
 
 /// Tells whether some value is true, skipping nulls.
 ///
-/// A number is true unless it is zero, so NaN is true and -0.0 is false.
+/// A number is true unless it is zero, so NaN is true and -0.0 is false. The result is `None`
+/// only under the options of [`any_with_options`].
 ///
 /// # Errors
 /// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.
@@ -80,6 +81,8 @@ pub fn any_with_options<C: Column + ?Sized>(
 }
 
 /// Tells whether every value is true, skipping nulls. Numbers are read as in [`any`].
+///
+/// The result is `None` only under the options of [`all_with_options`].
 ///
 /// # Errors
 /// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.

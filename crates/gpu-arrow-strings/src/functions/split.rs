@@ -9,7 +9,7 @@ use crate::pattern::Regex;
 /// Cuts each row at each `separator`, as [`str::split`] does.
 ///
 /// # Errors
-/// If the input does not hold strings, the result has 2³¹ or more, or a demanded GPU fails.
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
@@ -26,7 +26,7 @@ pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists>
 /// As [`split`], with a limit on the cuts in a row.
 ///
 /// # Errors
-/// If the input does not hold strings, the result has 2³¹ or more, or a demanded GPU fails.
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
@@ -47,7 +47,7 @@ pub fn split_with_options<S: Strings + ?Sized>(
 /// Cuts each row at each match of `regex`, as the `regex` crate's `split` does.
 ///
 /// # Errors
-/// If the input does not hold strings, the result has 2³¹ or more, or a demanded GPU fails.
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
@@ -64,7 +64,7 @@ pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::L
 /// As [`regexp_split`], with a limit on the cuts in a row.
 ///
 /// # Errors
-/// If the input does not hold strings, the result has 2³¹ or more, or a demanded GPU fails.
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};

@@ -14,7 +14,9 @@ use crate::error::Result;
 ///
 /// ```
 /// # use gpu_arrow_strings::{Regex, RegexOptions, RegexPath};
-/// assert_eq!(Regex::new("^GET ")?.path(), RegexPath::StartsWith);
+/// let request = Regex::new("^(GET) ")?;
+/// assert_eq!((request.as_str(), request.captures_len()), ("^(GET) ", 2));
+/// assert_eq!(request.path(), RegexPath::StartsWith);
 ///
 /// let ignore_case = RegexOptions::default().with_flags("i");
 /// assert_eq!(Regex::with_options("^GET ", &ignore_case)?.path(), RegexPath::Dfa);

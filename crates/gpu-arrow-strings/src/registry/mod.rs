@@ -100,7 +100,7 @@ static FUNCTIONS: &[Function] = functions! {
 ///
 /// ```
 /// for function in gpu_arrow_strings::list_functions() {
-///     println!("{}: {}", function.name(), function.help());
+///     println!("{} {:?}: {}", function.name(), function.options(), function.help());
 /// }
 /// ```
 pub fn list_functions() -> &'static [Function] {
@@ -133,6 +133,15 @@ impl Engine {
     ///
     /// # Errors
     /// As [`call_function`].
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*, std::sync::Arc};
+    /// let engine = Engine::builder().cpu_threads(1).build()?;
+    /// let options = FunctionOptions::default().with("pattern", "a").with("start", 2);
+    /// let found = engine.call_function("find", &[&StringArray::from(vec!["banana"])], &options)?;
+    /// assert_eq!(&found, &(Arc::new(Int32Array::from(vec![3])) as ArrayRef));
+    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// ```
     pub fn call_function(
         &self,
         name: &str,
