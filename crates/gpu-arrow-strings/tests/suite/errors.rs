@@ -1,27 +1,18 @@
 //! Bad patterns, types and settings, and results too large for their offsets.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use arrow::array::{
     ArrayRef, BooleanArray, DictionaryArray, Int8Array, StringArray, new_null_array,
 };
 use arrow::datatypes::DataType;
-use arrow::error::Result;
 use gpu_arrow_strings::*;
 
-use crate::harness::builder;
-use crate::support::{Call, shorten};
+use crate::harness::{assert_refused, builder};
+use crate::support::Call;
 
 fn engines() -> [Engine; 2] {
     [Backend::Cpu, Backend::Gpu].map(|backend| builder(backend).build().unwrap())
-}
-
-#[track_caller]
-pub fn assert_refused<T>(result: Result<T>, cause: impl AsRef<str> + Debug) {
-    let Err(error) = result else { panic!("accepted, though {cause:?} was expected") };
-    let message = error.to_string();
-    assert!(message.contains(cause.as_ref()), "{cause:?} is not in: {}", shorten(&message));
 }
 
 #[test]

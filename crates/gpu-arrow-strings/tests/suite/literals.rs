@@ -3,7 +3,7 @@
 use arrow::array::{AsArray, BooleanArray, StringArray};
 use arrow::compute::nullif;
 use fastrand::Rng;
-use gpu_arrow_strings::replace;
+use gpu_arrow_strings::{CpuReason, replace};
 
 use crate::harness::Tester;
 use crate::harness::layout::Layout;
@@ -74,11 +74,10 @@ fn a_needle_of_4000_bytes(t: &Tester) {
 
 fn a_needle_past_the_kernels_limit(t: &Tester) {
     t.allow_cpu_share(1.0);
-    let rng = &mut crate::harness::settings::rng(0);
+    let rng = &mut rng(0);
     let needle = text::text(rng, MIXED, 5_000);
     check_needle(t, rng, &needle, &["x", "é"]);
-    let declined =
-        t.engine.stats().cpu_reasons.contains_key(&gpu_arrow_strings::CpuReason::PatternTooLarge);
+    let declined = t.engine.stats().cpu_reasons.contains_key(&CpuReason::PatternTooLarge);
     assert_eq!(declined, t.on_gpu());
 }
 

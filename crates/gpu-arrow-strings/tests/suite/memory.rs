@@ -3,11 +3,10 @@
 use arrow::array::{Array, StringArray};
 use gpu_arrow_strings::{Backend, CpuReason, Engine, to_upper};
 
-use crate::errors::assert_refused;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, ASCII, MIXED, pick};
-use crate::harness::{Check, Tester, builder, on_threads};
+use crate::harness::{Check, Tester, assert_refused, builder, on_threads};
 use crate::support::{Call, rows_of};
 
 const MIB: usize = 1 << 20;

@@ -7,10 +7,9 @@ use arrow::array::{Array, BooleanArray};
 use fastrand::Rng;
 use gpu_arrow_strings::{Backend, FunctionOptions, OptionValue, list_functions};
 
-use crate::errors::assert_refused;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, pick};
-use crate::harness::{Check, Tester, assert_values, builder};
+use crate::harness::{Check, Tester, assert_refused, assert_values, builder};
 use crate::support::{Call, Pattern, RegexCall, Value};
 
 on_both_back_ends!(generated_options);

@@ -6,10 +6,9 @@ use arrow::array::{Array, ArrayRef, LargeStringArray, StringArray};
 use arrow::compute::concat;
 use gpu_arrow_strings::{DeviceArray, to_upper};
 
-use crate::errors::assert_refused;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, MIXED, pick};
-use crate::harness::{Check, Tester};
+use crate::harness::{Check, Tester, assert_refused};
 use crate::reduce;
 use crate::support::{Call, Rows};
 

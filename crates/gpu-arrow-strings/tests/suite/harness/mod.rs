@@ -208,3 +208,10 @@ pub fn assert_values(actual: &dyn Array, expected: &[Value], context: &dyn Debug
         panic!("{context:?}, {:?}: {difference}", *SETTINGS);
     }
 }
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T>, cause: impl AsRef<str> + Debug) {
+    let Err(error) = result else { panic!("accepted, though {cause:?} was expected") };
+    let message = error.to_string();
+    assert!(message.contains(cause.as_ref()), "{cause:?} is not in: {}", shorten(&message));
+}
