@@ -9,7 +9,7 @@ use datafusion::arrow::compute::kernels::numeric::add_wrapping;
 use datafusion::arrow::compute::{cast, not};
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::scalar::copy_array_data;
-use datafusion::common::{DataFusionError, Result, ScalarValue, internal_err};
+use datafusion::common::{DataFusionError, Result, ScalarValue};
 use datafusion::physical_expr::projection::Projector;
 use datafusion::physical_plan::metrics::{
     BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput, Time,
@@ -19,7 +19,6 @@ use gpu_arrow_strings::{Backend, DeviceArray};
 
 use crate::chain::Chain;
 use crate::gather::{Gatherer, Group, used_bytes};
-use crate::kernel::Resident;
 use crate::recognize::{Adjustment, Expr};
 use crate::settings::{GpuStrings, Offload};
 
@@ -138,21 +137,18 @@ impl Worker {
     fn run_chains(&self, batches: &[RecordBatch]) -> Result<(Vec<ArrayRef>, bool)> {
         let _timer = self.metrics.engine_time.timer();
         let mut uploaded = HashMap::<usize, DeviceArray<ArrayRef>>::new();
-        let mut computed = HashMap::<&Expr, Arc<Resident>>::new();
+        let mut computed = HashMap::<&Expr, DeviceArray<ArrayRef>>::new();
         let (mut results, mut on_gpu) = (Vec::new(), true);
         for chain in self.chains.iter() {
             let column = match uploaded.entry(chain.column) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(slot) => slot.insert(self.upload(batches, chain.column)?),
             };
-            let mut value = Arc::new(Resident::Values(column.clone()));
+            let mut value = column.clone();
             for step in &chain.steps {
-                value = match (computed.entry(&step.expr), &*value) {
-                    (Entry::Occupied(known), _) => known.get().clone(),
-                    (Entry::Vacant(slot), Resident::Values(rows)) => {
-                        slot.insert(Arc::new(step.kernel.run(rows)?)).clone()
-                    }
-                    _ => return internal_err!("the subject of {} is not text", step.expr),
+                value = match computed.entry(&step.expr) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(slot) => slot.insert(step.kernel.run(&value)?).clone(),
                 };
             }
             results.push(adjust(value.download()?, chain.adjustment)?);

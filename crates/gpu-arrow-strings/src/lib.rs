@@ -14,12 +14,13 @@
 //! let logs = Engine::global()?.upload(&rows)?;
 //! let hits = regexp_is_match(&to_lower(&logs)?, &Regex::new(r"^post\b")?)?;
 //! assert_eq!(filter(&logs, &hits)?.download()?, StringArray::from(vec!["POST /login"]));
-//! # Ok::<(), arrow_schema::ArrowError>(())
+//! # Ok::<(), gpu_arrow_strings::ArrowError>(())
 //! ```
 //!
 //! The GPU back end is behind the `cuda` feature.
 
 mod cpu;
+mod dictionary;
 mod engine;
 mod error;
 mod functions;
@@ -32,16 +33,21 @@ mod reason;
 mod registry;
 mod workers;
 
+/// What every function returns on failure.
+#[doc(no_inline)]
+pub use arrow_schema::ArrowError;
 pub use engine::{Backend, Engine, EngineBuilder, Stats};
 pub use functions::MatchOptions;
+pub use functions::any_where::any_where;
 pub use functions::bound::Bound;
 pub use functions::case::{swap_case, to_lower, to_upper};
 pub use functions::device_array::DeviceArray;
-pub use functions::input::{Column, HostArray, HostColumn, HostStrings, Strings};
+pub use functions::host_array::{HostArray, HostStrings};
+pub use functions::input::{Column, HostColumn, Strings};
 pub use functions::like::{ilike, like};
 pub use functions::logic::{and, filter, not, or};
 pub use functions::reduce::{
-    ReduceOptions, all, all_with_options, any, any_where, any_with_options, true_count,
+    ReduceOptions, all, all_with_options, any, any_with_options, true_count,
 };
 pub use functions::regexp::{
     Group, regexp_captures, regexp_count, regexp_extract, regexp_is_match, regexp_matches_start,

@@ -1,9 +1,9 @@
 //! An engine's settings.
 
-use std::env;
 use std::num::NonZero;
 use std::str::FromStr;
 use std::thread::available_parallelism;
+use std::{env, fmt};
 
 use arrow_schema::ArrowError;
 
@@ -18,7 +18,7 @@ const DEFAULT_PINNED_LIMIT: usize = 4 << 30;
 const MAX_DEFAULT_COPY_THREADS: usize = 16;
 const MAX_THREADS: usize = 1024;
 
-/// Where an [`Engine`] runs its calls. It parses from `auto`, `cpu` and `gpu`.
+/// Where an [`Engine`] runs its calls. It parses from and prints as `auto`, `cpu` and `gpu`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
@@ -44,6 +44,12 @@ impl FromStr for Backend {
     }
 }
 
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_ascii_lowercase())
+    }
+}
+
 /// The settings of an [`Engine`].
 ///
 /// ```
@@ -57,7 +63,7 @@ impl FromStr for Backend {
 ///     .pinned_memory_limit(1 << 30)
 ///     .build()?;
 /// assert_eq!(engine.backend(), Backend::Auto);
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -83,14 +89,15 @@ impl EngineBuilder {
         self
     }
 
-    /// The threads of the CPU back end. The default is one a core; with 1, the caller's thread
-    /// does all the work.
+    /// The threads of the CPU back end, from 1 to 1024. The default is one a core; with 1, the
+    /// caller's thread does all the work.
     pub fn cpu_threads(mut self, threads: usize) -> Self {
         self.cpu_threads = Some(threads);
         self
     }
 
-    /// The threads that feed the GPU from host memory. The default is one a core, up to 16.
+    /// The threads that feed the GPU from host memory, from 1 to 1024. The default is one a core,
+    /// up to 16.
     pub fn copy_threads(mut self, threads: usize) -> Self {
         self.copy_threads = Some(threads);
         self

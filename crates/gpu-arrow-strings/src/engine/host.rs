@@ -8,8 +8,9 @@ use arrow_select::filter::filter;
 
 use super::choice::{Call, Side};
 use super::undecided::patch;
-use super::{Attempt, Backend, Engine, dictionary};
+use super::{Attempt, Backend, Engine};
 use crate::cpu;
+use crate::dictionary;
 use crate::error::Result;
 use crate::gpu::{Answer, Gpu, GpuError};
 use crate::layout::Rows;

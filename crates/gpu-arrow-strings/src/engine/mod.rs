@@ -2,7 +2,6 @@
 
 mod builder;
 mod choice;
-mod dictionary;
 mod host;
 mod recipe;
 mod resident;
@@ -21,7 +20,6 @@ use crate::reason::CpuReason;
 use crate::workers::Workers;
 pub use builder::{Backend, EngineBuilder};
 use choice::Chooser;
-pub(crate) use dictionary::unpack as unpack_dictionary;
 pub use resident::Resident;
 pub(crate) use resident::is_reducible;
 use stats::Counters;
@@ -37,7 +35,7 @@ pub use stats::Stats;
 /// let upper = to_upper(&engine.bind(&StringArray::from(vec!["a", "b"])))?;
 /// assert_eq!(upper, StringArray::from(vec!["A", "B"]));
 /// assert_eq!((engine.stats().cpu_rows, engine.stats().gpu_rows), (2, 0));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[derive(Clone)]
 pub struct Engine(Arc<Shared>);
@@ -78,7 +76,7 @@ impl Engine {
     /// let engine = Engine::global()?;
     /// to_upper(&StringArray::from(vec!["a", "b"]))?;
     /// assert_eq!(engine.stats().cpu_rows + engine.stats().gpu_rows, 2);
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn global() -> Result<&'static Self> {
         static GLOBAL: LazyLock<Result<Engine>> = LazyLock::new(|| Engine::builder().build());
@@ -106,7 +104,7 @@ impl Engine {
     ///     Ok(card) => println!("calls may go to the {card}"),
     ///     Err(cause) => println!("calls stay on the CPU: {cause}"),
     /// }
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn start_gpu(&self) -> Result<&str> {
         if self.0.backend == Backend::Cpu {
@@ -123,7 +121,7 @@ impl Engine {
     /// assert_eq!(engine.gpu_error(), None);
     /// let rows = engine.upload(&StringArray::from(vec!["a"]))?;
     /// assert!(!rows.is_on_gpu() && engine.gpu_error().is_some());
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn gpu_error(&self) -> Option<String> {
         self.0.failures.lock().last().cloned()
@@ -136,7 +134,7 @@ impl Engine {
     /// let engine = Engine::builder().backend(Backend::Auto).build()?;
     /// char_length(&engine.bind(&StringArray::from(vec!["a", "b"])))?;
     /// assert_eq!(engine.stats().cpu_reasons[&CpuReason::SmallCall], 2);
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn stats(&self) -> Stats {
         let gpu = self.0.gpu.get().and_then(Option::as_ref);

@@ -1,5 +1,7 @@
 //! How to make a column again on the CPU, from the arrays that were uploaded.
 
+use std::collections::HashMap;
+use std::ptr;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
@@ -8,33 +10,65 @@ use arrow_select::concat::concat;
 use super::Engine;
 use crate::error::{Result, explain_overflow};
 
-/// Bounds the time and the stack that a replay takes.
-pub(super) const MAX_REPLAY_STEPS: usize = 256;
+/// Bounds the stack that a replay or a drop takes.
+pub(super) const MAX_CHAIN_CALLS: usize = 256;
 
 /// What one call does on the CPU, given its operands.
 pub(super) type CpuStep = dyn Fn(&Engine, &[ArrayRef]) -> Result<ArrayRef> + Send + Sync;
 
-#[derive(Clone)]
 pub(super) struct Recipe {
     step: Arc<CpuStep>,
-    operands: Arc<[Recipe]>,
-    total_steps: usize,
+    operands: Vec<Arc<Recipe>>,
+    /// In the longest chain that leads here.
+    calls: usize,
 }
 
+/// For each recipe, the uses still to come and its result, which is kept only until the last.
+type Pending = HashMap<*const Recipe, (usize, Option<ArrayRef>)>;
+
 impl Recipe {
-    pub(super) fn of(batches: Vec<ArrayRef>) -> Self {
-        Self { step: Arc::new(move |_, _| join(&batches)), operands: [].into(), total_steps: 1 }
+    pub(super) fn of(batches: Vec<ArrayRef>) -> Arc<Self> {
+        Arc::new(Self {
+            step: Arc::new(move |_, _| join(&batches)),
+            operands: Vec::new(),
+            calls: 0,
+        })
     }
 
-    /// `None` if it would be too long.
-    pub(super) fn after(operands: Arc<[Self]>, step: Arc<CpuStep>) -> Option<Self> {
-        let total_steps = 1 + operands.iter().map(|operand| operand.total_steps).sum::<usize>();
-        (total_steps <= MAX_REPLAY_STEPS).then_some(Self { step, operands, total_steps })
+    /// `None` if the chain would be too long.
+    pub(super) fn after(operands: Vec<Arc<Self>>, step: Arc<CpuStep>) -> Option<Arc<Self>> {
+        let calls = 1 + operands.iter().map(|operand| operand.calls).max()?;
+        (calls <= MAX_CHAIN_CALLS).then(|| Arc::new(Self { step, operands, calls }))
     }
 
+    /// Repeats each call once, however many others used its result.
     pub(super) fn replay(&self, engine: &Engine) -> Result<ArrayRef> {
-        let operands = self.operands.iter().map(|operand| operand.replay(engine));
-        (self.step)(engine, &operands.collect::<Result<Vec<_>>>()?)
+        let mut pending = Pending::new();
+        self.count_uses(&mut pending);
+        self.make(engine, &mut pending)
+    }
+
+    fn count_uses(&self, pending: &mut Pending) {
+        let (uses, _) = pending.entry(self).or_default();
+        *uses += 1;
+        if *uses == 1 {
+            self.operands.iter().for_each(|operand| operand.count_uses(pending));
+        }
+    }
+
+    fn make(&self, engine: &Engine, pending: &mut Pending) -> Result<ArrayRef> {
+        let (uses, known) = pending.remove(&ptr::from_ref(self)).expect("its uses were counted");
+        let result = match known {
+            Some(result) => result,
+            None => {
+                let operands = self.operands.iter().map(|operand| operand.make(engine, pending));
+                (self.step)(engine, &operands.collect::<Result<Vec<_>>>()?)?
+            }
+        };
+        if uses > 1 {
+            pending.insert(self, (uses - 1, Some(result.clone())));
+        }
+        Ok(result)
     }
 }
 

@@ -7,10 +7,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray};
 use arrow_schema::DataType;
 
-use super::recipe::{CpuStep, MAX_REPLAY_STEPS, Recipe, join};
+use super::recipe::{CpuStep, MAX_CHAIN_CALLS, Recipe, join};
 use super::undecided::patch;
-use super::{Attempt, Backend, Engine, dictionary};
+use super::{Attempt, Backend, Engine};
 use crate::cpu;
+use crate::dictionary;
 use crate::error::{Result, invalid};
 use crate::gpu::{self, Gpu, GpuError, GpuResult};
 use crate::layout::Layout;
@@ -29,7 +30,7 @@ pub struct Resident {
 enum Place {
     Host(ArrayRef, CpuReason),
     /// Only `auto` keeps a recipe, since only it must outlive the loss of the device.
-    Gpu(Arc<gpu::Column>, Option<Recipe>),
+    Gpu(Arc<gpu::Column>, Option<Arc<Recipe>>),
 }
 
 impl Resident {
@@ -86,7 +87,7 @@ impl Resident {
             (Attempt::UseCpu(_), None) => {
                 let cause = self.engine.gpu_error().unwrap_or_default();
                 Err(self.engine.gpu_failure(&GpuError::Failed(format!(
-                    "{cause}; this column took more than {MAX_REPLAY_STEPS} calls to make, \
+                    "{cause}; this column comes from a chain of more than {MAX_CHAIN_CALLS} calls, \
                      too many to repeat on the CPU"
                 ))))
             }
@@ -240,7 +241,7 @@ impl Resident {
     }
 }
 
-fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Recipe> {
+fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Arc<Recipe>> {
     let of_operand = |operand: &&Resident| match &operand.place {
         _ if operand.engine.backend() != Backend::Auto => None,
         Place::Host(array, _) => Some(Recipe::of(vec![array.clone()])),

@@ -1,7 +1,7 @@
 //! Host input that is to run on a chosen engine.
 
 use super::input::{HostColumn, Strings};
-use super::sealed::{Source, ToSource};
+use super::sealed::{Source, ToSource, Token};
 use crate::engine::Engine;
 use crate::error::Result;
 
@@ -22,16 +22,24 @@ impl Engine {
     /// let batches = vec![StringArray::from(vec!["a"]), StringArray::from(vec!["b", "c"])];
     /// let upper = to_upper(&engine.bind(&batches))?;
     /// assert_eq!(upper, [StringArray::from(vec!["A"]), StringArray::from(vec!["B", "C"])]);
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn bind<'a, C: HostColumn + ?Sized>(&'a self, input: &'a C) -> Bound<'a, C> {
         Bound { engine: self, input }
     }
 }
 
+impl<C: ?Sized> Clone for Bound<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: ?Sized> Copy for Bound<'_, C> {}
+
 impl<C: HostColumn + ?Sized> ToSource for Bound<'_, C> {
-    fn source(&self) -> Result<Source<'_>> {
-        Ok(Source::Host(self.engine, self.input.batches()))
+    fn source(&self, _: Token) -> Result<Source<'_>> {
+        Ok(Source::Host(self.engine, self.input.batches(Token)))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::op::{Case, Op};
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec![Some("straße"), None]);
 /// assert_eq!(to_upper(&rows)?, StringArray::from(vec![Some("STRASSE"), None]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("upper", "utf8_upper"))]
 pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
@@ -32,7 +32,7 @@ pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["ΟΔΟΣ 7B"]);
 /// assert_eq!(to_lower(&rows)?, StringArray::from(vec!["οδος 7b"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("lower", "utf8_lower"))]
 pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
@@ -49,7 +49,7 @@ pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["Maß"]);
 /// assert_eq!(swap_case(&rows)?, StringArray::from(vec!["mASS"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("swapcase", "utf8_swapcase"))]
 pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {

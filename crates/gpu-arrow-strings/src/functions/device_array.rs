@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use arrow_array::{ArrayRef, BooleanArray, ListArray};
+use arrow_array::{ArrayRef, BooleanArray, ListArray, new_empty_array};
 use arrow_schema::DataType;
 
-use super::input::{HostArray, HostStrings, Strings};
-use super::sealed::{FromArray, FromOutput, Output, Source, ToSource};
+use super::host_array::{HostArray, HostStrings, typed};
+use super::input::Strings;
+use super::sealed::{FromArray, FromOutput, Output, Source, ToSource, Token};
 use crate::engine::{Engine, Resident};
 use crate::error::Result;
 
@@ -22,12 +23,12 @@ use crate::error::Result;
 /// assert_eq!(lengths.data_type(), &DataType::Int32);
 /// println!("on the GPU: {}", lengths.is_on_gpu());
 /// assert_eq!(lengths.download()?, Int32Array::from(vec![7]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub struct DeviceArray<A> {
     pub(super) column: Resident,
     /// Kept here so that code which is generic over `A` needs no bound.
-    downcast: fn(ArrayRef) -> Result<A>,
+    to_host: fn(ArrayRef) -> Result<A>,
 }
 
 impl Engine {
@@ -45,7 +46,7 @@ impl Engine {
     /// let cities: DictionaryArray<types::Int8Type> = ["Oslo", "Bern", "Oslo"].into_iter().collect();
     /// let rows = Engine::global()?.upload(&cities)?;
     /// assert_eq!(true_count(&ends_with(&rows, "o")?)?, 2);
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn upload<A: HostArray + ?Sized>(&self, array: &A) -> Result<DeviceArray<A::Plain>> {
         Resident::upload(self, &[array.as_dyn_array()]).map(DeviceArray::new)
@@ -60,7 +61,7 @@ impl Engine {
     /// # use {arrow_array::StringArray, gpu_arrow_strings::Engine};
     /// let batches = [StringArray::from(vec!["a"]), StringArray::from(vec!["b", "c"])];
     /// assert_eq!(Engine::global()?.upload_batches(&batches)?.len(), 3);
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn upload_batches<A: HostArray>(&self, batches: &[A]) -> Result<DeviceArray<A::Plain>> {
         let batches: Vec<_> = batches.iter().map(A::as_dyn_array).collect();
@@ -73,12 +74,12 @@ impl<A> DeviceArray<A> {
     where
         A: FromArray,
     {
-        Self { column, downcast: A::from_array }
+        Self { column, to_host: typed }
     }
 
     /// Another column of the same type.
     pub(super) fn with_column(&self, column: Resident) -> Self {
-        Self { column, downcast: self.downcast }
+        Self { column, to_host: self.to_host }
     }
 
     /// The number of rows.
@@ -106,7 +107,39 @@ impl<A> DeviceArray<A> {
     /// # Errors
     /// If a demanded GPU fails.
     pub fn download(&self) -> Result<A> {
-        (self.downcast)(self.column.download()?)
+        (self.to_host)(self.column.download()?)
+    }
+
+    /// The same column, to be downloaded as an `ArrayRef`. Nothing is copied.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let rows = Engine::global()?.upload(&StringArray::from(vec!["a b"]))?;
+    /// let results = [to_upper(&rows)?.into_dyn(), split(&rows, " ")?.into_dyn()];
+    /// assert_eq!(results[0].download()?.len(), results[1].download()?.len());
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+    /// ```
+    pub fn into_dyn(self) -> DeviceArray<ArrayRef> {
+        DeviceArray::new(self.column)
+    }
+}
+
+impl DeviceArray<ArrayRef> {
+    /// The same column with its static type, as a mask must have. Nothing is copied.
+    ///
+    /// # Errors
+    /// If the column is of another type.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*, std::sync::Arc};
+    /// let column: ArrayRef = Arc::new(BooleanArray::from(vec![true, false]));
+    /// let mask = Engine::global()?.upload(&column)?.downcast::<BooleanArray>()?;
+    /// assert_eq!(not(&mask)?.download()?, BooleanArray::from(vec![false, true]));
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+    /// ```
+    pub fn downcast<A: HostArray>(&self) -> Result<DeviceArray<A::Plain>> {
+        typed::<A::Plain>(new_empty_array(self.data_type()))?;
+        Ok(DeviceArray::new(self.column.clone()))
     }
 }
 
@@ -127,7 +160,7 @@ impl<A> fmt::Debug for DeviceArray<A> {
 }
 
 impl<A> ToSource for DeviceArray<A> {
-    fn source(&self) -> Result<Source<'_>> {
+    fn source(&self, _: Token) -> Result<Source<'_>> {
         Ok(Source::Device(&self.column))
     }
 }

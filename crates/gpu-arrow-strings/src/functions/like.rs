@@ -17,7 +17,7 @@ use crate::pattern::lower_like;
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["50% off", "50 off"]);
 /// assert_eq!(like(&rows, r"__\%%")?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("match_like"))]
 pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
@@ -33,7 +33,7 @@ pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["МОСКВА", "Минск"]);
 /// assert_eq!(ilike(&rows, "мос%")?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn ilike<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
     run(rows, op(pattern, true)?)

@@ -16,7 +16,7 @@ use crate::op::Logic;
 /// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
 /// let kept = filter(&rows, &contains(&rows, "a")?)?;
 /// assert_eq!(kept.download()?, StringArray::from(vec!["ab", "a"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn filter<A>(
     values: &DeviceArray<A>,
@@ -35,7 +35,7 @@ pub fn filter<A>(
 /// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
 /// let mask = and(&contains(&rows, "a")?, &contains(&rows, "b")?)?;
 /// assert_eq!(mask.download()?, BooleanArray::from(vec![true, false, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn and(
     left: &DeviceArray<BooleanArray>,
@@ -54,7 +54,7 @@ pub fn and(
 /// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
 /// let mask = or(&contains(&rows, "a")?, &contains(&rows, "b")?)?;
 /// assert_eq!(mask.download()?, BooleanArray::from(vec![true, true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn or(
     left: &DeviceArray<BooleanArray>,
@@ -73,7 +73,7 @@ pub fn or(
 /// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
 /// let mask = not(&contains(&rows, "a")?)?;
 /// assert_eq!(mask.download()?, BooleanArray::from(vec![false, false, true]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>> {
     mask.column.combine(Logic::Not, &mask.column).map(DeviceArray::new)

@@ -1,8 +1,10 @@
 //! The public functions, a file a family. Each resolves its options into an `Op` and calls `run`.
 
+pub(crate) mod any_where;
 pub(crate) mod bound;
 pub(crate) mod case;
 pub(crate) mod device_array;
+pub(crate) mod host_array;
 pub(crate) mod input;
 pub(crate) mod like;
 pub(crate) mod logic;
@@ -16,7 +18,7 @@ pub(crate) mod split;
 use crate::error::Result;
 use crate::op::Op;
 use input::Strings;
-use sealed::{FromOutput, Output, Source};
+use sealed::{FromOutput, Output, Source, Token};
 
 /// How many of a row's matches a replace or a split acts on. The default is all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +40,7 @@ impl MatchOptions {
 }
 
 fn run<S: Strings + ?Sized, R: FromOutput>(rows: &S, op: Op) -> Result<R> {
-    R::from_output(match rows.source()? {
+    R::from_output(match rows.source(Token)? {
         Source::Host(engine, batches) => Output::Host(engine.apply(&op, &batches)?),
         Source::Device(column) => Output::Device(column.apply(op)?),
     })

@@ -6,7 +6,7 @@ use crate::error::{Result, invalid};
 use crate::op::{Finder, Op};
 use crate::pattern::Regex;
 
-/// A capture group. It converts from a `usize` and from a `&str`.
+/// A capture group. It converts from a `usize` and from text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Group<'a> {
@@ -24,6 +24,12 @@ impl From<usize> for Group<'_> {
 
 impl<'a> From<&'a str> for Group<'a> {
     fn from(name: &'a str) -> Self {
+        Self::Name(name)
+    }
+}
+
+impl<'a> From<&'a String> for Group<'a> {
+    fn from(name: &'a String) -> Self {
         Self::Name(name)
     }
 }
@@ -52,7 +58,7 @@ impl Group<'_> {
 /// let date = Regex::new(r"\d{4}-\d{2}")?;
 /// let rows = StringArray::from(vec!["on 2024-05", "never"]);
 /// assert_eq!(regexp_is_match(&rows, &date)?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("contains_re", "match_substring_regex"))]
 pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
@@ -69,7 +75,7 @@ pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S
 /// let number = Regex::new(r"\d+")?;
 /// let rows = StringArray::from(vec!["12 a", "a 12"]);
 /// assert_eq!(regexp_matches_start(&rows, &number)?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("matches_re"))]
 pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
@@ -86,7 +92,7 @@ pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Res
 /// let word = Regex::new(r"\w+")?;
 /// let rows = StringArray::from(vec!["déjà vu"]);
 /// assert_eq!(regexp_count(&rows, &word)?, Int32Array::from(vec![2]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_re", "count_substring_regex"))]
 pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Numbers> {
@@ -105,7 +111,7 @@ pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::N
 /// let url = Regex::new(r"^https?://(?<host>[^/]+)")?;
 /// let rows = StringArray::from(vec!["https://a.org/x", "-"]);
 /// assert_eq!(regexp_extract(&rows, &url, "host")?, StringArray::from(vec![Some("a.org"), None]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("extract_single"))]
 pub fn regexp_extract<'a, S: Strings + ?Sized>(
@@ -131,7 +137,7 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
 /// let rows = StringArray::from(vec!["curl/8"]);
 /// let lists = regexp_captures(&rows, &version)?;
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec![Some("curl"), Some("8"), None]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("extract", "regexp_match", "extract_regex"))]
 pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {

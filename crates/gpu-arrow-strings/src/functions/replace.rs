@@ -16,7 +16,7 @@ use crate::pattern::{Regex, Template};
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["1.5.2"]);
 /// assert_eq!(replace(&rows, ".", "$")?, StringArray::from(vec!["1$5$2"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("replace_substring"))]
 pub fn replace<S: Strings + ?Sized>(rows: &S, needle: &str, replacement: &str) -> Result<S::Text> {
@@ -34,7 +34,7 @@ pub fn replace<S: Strings + ?Sized>(rows: &S, needle: &str, replacement: &str) -
 /// let once = MatchOptions::default().with_max(1);
 /// let rows = StringArray::from(vec!["a-b-c"]);
 /// assert_eq!(replace_with_options(&rows, "-", "+", &once)?, StringArray::from(vec!["a+b-c"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn replace_with_options<S: Strings + ?Sized>(
     rows: &S,
@@ -60,7 +60,7 @@ pub fn replace_with_options<S: Strings + ?Sized>(
 /// let pair = Regex::new(r"(\w+)=(\w+)")?;
 /// let rows = StringArray::from(vec!["a=1 b=2"]);
 /// assert_eq!(regexp_replace(&rows, &pair, "$2:$1")?, StringArray::from(vec!["1:a 2:b"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("replace_re", "replace_with_backrefs", "replace_substring_regex"))]
 pub fn regexp_replace<S: Strings + ?Sized>(
@@ -83,7 +83,7 @@ pub fn regexp_replace<S: Strings + ?Sized>(
 /// let rows = StringArray::from(vec!["10 of 20"]);
 /// let masked = regexp_replace_with_options(&rows, &number, "#", &once)?;
 /// assert_eq!(masked.value(0), "# of 20");
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn regexp_replace_with_options<S: Strings + ?Sized>(
     rows: &S,

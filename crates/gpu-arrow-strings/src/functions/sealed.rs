@@ -1,9 +1,12 @@
-//! The methods behind the public traits. Users cannot name these, so they may change.
+//! The methods behind the public traits. Users can neither name nor call these, so they may change.
 
 use arrow_array::{Array, ArrayRef};
 
 use crate::engine::{Engine, Resident};
 use crate::error::Result;
+
+/// A bound lets anyone call its supertraits' methods, but only this crate can make this argument.
+pub struct Token;
 
 pub enum Source<'a> {
     Host(&'a Engine, Vec<&'a dyn Array>),
@@ -15,20 +18,19 @@ pub enum Output {
     Device(Resident),
 }
 
-pub trait AsArray {
-    fn as_dyn_array(&self) -> &dyn Array;
-}
+pub trait IsArray {}
 
 pub trait ToBatches {
-    fn batches(&self) -> Vec<&dyn Array>;
+    fn batches(&self, _: Token) -> Vec<&dyn Array>;
 }
 
 pub trait ToSource {
-    fn source(&self) -> Result<Source<'_>>;
+    fn source(&self, _: Token) -> Result<Source<'_>>;
 }
 
 pub trait FromArray: Sized {
-    fn from_array(array: ArrayRef) -> Result<Self>;
+    /// `None` if the array is of another type.
+    fn from_array(array: ArrayRef, _: Token) -> Option<Self>;
 }
 
 pub trait FromOutput: Sized {

@@ -44,7 +44,7 @@ impl FindOptions {
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["né à", "x"]);
 /// assert_eq!(find(&rows, "à")?, Int32Array::from(vec![3, -1]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("strpos", "find_substring"))]
 pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
@@ -61,7 +61,7 @@ pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
 /// let options = FindOptions::default().with_start(1);
 /// let rows = StringArray::from(vec!["öaöa"]);
 /// assert_eq!(find_with_options(&rows, "ö", &options)?, Int32Array::from(vec![2]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn find_with_options<S: Strings + ?Sized>(
     rows: &S,
@@ -82,7 +82,7 @@ pub fn find_with_options<S: Strings + ?Sized>(
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["é.tar.gz"]);
 /// assert_eq!(rfind(&rows, ".")?, Int32Array::from(vec![5]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
     rfind_with_options(rows, needle, &FindOptions::default())
@@ -98,7 +98,7 @@ pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> 
 /// let options = FindOptions::default().with_end(5);
 /// let rows = StringArray::from(vec!["é.tar.gz"]);
 /// assert_eq!(rfind_with_options(&rows, ".", &options)?, Int32Array::from(vec![1]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn rfind_with_options<S: Strings + ?Sized>(
     rows: &S,
@@ -117,7 +117,7 @@ pub fn rfind_with_options<S: Strings + ?Sized>(
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["a.b", "ab"]);
 /// assert_eq!(contains(&rows, ".")?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("match_substring"))]
 pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> {
@@ -133,7 +133,7 @@ pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> 
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["GET /", "PUT /"]);
 /// assert_eq!(starts_with(&rows, "GET")?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask> {
     run(rows, Op::HasLiteral(Literal::new(prefix, Anchor::Start)))
@@ -148,7 +148,7 @@ pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mas
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["a.rs", "a.cu"]);
 /// assert_eq!(ends_with(&rows, ".cu")?, BooleanArray::from(vec![false, true]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask> {
     run(rows, Op::HasLiteral(Literal::new(suffix, Anchor::End)))
@@ -163,7 +163,7 @@ pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask>
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["né", ""]);
 /// assert_eq!(char_length(&rows)?, Int32Array::from(vec![2, 0]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_characters", "utf8_length"))]
 pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
@@ -181,7 +181,7 @@ pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["a=====b"]);
 /// assert_eq!(count(&rows, "==")?, Int32Array::from(vec![2]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_substring"))]
 pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {

@@ -16,7 +16,7 @@ use crate::pattern::Regex;
 /// let rows = StringArray::from(vec!["a,,b"]);
 /// let lists = split(&rows, ",")?;
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "", "b"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("split_record", "split_pattern"))]
 pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists> {
@@ -34,7 +34,7 @@ pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists>
 /// let rows = StringArray::from(vec!["k=a=b"]);
 /// let lists = split_with_options(&rows, "=", &once)?;
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["k", "a=b"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn split_with_options<S: Strings + ?Sized>(
     rows: &S,
@@ -54,7 +54,7 @@ pub fn split_with_options<S: Strings + ?Sized>(
 /// let rows = StringArray::from(vec!["a \t b"]);
 /// let lists = regexp_split(&rows, &Regex::new(r"\s+")?)?;
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "b"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("split_record_re", "split_pattern_regex"))]
 pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
@@ -72,7 +72,7 @@ pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::L
 /// let rows = StringArray::from(vec!["a  b  c"]);
 /// let lists = regexp_split_with_options(&rows, &space, &once)?;
 /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "b  c"]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn regexp_split_with_options<S: Strings + ?Sized>(
     rows: &S,

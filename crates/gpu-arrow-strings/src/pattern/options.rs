@@ -8,7 +8,7 @@
 /// let image = Regex::with_options(r"\.png$", &options)?;
 /// let rows = StringArray::from(vec!["a.PNG\n", "a.png\nb"]);
 /// assert_eq!(regexp_is_match(&rows, &image)?, BooleanArray::from(vec![true, false]));
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RegexOptions {

@@ -1,7 +1,10 @@
 //! The public, compiled regular expression.
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
+
+use arrow_schema::ArrowError;
 
 use super::automaton::Matcher;
 use super::options::RegexOptions;
@@ -20,7 +23,7 @@ use crate::error::Result;
 ///
 /// let ignore_case = RegexOptions::default().with_flags("i");
 /// assert_eq!(Regex::with_options("^GET ", &ignore_case)?.path(), RegexPath::Dfa);
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[derive(Clone)]
 pub struct Regex {
@@ -92,6 +95,20 @@ impl Regex {
                 None => RegexPath::Cpu,
             },
         }
+    }
+}
+
+impl FromStr for Regex {
+    type Err = ArrowError;
+
+    fn from_str(pattern: &str) -> Result<Self> {
+        Self::new(pattern)
+    }
+}
+
+impl fmt::Display for Regex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.source)
     }
 }
 

@@ -118,7 +118,7 @@ pub fn list_functions() -> &'static [Function] {
 /// let options = FunctionOptions::default().with("pattern", r"\d").with("replacement", "#");
 /// let masked = call_function("regexp_replace", &[&rows], &options)?;
 /// assert_eq!(masked.as_string::<i32>().value(0), "room ###");
-/// # Ok::<(), arrow_schema::ArrowError>(())
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn call_function(
     name: &str,
@@ -140,7 +140,7 @@ impl Engine {
     /// let options = FunctionOptions::default().with("pattern", "a").with("start", 2);
     /// let found = engine.call_function("find", &[&StringArray::from(vec!["banana"])], &options)?;
     /// assert_eq!(&found, &(Arc::new(Int32Array::from(vec![3])) as ArrayRef));
-    /// # Ok::<(), arrow_schema::ArrowError>(())
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn call_function(
         &self,

@@ -27,11 +27,18 @@ macro_rules! option_value_from {
     )*};
 }
 
-option_value_from!(&str => Text, String => Text, i32 => Integer, i64 => Integer, bool => Boolean);
+option_value_from!(&str => Text, &String => Text, String => Text, bool => Boolean);
+option_value_from!(i32 => Integer, u32 => Integer, i64 => Integer);
+
+impl From<u64> for OptionValue {
+    fn from(value: u64) -> Self {
+        Self::Integer(value.try_into().unwrap_or(i64::MAX))
+    }
+}
 
 impl From<usize> for OptionValue {
     fn from(value: usize) -> Self {
-        Self::Integer(value.try_into().unwrap_or(i64::MAX))
+        Self::from(value as u64)
     }
 }
 
@@ -68,10 +75,12 @@ impl FunctionOptions {
     }
 
     pub(super) fn group(&self) -> Result<Group<'_>> {
-        match self.0.get("group") {
-            Some(OptionValue::Text(name)) => Ok(Group::Name(name)),
-            _ => self.number("group")?.map(Group::Number).ok_or_else(|| missing("group")),
-        }
+        let group = self.get("group", "a name, or an integer of 0 or more", |value| match value {
+            OptionValue::Text(name) => Some(Group::Name(name)),
+            OptionValue::Integer(number) => usize::try_from(*number).ok().map(Group::Number),
+            OptionValue::Boolean(_) => None,
+        });
+        group?.ok_or_else(|| missing("group"))
     }
 
     pub(super) fn find(&self) -> Result<FindOptions> {

@@ -82,14 +82,39 @@ fn a_fault_that_comes_back_is_logged_once() {
     assert_eq!(rig.take_warnings().len(), 1);
 }
 
-#[test]
-fn a_lost_column_too_costly_to_make_again_is_an_error() {
-    let rig = Rig::new();
+/// The last of a chain of calls, each of which uses the one before twice, with its card lost.
+fn lost_after(rig: &Rig, calls: usize) -> DeviceArray<BooleanArray> {
     let first = rig.engine(Backend::Auto).upload(&BooleanArray::from(vec![true])).unwrap();
-    let last = (0..40).fold(first, |mask, _| and(&mask, &mask).unwrap());
+    let last = (0..calls).fold(first, |mask, _| not(&mask).unwrap());
     rig.card.fail_call(rig.calls(), Fault::Poisoned);
-    let error = last.download().unwrap_err().to_string();
+    last
+}
+
+#[test]
+fn a_lost_column_is_made_again_from_a_chain_of_256_calls() {
+    for calls in [255, 256] {
+        let rig = Rig::new();
+        let mask = lost_after(&rig, calls).download().unwrap();
+        assert_eq!(mask, BooleanArray::from(vec![calls == 256]));
+        assert_eq!(rig.take_warnings().len(), 1);
+    }
+}
+
+#[test]
+fn a_column_that_was_filtered_by_its_own_masks_is_made_again() {
+    let rig = Rig::new();
+    let first = rig.engine(Backend::Auto).upload(&StringArray::from(vec!["ab", "b", "a"])).unwrap();
+    let last =
+        (0..128).fold(first, |rows, _| filter(&rows, &contains(&rows, "a").unwrap()).unwrap());
+    rig.card.fail_call(rig.calls(), Fault::Poisoned);
+    assert_eq!(last.download().unwrap(), StringArray::from(vec!["ab", "a"]));
+    assert_eq!(rig.take_warnings().len(), 1);
+}
+
+#[test]
+fn a_lost_column_from_a_longer_chain_is_an_error() {
+    let rig = Rig::new();
+    let error = lost_after(&rig, 257).download().unwrap_err().to_string();
     assert!(error.contains("ILLEGAL_ADDRESS") && error.contains("too many to repeat"), "{error}");
-    drop(last);
     rig.assert_clean("after the loss");
 }

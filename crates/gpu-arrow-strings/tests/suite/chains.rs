@@ -1,6 +1,8 @@
 //! Calls on the results of other calls: `filter`, `and`, `or`, `not`, `true_count` and `any_where`.
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, StringArray};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, BooleanArray, DictionaryArray, Int8Array, StringArray};
 use arrow::compute;
 use fastrand::Rng;
 use gpu_arrow_strings::*;
@@ -8,7 +10,7 @@ use gpu_arrow_strings::*;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED, pick};
-use crate::harness::{Check, Tester, assert_values};
+use crate::harness::{Check, Tester, assert_refused, assert_values};
 use crate::reduce;
 use crate::support::{Call, Rows, Value, values_of};
 
@@ -19,6 +21,8 @@ on_both_back_ends!(
     a_chain_uploads_once,
     any_where_finds_a_row_in_any_batch,
     any_where_stops_uploading_once_decided,
+    any_where_unpacks_a_dictionary_slice_by_slice,
+    a_mask_may_come_untyped,
 );
 
 /// With set bits under its nulls.
@@ -151,4 +155,30 @@ fn any_where_stops_uploading_once_decided(t: &Tester) {
         let (found, seen, uploaded) = search(prefix);
         assert_eq!((found, seen, uploaded > BYTES * 9 / 10), (expected, 20_000, t.on_gpu()));
     }
+}
+
+/// Unpacked whole, the column would have 4 GiB.
+fn any_where_unpacks_a_dictionary_slice_by_slice(t: &Tester) {
+    let values = StringArray::from(vec!["-".repeat(1 << 20), "hit".into(), "-".repeat(9 << 20)]);
+    let key = |row| [(1, None), (3, Some(2)), (11, Some(1))].into_iter().find(|(at, _)| *at == row);
+    let keys = Int8Array::from_iter((0..4_096).map(|row| key(row).map_or(Some(0), |(_, key)| key)));
+    let (column, mut lengths) = (DictionaryArray::new(keys, Arc::new(values)), Vec::new());
+    let found = any_where(&t.engine.bind(&column), |slice| {
+        lengths.push(slice.len());
+        starts_with(slice, "hit")
+    });
+    // Under 4 MiB; one row that is over 8; under 16.
+    assert_eq!((found.unwrap(), lengths), (true, vec![3, 1, 16]));
+}
+
+fn a_mask_may_come_untyped(t: &Tester) {
+    let rows = t.upload(&(Arc::new(StringArray::from(vec!["a b", "c"])) as ArrayRef));
+    let mask = t.upload(&(Arc::new(BooleanArray::from(vec![false, true])) as ArrayRef));
+    let kept = filter(&rows, &mask.downcast::<BooleanArray>().unwrap()).unwrap();
+    assert_eq!(kept.downcast::<StringArray>().unwrap().download().unwrap().value(0), "c");
+
+    assert_refused(rows.downcast::<BooleanArray>(), "a column of Utf8 is no");
+    let lists = split(&rows, " ").unwrap().into_dyn();
+    assert_refused(to_upper(&lists), "not List");
+    assert_refused(any(&lists), "not List");
 }

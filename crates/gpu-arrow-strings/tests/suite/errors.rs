@@ -111,4 +111,9 @@ fn a_result_past_32_bit_offsets_points_to_large_strings() {
     let keys = Int8Array::from(vec![0; 1 << 11]);
     let dictionary = DictionaryArray::new(keys, Arc::new(StringArray::from(vec![mebibyte])));
     assert_refused(gpu.upload(&dictionary), "LargeStringArray");
+    assert_refused(split(&cpu.bind(&dictionary), ","), "LargeStringArray");
+
+    let keys = Int8Array::from(vec![0; 1 << 15]);
+    let commas = DictionaryArray::new(keys, Arc::new(StringArray::from(vec![",".repeat(65_535)])));
+    assert_refused(split(&cpu.bind(&commas), ","), "several batches");
 }

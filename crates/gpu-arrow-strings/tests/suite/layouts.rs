@@ -9,7 +9,7 @@ use arrow::array::{
 use arrow::buffer::Buffer;
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int8Type};
-use gpu_arrow_strings::{DeviceArray, Engine, HostColumn, HostStrings, Strings, to_upper};
+use gpu_arrow_strings::to_upper;
 
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
@@ -27,7 +27,6 @@ on_both_back_ends!(
     dictionaries_with_every_key_type,
     a_dictionary_is_computed_once_a_value,
     typed_arrays_give_typed_results,
-    generic_code_can_name_every_bound,
     an_upload_downloads_unchanged,
     many_batches_in_one_call,
 );
@@ -131,22 +130,6 @@ fn typed_arrays_give_typed_results(t: &Tester) {
     }
     check!(small.as_string::<i32>(), large.as_string::<i64>(), views.as_string_view());
     check!(small.as_ref() as &dyn Array);
-}
-
-fn generic_code_can_name_every_bound(t: &Tester) {
-    fn on_host<S: Strings + HostColumn + ?Sized>(engine: &Engine, rows: &S) -> S::Text {
-        to_upper(&engine.bind(rows)).unwrap()
-    }
-    fn on_device<A: HostStrings>(rows: &DeviceArray<A>) -> A::Text {
-        download(&to_upper(rows).unwrap())
-    }
-    fn download<A>(column: &DeviceArray<A>) -> A {
-        column.download().unwrap()
-    }
-    let [rows, upper] = ["ß", "SS"].map(|row| vec![StringViewArray::from(vec![row])]);
-    assert_eq!(on_host(&t.engine, &rows[..]), upper);
-    assert_eq!(on_host(&t.engine, &rows[0]), upper[0]);
-    assert_eq!(on_device(&t.engine.upload(&rows[0]).unwrap()), upper[0]);
 }
 
 fn an_upload_downloads_unchanged(t: &Tester) {

@@ -30,4 +30,5 @@ mod memory;
 mod options;
 mod reduce;
 mod regex_paths;
+mod surface;
 mod uploads;

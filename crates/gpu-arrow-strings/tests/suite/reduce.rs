@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, Float64Array, make_array};
+use arrow::array::{ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int8Array, make_array};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::DataType::{self, *};
@@ -21,6 +21,7 @@ on_both_back_ends!(
     one_deciding_value_anywhere,
     nan_is_true_and_negative_zero_is_false,
     several_batches_are_one_column,
+    a_dictionary_stands_for_its_rows,
 );
 
 /// A slice that holds `values`. Under its nulls and around it lies `hidden`.
@@ -125,4 +126,15 @@ fn several_batches_are_one_column(t: &Tester) {
         let batches: Vec<_> = values.chunks(33).map(|v| column(rng, &Int16, v, !usual)).collect();
         verify(&t.engine.bind(&batches), &values, "batches");
     });
+}
+
+fn a_dictionary_stands_for_its_rows(t: &Tester) {
+    let values = [Some(false), None, Some(true)];
+    for data_type in [Boolean, Int16] {
+        for keys in [[Some(0), Some(1)], [Some(2), None], [Some(2), Some(2)]] {
+            let encoded = column(&mut rng(0), &data_type, &values, true);
+            let array = DictionaryArray::new(Int8Array::from_iter(keys), encoded);
+            check(t, &(Arc::new(array) as _), &keys.map(|key| values[key? as usize]));
+        }
+    }
 }

@@ -180,6 +180,7 @@ impl<'a> Check<'a> {
         let mut actual = Vec::with_capacity(self.rows.len());
         for (result, input) in results.iter().zip(inputs) {
             assert_eq!(*result.data_type(), self.call.result_type(input), "{}", context());
+            assert_eq!(result.null_count(), result.logical_null_count(), "{}", context());
             let read = std::panic::AssertUnwindSafe(|| values_of(result));
             let values = std::panic::catch_unwind(read);
             actual.extend(values.unwrap_or_else(|_| panic!("{}: an invalid array", context())));
