@@ -48,6 +48,7 @@ struct Card {
     bool poisoned = false;
     std::map<uintptr_t, size_t> device_memory, pinned_memory;
     std::set<Stream*> streams;
+    std::set<const simulated::Kernel*> launched;
 
     // Counts a call that can fail, and runs it unless it is to.
     template <class Body>
@@ -151,6 +152,12 @@ EXPORT Ledger simulated_ledger(unsigned ordinal) {
     Card* card = card_of(ordinal);
     std::lock_guard guard(card->lock);
     return card->ledger;
+}
+
+EXPORT bool simulated_has_launched(unsigned ordinal, const char* name, size_t length) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    return card->launched.count(simulated::find_kernel({name, length}));
 }
 
 EXPORT unsigned cuInit(unsigned) { return SUCCESS; }
@@ -282,6 +289,7 @@ EXPORT unsigned cuLaunchKernel(const simulated::Kernel* kernel, unsigned blocks,
     return in_context([&](Card& card) {
         if (!extra || *(size_t*)extra[3] != kernel->argument_bytes) return card.violation();
         if (blocks == 0 || threads != 256 || shared_bytes > MAX_SHARED_BYTES) return card.violation();
+        card.launched.insert(kernel);
         std::vector<uintptr_t> arguments((kernel->argument_bytes + 7) / 8);
         memcpy(arguments.data(), extra[1], kernel->argument_bytes);
         auto work = [=] { simulated::run_grid(blocks, threads, shared_bytes, [&] { kernel->run((const char*)arguments.data()); }); };

@@ -79,6 +79,13 @@ impl Card {
         plan(self.0, call, fault as u32);
     }
 
+    /// Whether the kernel of this name has been launched on the card.
+    pub fn has_launched(&self, kernel: &str) -> bool {
+        type Query = unsafe extern "C" fn(u32, *const u8, usize) -> bool;
+        // SAFETY: this is the signature in `driver.cpp`, which reads only the name's bytes.
+        unsafe { symbol::<Query>("simulated_has_launched")(self.0, kernel.as_ptr(), kernel.len()) }
+    }
+
     /// The card's counters now.
     pub fn ledger(&self) -> Ledger {
         // SAFETY: this is the signature in `driver.cpp`, and `Ledger` mirrors its struct.

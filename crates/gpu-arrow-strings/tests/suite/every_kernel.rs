@@ -1,9 +1,11 @@
 //! One test that reaches every kernel on little data, for runs under compute-sanitizer.
 
 use gpu_arrow_strings::Backend;
+use gpu_arrow_strings_kernels::MODULES;
+use simulated_driver::Card;
 
 use crate::harness::layout::Layout;
-use crate::harness::settings::rng;
+use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
 use crate::support::{Call, Pattern, rows_of};
@@ -11,7 +13,8 @@ use crate::{chains, crowds, reduce};
 
 #[test]
 fn every_kernel() {
-    Tester::run(builder(Backend::Gpu), |t| {
+    let simulated = (!SETTINGS.real_driver).then(Card::fresh);
+    Tester::run(builder(Backend::Gpu).ordinal(simulated.as_ref().map_or(0, Card::ordinal)), |t| {
         // A match that spans the longest row is past the kernels' work limit.
         t.allow_cpu_share(0.001);
         let rng = &mut rng(0);
@@ -41,6 +44,16 @@ fn every_kernel() {
             reduce::check(t, &reduce::column(rng, data_type, &values, true), &values);
         }
     });
+    if let Some(card) = simulated {
+        let (reached, missed): (Vec<_>, Vec<_>) =
+            kernels().partition(|name| card.has_launched(name));
+        assert!(missed.is_empty() && !reached.is_empty(), "the sanitizers would miss {missed:?}");
+    }
+}
+
+fn kernels() -> impl Iterator<Item = &'static str> {
+    let entries = MODULES.iter().flat_map(|(_, ptx)| ptx.split(".entry ").skip(1));
+    entries.map(|entry| entry.split_once('(').unwrap().0)
 }
 
 /// Arguments that select other kernels, or other branches in them.
