@@ -57,14 +57,10 @@ fn check_spread_lists(dictionary: &dyn Array, lists: &ListArray) -> Result<()> {
     i32::try_from(bytes).map(drop).map_err(|_| offset_overflow())
 }
 
-/// The rows of a dictionary as a plain array; other arrays as they are.
-pub(crate) fn unpack(array: &dyn Array) -> Result<ArrayRef> {
-    match array.as_any_dictionary_opt() {
-        Some(dictionary) => {
-            take(dictionary.values(), dictionary.keys(), None).map_err(explain_overflow)
-        }
-        None => Ok(array.slice(0, array.len())),
-    }
+/// The rows of a dictionary as a plain array; `None` for other arrays.
+pub(crate) fn unpack(array: &dyn Array) -> Result<Option<ArrayRef>> {
+    let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(None) };
+    take(dictionary.values(), dictionary.keys(), None).map(Some).map_err(explain_overflow)
 }
 
 /// The longest run of strings from `start` that weighs `limit` at most, or one row, as a plain
@@ -86,7 +82,11 @@ pub(crate) fn plain_slice(
             keys(array, start).take_while(fits).count()
         }
     };
-    (rows > 0).then(|| unpack(&array.slice(start, rows))).transpose()
+    if rows == 0 {
+        return Ok(None);
+    }
+    let slice = array.slice(start, rows);
+    Ok(Some(unpack(&slice)?.unwrap_or(slice)))
 }
 
 /// A dictionary's keys, from row `start` on.

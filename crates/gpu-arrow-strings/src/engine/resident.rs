@@ -36,8 +36,10 @@ enum Place {
 impl Resident {
     /// Joins the batches into one column.
     pub(crate) fn upload(engine: &Engine, batches: &[&dyn Array]) -> Result<Self> {
-        let batches: Vec<ArrayRef> =
-            batches.iter().map(|batch| dictionary::unpack(*batch)).collect::<Result<_>>()?;
+        let plain = |batch: &&dyn Array| {
+            Ok(dictionary::unpack(*batch)?.unwrap_or_else(|| batch.slice(0, batch.len())))
+        };
+        let batches: Vec<ArrayRef> = batches.iter().map(plain).collect::<Result<_>>()?;
         let first = batches.first().ok_or_else(|| invalid("there are no batches to upload"))?;
         let data_type = first.data_type().clone();
         if let Some(other) = batches.iter().find(|batch| *batch.data_type() != data_type) {

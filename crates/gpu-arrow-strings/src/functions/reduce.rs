@@ -127,7 +127,10 @@ pub fn true_count<C: Column + ?Sized>(mask: &C) -> Result<usize> {
     check_types(&source, |data_type| *data_type == DataType::Boolean, "booleans")?;
     match source {
         Source::Host(_, batches) => {
-            batches.iter().map(|b| Ok(dictionary::unpack(*b)?.as_boolean().true_count())).sum()
+            let count = |batch| {
+                Ok(dictionary::unpack(batch)?.as_deref().unwrap_or(batch).as_boolean().true_count())
+            };
+            batches.into_iter().map(count).sum()
         }
         Source::Device(column) => column.true_count(),
     }
@@ -140,11 +143,16 @@ fn decide(source: &Source, decisive: bool, options: &ReduceOptions) -> Result<Op
     let (rows, nulls, found) = match source {
         Source::Host(engine, batches) => {
             let mut found = false;
-            for batch in batches {
-                found = found || engine.has_value(&dictionary::unpack(*batch)?, decisive)?;
+            for &batch in batches {
+                let unpacked = dictionary::unpack(batch)?;
+                if engine.has_value(unpacked.as_deref().unwrap_or(batch), decisive)? {
+                    found = true;
+                    break;
+                }
             }
             let sum = |count: fn(&dyn Array) -> usize| batches.iter().map(|b| count(*b)).sum();
-            (sum(|batch| batch.len()), sum(|batch| batch.logical_null_count()), found)
+            let nulls = if nulls_matter { sum(|batch| batch.logical_null_count()) } else { 0 };
+            (sum(|batch| batch.len()), nulls, found)
         }
         Source::Device(column) => {
             let nulls = if nulls_matter { column.null_count()? } else { 0 };
