@@ -6,7 +6,7 @@ constexpr u32 AT_START = 1, AT_END = 2, BEFORE_FINAL_NEWLINE = 4;
 // Bit i of `bits` says whether row i has the needle at the ends that `anchors` names. It reads only
 // the bytes that it compares, for ROWS rows at once.
 template <u32 ROWS>
-DEVICE void compare_ends(const Column& column, Needle needle, u32 anchors, u32* bits) {
+DEVICE void compare_ends(const TextColumn& column, Needle needle, u32 anchors, u32* bits) {
     u32 first = blockIdx.x * BLOCK * ROWS + threadIdx.x, wanted = __ldg(needle.words);
     u32 starts[ROWS], ends[ROWS], heads[ROWS];
     auto place = [&](u32 start, u32 end) { return anchors & AT_END ? end - min(needle.length, end - start) : start; };
@@ -32,7 +32,7 @@ DEVICE void compare_ends(const Column& column, Needle needle, u32 anchors, u32* 
 }
 
 // Launch: a thread a row.
-KERNEL anchored_rows(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<1>(column, needle, anchors, bits); }
+KERNEL anchored_rows(TextColumn column, Needle needle, u32 anchors, u32* bits) { compare_ends<1>(column, needle, anchors, bits); }
 
 // Short rows share cache lines, so it takes more of them to keep the memory busy. Launch: a thread for four.
-KERNEL anchored_short_rows(Column column, Needle needle, u32 anchors, u32* bits) { compare_ends<4>(column, needle, anchors, bits); }
+KERNEL anchored_short_rows(TextColumn column, Needle needle, u32 anchors, u32* bits) { compare_ends<4>(column, needle, anchors, bits); }

@@ -46,7 +46,7 @@ struct Case {
 };
 
 // Whether the Σ at `at` follows a cased letter and none follows it, skipping what is ignorable.
-__device__ __noinline__ bool is_final_sigma(Case mapping, Column column, u32 at, Undecided undecided) {
+__device__ __noinline__ bool is_final_sigma(Case mapping, TextColumn column, u32 at, Undecided undecided) {
     u32 row = last_value_at_most(column.offsets, 0, column.rows - 1, at);
     u32 start = column.offsets[row], end = column.offsets[row + 1], skipped = 0;
     u32 before = IGNORABLE, after = IGNORABLE;
@@ -83,7 +83,7 @@ DEVICE void for_each_wide(const Case& mapping, const u8* text, u32 start, Words 
 }
 
 // Converts the segment at `start`, and returns how many characters in it change width.
-DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 start, u8* out, Undecided undecided) {
+DEVICE u32 convert_wide(const Case& mapping, const TextColumn& column, u32 start, u8* out, Undecided undecided) {
     // With sixteen bytes to spare on either side, for the characters that cross an edge.
     __shared__ uint4 stages[WARPS][SEGMENT / 16 + 2];
     uint4* staged = stages[warp_index()];
@@ -111,8 +111,8 @@ DEVICE u32 convert_wide(const Case& mapping, const Column& column, u32 start, u8
 }
 
 // Writes padded(column.bytes) bytes to `out`, and each segment's number of characters that change
-// width to `resized`, raising `signal` if there are any. Launch: a thread for 16 * SEGMENTS bytes.
-KERNEL case_convert(Case mapping, Column column, u8* out, u32* resized, Signal signal, Undecided undecided) {
+// width to `resized`, setting `flag` if there are any. Launch: a thread for 16 * SEGMENTS bytes.
+KERNEL case_convert(Case mapping, TextColumn column, u8* out, u32* resized, Flag flag, Undecided undecided) {
     u32 first = thread_index() / 32 * SEGMENTS, start = first * SEGMENT + lane_index() * 16;
     u32 size = padded(column.bytes), wide = 0, own_count = 0;
     Words loaded[SEGMENTS];
@@ -129,7 +129,7 @@ KERNEL case_convert(Case mapping, Column column, u8* out, u32* resized, Signal s
     }
     if (lane_index() >= SEGMENTS || (first + lane_index()) * SEGMENT >= column.bytes) return;
     resized[first + lane_index()] = own_count;
-    if (own_count) signal.raise();
+    if (own_count) flag.set();
 }
 
 // The characters that change width.
@@ -145,7 +145,7 @@ struct Resized {
 };
 
 // Writes their positions. Launch: a lane for each segment; its warp reads those that hold any.
-KERNEL case_locate(Case mapping, Column column, Resized resized) {
+KERNEL case_locate(Case mapping, TextColumn column, Resized resized) {
     u32 own = thread_index(), segments = (column.bytes + SEGMENT - 1) / SEGMENT;
     bool has_any = own < segments && __ldg(resized.first + own) < __ldg(resized.first + own + 1);
     for (u32 lanes = __ballot_sync(ALL_LANES, has_any); lanes; lanes &= lanes - 1) {
@@ -162,7 +162,7 @@ KERNEL case_locate(Case mapping, Column column, Resized resized) {
 
 // Two pieces for each: the converted text before it, and its new form, which the table holds.
 // The text after the last is one more. Launch as scan.cuh says.
-KERNEL case_pieces(Scan job, u32* sources, Case mapping, Column column, Resized resized) {
+KERNEL case_pieces(Scan job, u32* sources, Case mapping, TextColumn column, Resized resized) {
     lay_out(job, sources, [&](u32 piece, bool) -> Piece {
         u32 index = piece / 2, at = index < resized.count ? resized.positions[index] : column.bytes;
         if (piece % 2 == 0) return Piece::between(index ? resized.end(column.text, index - 1) : 0, at);
@@ -172,7 +172,7 @@ KERNEL case_pieces(Scan job, u32* sources, Case mapping, Column column, Resized 
 }
 
 // Moves each offset by what the characters before it gained. Launch: a thread for OFFSETS.
-KERNEL case_offsets(Column column, Resized resized, const u32* sources, const u32* targets, u32* offsets) {
+KERNEL case_offsets(TextColumn column, Resized resized, const u32* sources, const u32* targets, u32* offsets) {
     u32 first = blockIdx.x * BLOCK * OFFSETS + threadIdx.x, at[OFFSETS], low[OFFSETS], high[OFFSETS];
 #pragma unroll
     for (u32 i = 0; i < OFFSETS; i++) {

@@ -28,7 +28,7 @@ constexpr u32 TEXT_PADDING = 64;
 // A kernel that moves offsets gives each thread this many, so that their loads overlap.
 constexpr u32 OFFSETS = 4;
 
-struct Column {
+struct TextColumn {
     const u8* text;
     const u32* offsets;   // rows + 1 of them, from 0 to `bytes`
     const u32* validity;  // null if no row is
@@ -39,19 +39,19 @@ struct Column {
 // What kernels tell the host. It lies in pinned host memory, where each store crosses the link.
 struct Report {
     u32 total;
-    u32 raised;
+    u32 flag;
     u32 undecided;
 };
 
-// A Report's `raised`, behind a zeroed word of device memory so that it is stored only once.
-struct Signal {
+// A Report's `flag`, behind a zeroed word of device memory so that it is stored only once.
+struct Flag {
     u32* latch;
     Report* report;
 
-    DEVICE bool is_raised() const { return *(volatile u32*)latch != 0; }
+    DEVICE bool is_set() const { return *(volatile u32*)latch != 0; }
 
-    DEVICE void raise() const {
-        if (!is_raised() && atomicExch(latch, 1u) == 0) report->raised = 1;
+    DEVICE void set() const {
+        if (!is_set() && atomicExch(latch, 1u) == 0) report->flag = 1;
     }
 };
 

@@ -31,7 +31,7 @@ KERNEL edit_replace_pieces(Scan job, u32* sources, Spans spans, u32 bytes, const
 }
 
 // A row starts inside the text before its first match, or before the next row's.
-KERNEL edit_replace_offsets(Column column, Spans spans, const u32* targets, u32 stride, u32* offsets) {
+KERNEL edit_replace_offsets(TextColumn column, Spans spans, const u32* targets, u32 stride, u32* offsets) {
     u32 row = thread_index();
     if (row > column.rows) return;
     u32 match = __ldg(spans.first + row);
@@ -39,7 +39,7 @@ KERNEL edit_replace_offsets(Column column, Spans spans, const u32* targets, u32 
 }
 
 // A piece for each match, ROW_END included: the text before it in its row.
-KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, Column column) {
+KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, TextColumn column) {
     lay_out(job, sources, [&](u32 match, bool) {
         u32 owner = __ldg(spans.rows + match), before = spans.end(max(match, 1u) - 1);
         // Null rows may lie between this row and the match before.

@@ -10,7 +10,7 @@ KERNEL export_numbers(const int* values, u32 count, long long base, u32 wide, u8
 }
 
 // Arrow's view of each row, with the column's text as data buffer number `buffer`.
-KERNEL export_views(Column column, u32 buffer, u8* out) {
+KERNEL export_views(TextColumn column, u32 buffer, u8* out) {
     u32 row = thread_index();
     if (row >= column.rows) return;
     u32 start = column.offsets[row];

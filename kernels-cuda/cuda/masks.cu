@@ -13,26 +13,26 @@ struct Mask {
     }
 };
 
-// Raises `signal` if `test` holds for some index below `count`, and then stops every block.
+// Sets `flag` if `test` holds for some index below `count`, and then stops every block.
 // Launch: any grid.
 template <class Load, class Test>
-DEVICE void find_any(u32 count, Signal signal, Load load, Test test) {
+DEVICE void find_any(u32 count, Flag flag, Load load, Test test) {
     constexpr u32 LOADS = 4;
     for (u32 base = blockIdx.x * BLOCK * LOADS; base < count; base += gridDim.x * BLOCK * LOADS) {
-        bool stop = threadIdx.x == 0 && signal.is_raised(), found = false;
+        bool stop = threadIdx.x == 0 && flag.is_set(), found = false;
         decltype(load(0)) loaded[LOADS];
 #pragma unroll
         for (u32 i = 0; i < LOADS; i++) loaded[i] = load(min(base + i * BLOCK + threadIdx.x, count - 1));
 #pragma unroll
         for (u32 i = 0; i < LOADS; i++) found |= test(min(base + i * BLOCK + threadIdx.x, count - 1), loaded[i]);
         if (!__syncthreads_or(stop || found)) continue;
-        if (threadIdx.x == 0) signal.raise();
+        if (threadIdx.x == 0) flag.set();
         return;
     }
 }
 
-KERNEL masks_find_bit(Mask mask, Signal signal) {
-    find_any((mask.rows + 31) / 32, signal, [&](u32 index) { return mask.word(index); },
+KERNEL masks_find_bit(Mask mask, Flag flag) {
+    find_any((mask.rows + 31) / 32, flag, [&](u32 index) { return mask.word(index); },
              [](u32, u32 bits) { return bits != 0; });
 }
 
@@ -58,9 +58,9 @@ struct Numbers {
     }
 };
 
-KERNEL masks_find_number(Numbers numbers, u32 wanted, Signal signal) {
+KERNEL masks_find_number(Numbers numbers, u32 wanted, Flag flag) {
     auto load = [&](u32 index) { return numbers.load(index); };
-    find_any(u32((numbers.bytes() + 15) / 16), signal, load, [&](u32 index, Words words) {
+    find_any(u32((numbers.bytes() + 15) / 16), flag, load, [&](u32 index, Words words) {
 #pragma unroll
         for (u32 half = 0; half < 2; half++) {
             u64 bits = (u64(words.w[2 * half + 1]) << 32 | words.w[2 * half]) & numbers.counted;

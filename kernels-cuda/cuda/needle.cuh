@@ -60,7 +60,7 @@ struct NeedleFilter {
 
     // A bit for each position of the stretch at which the needle starts. Hits that run into the
     // padding are the caller's to drop, as are those that run into the next row.
-    DEVICE u32 hits(const Stretch& stretch, const Column& column, u32 at) const {
+    DEVICE u32 hits(const Stretch& stretch, const TextColumn& column, u32 at) const {
         u32 bits = 0;
 #pragma unroll
         for (int i = 7; i >= 0; i--) {

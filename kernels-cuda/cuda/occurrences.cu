@@ -4,7 +4,7 @@
 
 // Bit i of `hits` says whether the needle starts at byte i. Launch: a thread for each 32 bytes up
 // to the text's end, inclusive.
-KERNEL occurrences_mark(Column column, Needle needle, u32* hits) {
+KERNEL occurrences_mark(TextColumn column, Needle needle, u32* hits) {
     u32 at = thread_index() * 32;
     if (at > column.bytes) return;
     hits[thread_index()] = NeedleFilter(needle).hits(Stretch::load(column.text, at), column, at) & low_bits(column.bytes - at);
@@ -39,18 +39,18 @@ struct HitScanner {
     }
 };
 
-KERNEL occurrences_tally_rows(HitScanner scanner, Column column, Tally tally, LongRows long_rows) {
-    tally_rows(scanner, column, tally, long_rows);
+KERNEL occurrences_count_rows(HitScanner scanner, TextColumn column, MatchCounts totals, LongRows long_rows) {
+    count_rows(scanner, column, totals, long_rows);
 }
 
-KERNEL occurrences_tally_chunks(HitScanner scanner, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {
-    tally_chunks(scanner, column, tally, long_rows, chunks, round);
+KERNEL occurrences_count_chunks(HitScanner scanner, TextColumn column, MatchCounts totals, LongRows long_rows, Chunks chunks, Round round) {
+    count_chunks(scanner, column, totals, long_rows, chunks, round);
 }
 
-KERNEL occurrences_store_rows(HitScanner scanner, Column column, Matches matches, LongRows long_rows) {
+KERNEL occurrences_store_rows(HitScanner scanner, TextColumn column, Matches matches, LongRows long_rows) {
     store_rows(scanner, column, matches, long_rows);
 }
 
-KERNEL occurrences_store_chunks(HitScanner scanner, Column column, Matches matches, LongRows long_rows, Chunks chunks) {
+KERNEL occurrences_store_chunks(HitScanner scanner, TextColumn column, Matches matches, LongRows long_rows, Chunks chunks) {
     store_chunks(scanner, column, matches, long_rows, chunks);
 }

@@ -5,7 +5,7 @@
 constexpr u32 MAX_TILE = 4 * BLOCK;
 
 // Whether sorting would cost more than it saves, by a sample that is the same for every warp.
-DEVICE bool are_rows_alike(const Column& column) {
+DEVICE bool are_rows_alike(const TextColumn& column) {
     u32 row = column.rows / 32 * lane_index();
     u32 steps = (__ldg(column.offsets + row + 1) - __ldg(column.offsets + row) + 15) / 16;
     u32 sum = __shfl_sync(ALL_LANES, warp_running_sum(steps), 31);

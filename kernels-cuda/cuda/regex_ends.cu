@@ -57,18 +57,18 @@ struct EndScanner : Machine<2> {
     }
 };
 
-KERNEL regex_ends_tally_rows(Dfa dfa, Column column, Tally tally, LongRows long_rows) {
-    tally_sorted_rows(EndScanner(dfa, column.text), column, tally, long_rows);
+KERNEL regex_ends_count_rows(Dfa dfa, TextColumn column, MatchCounts totals, LongRows long_rows) {
+    count_sorted_rows(EndScanner(dfa, column.text), column, totals, long_rows);
 }
 
-KERNEL regex_ends_tally_chunks(Dfa dfa, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {
-    tally_chunks(EndScanner(dfa, column.text), column, tally, long_rows, chunks, round);
+KERNEL regex_ends_count_chunks(Dfa dfa, TextColumn column, MatchCounts totals, LongRows long_rows, Chunks chunks, Round round) {
+    count_chunks(EndScanner(dfa, column.text), column, totals, long_rows, chunks, round);
 }
 
-KERNEL regex_ends_store_rows(Dfa dfa, Column column, Matches matches, LongRows long_rows) {
+KERNEL regex_ends_store_rows(Dfa dfa, TextColumn column, Matches matches, LongRows long_rows) {
     store_rows(EndScanner(dfa, column.text), column, matches, long_rows);
 }
 
-KERNEL regex_ends_store_chunks(Dfa dfa, Column column, Matches matches, LongRows long_rows, Chunks chunks) {
+KERNEL regex_ends_store_chunks(Dfa dfa, TextColumn column, Matches matches, LongRows long_rows, Chunks chunks) {
     store_chunks(EndScanner(dfa, column.text), column, matches, long_rows, chunks);
 }

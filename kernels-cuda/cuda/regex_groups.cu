@@ -9,7 +9,7 @@ constexpr u32 CAN_START = 1, CAN_START_AFTER_MATCH = 2;
 constexpr u32 MAX_MATCH_BYTES = 1 << 16;
 
 // Writes `starts[0..spans.count)`. An anchored pattern's matches start where their rows do.
-KERNEL regex_groups_starts(Dfa dfa, Column column, Spans spans, u32 anchored, u32* starts, Undecided undecided) {
+KERNEL regex_groups_starts(Dfa dfa, TextColumn column, Spans spans, u32 anchored, u32* starts, Undecided undecided) {
     Machine<2> machine(dfa, column.text);
     for (u32 match = thread_index(); match < spans.count; match += gridDim.x * BLOCK) {
         u32 owner = __ldg(spans.rows + match), end = spans.end(match);
@@ -57,7 +57,7 @@ constexpr u32 END_OF_SAVES = 0xFFFF;
 // Writes `spans.group_count` ranges for each match to `groups`. The backward DFA runs twice: once
 // to leave its state at every sixteenth byte in `trail` (bytes / 16 + matches + 1 of them), and
 // again sixteen bytes at a time, ahead of the walk that needs a state for each.
-KERNEL regex_groups_walk(Dfa dfa, Column column, Spans spans, GroupTable table, u16* trail, u32* groups) {
+KERNEL regex_groups_walk(Dfa dfa, TextColumn column, Spans spans, GroupTable table, u16* trail, u32* groups) {
     Machine<2> machine(dfa, column.text);
     const u32* cells = (const u32*)(table.words + 256);
     for (u32 match = thread_index(); match < spans.count; match += gridDim.x * BLOCK) {

@@ -19,10 +19,10 @@ struct MatchScanner : Machine<0> {
     }
 };
 
-KERNEL regex_match_tally_rows(Dfa dfa, Column column, Tally tally, LongRows long_rows) {
-    tally_sorted_rows(MatchScanner(dfa, column.text), column, tally, long_rows);
+KERNEL regex_match_count_rows(Dfa dfa, TextColumn column, MatchCounts totals, LongRows long_rows) {
+    count_sorted_rows(MatchScanner(dfa, column.text), column, totals, long_rows);
 }
 
-KERNEL regex_match_tally_chunks(Dfa dfa, Column column, Tally tally, LongRows long_rows, Chunks chunks, Round round) {
-    tally_chunks(MatchScanner(dfa, column.text), column, tally, long_rows, chunks, round);
+KERNEL regex_match_count_chunks(Dfa dfa, TextColumn column, MatchCounts totals, LongRows long_rows, Chunks chunks, Round round) {
+    count_chunks(MatchScanner(dfa, column.text), column, totals, long_rows, chunks, round);
 }

@@ -26,7 +26,7 @@ constexpr u32 MIN_STAGED = 48, MAX_STAGED = 512;
 struct Row {
     u32 index, start, end;
 
-    DEVICE static Row of(const Column& column, u32 index) {
+    DEVICE static Row of(const TextColumn& column, u32 index) {
         return {index, __ldg(column.offsets + index), __ldg(column.offsets + index + 1)};
     }
 };
@@ -61,7 +61,7 @@ struct Sink {
 };
 
 // Where the first pass leaves each row's number of matches.
-struct Tally {
+struct MatchCounts {
     u32* bits;  // whether there is any; if null, `counts` is written
     u32* counts;
     Undecided undecided;
@@ -80,7 +80,7 @@ struct Tally {
 
 // Where the second pass stores them.
 struct Matches {
-    const u32* first;  // the running sum of Tally::counts
+    const u32* first;  // the running sum of MatchCounts::counts
     u32* ends;
     u32* rows;  // null if nothing reads it
     u32 extra;
@@ -103,7 +103,7 @@ struct LongRows {
     DEVICE void add(Row row) const {
         u64 before = atomicAdd(counter, 1ull << 32 | chunks_of(row));
         list[before >> 32] = make_uint2(row.index, u32(before));
-        if (before == 0) report->raised = 1;
+        if (before == 0) report->flag = 1;
     }
 
     // How far the row's own thread goes.
@@ -123,7 +123,7 @@ struct Chunk {
     Row row;
     u32 start, end;
 
-    DEVICE Chunk(const Column& column, const LongRows& rows, const Chunks& chunks, u32 index) {
+    DEVICE Chunk(const TextColumn& column, const LongRows& rows, const Chunks& chunks, u32 index) {
         long_row = last_at_most(0, chunks.long_rows - 1, index, [&](u32 i) { return rows.list[i].y; });
         first = rows.list[long_row].y;
         row = Row::of(column, rows.list[long_row].x);
@@ -139,31 +139,31 @@ enum Round {
     GIVE_UP,
 };
 
-// What the tally is to hold for a row, or GAVE_UP.
+// What the totals are to hold for a row, or GAVE_UP.
 template <class Scanner>
-DEVICE u32 tally_row(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows, u32 index) {
+DEVICE u32 count_row(const Scanner& scanner, const TextColumn& column, const MatchCounts& totals, const LongRows& long_rows, u32 index) {
     if (index >= column.rows || !is_valid(column.validity, index)) return 0;
     Row row = Row::of(column, index);
-    Sink<false> sink{tally.max};
+    Sink<false> sink{totals.max};
     u32 until = long_rows.reach(row);
-    if (scanner.run(row, scanner.begin(row), until, sink).state == DONE) return sink.count + tally.extra;
+    if (scanner.run(row, scanner.begin(row), until, sink).state == DONE) return sink.count + totals.extra;
     if (until == row.end) return GAVE_UP;
     long_rows.add(row);
-    return tally.extra;
+    return totals.extra;
 }
 
-// Launch: any grid. Writes every word of the tally's bits or counts, and of its undecided bits.
+// Launch: any grid. Writes every word of the totals' bits or counts, and of its undecided bits.
 template <class Scanner>
-DEVICE void tally_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
+DEVICE void count_rows(const Scanner& scanner, const TextColumn& column, const MatchCounts& totals, const LongRows& long_rows) {
     for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK)
-        tally.enter(index, column.rows, tally_row(scanner, column, tally, long_rows, index));
+        totals.enter(index, column.rows, count_row(scanner, column, totals, long_rows, index));
 }
 
-// As `tally_rows`, for a scanner whose time goes by a row's length. A warp takes as long as its
+// As `count_rows`, for a scanner whose time goes by a row's length. A warp takes as long as its
 // longest row, so each block sorts a tile of rows, and its warps take like ones, the longest first.
 template <class Scanner>
-DEVICE void tally_sorted_rows(const Scanner& scanner, const Column& column, const Tally& tally, const LongRows& long_rows) {
-    if (column.rows <= gridDim.x * BLOCK || are_rows_alike(column)) return tally_rows(scanner, column, tally, long_rows);
+DEVICE void count_sorted_rows(const Scanner& scanner, const TextColumn& column, const MatchCounts& totals, const LongRows& long_rows) {
+    if (column.rows <= gridDim.x * BLOCK || are_rows_alike(column)) return count_rows(scanner, column, totals, long_rows);
     __shared__ TileOrder order;
     __shared__ u32 counts[MAX_TILE], next_group;
     u32 rounds = (column.rows - 1) / (gridDim.x * MAX_TILE) + 1;
@@ -176,17 +176,17 @@ DEVICE void tally_sorted_rows(const Scanner& scanner, const Column& column, cons
         });
         for (u32 group = warp_index(); group * 32 < tile;) {
             u32 place = order.places[group * 32 + lane_index()];
-            counts[place] = tally_row(scanner, column, tally, long_rows, first + place);
+            counts[place] = count_row(scanner, column, totals, long_rows, first + place);
             group = __shfl_sync(ALL_LANES, lane_index() == 0 ? atomicAdd(&next_group, 1u) : 0, 0);
         }
         __syncthreads();
-        for (u32 place = threadIdx.x; place < tile; place += BLOCK) tally.enter(first + place, column.rows, counts[place]);
+        for (u32 place = threadIdx.x; place < tile; place += BLOCK) totals.enter(first + place, column.rows, counts[place]);
     }
 }
 
-// Launch: a thread a chunk. Raises the report if some row needs another round.
+// Launch: a thread a chunk. Sets the report's flag if some row needs another round.
 template <class Scanner>
-DEVICE void tally_chunks(const Scanner& scanner, const Column& column, const Tally& tally,
+DEVICE void count_chunks(const Scanner& scanner, const TextColumn& column, const MatchCounts& totals,
                          const LongRows& long_rows, const Chunks& chunks, Round round) {
     u32 index = thread_index();
     if (index >= chunks.count) return;
@@ -198,8 +198,8 @@ DEVICE void tally_chunks(const Scanner& scanner, const Column& column, const Tal
         u32 frontier = chunks.frontier[chunk.long_row];
         Cursor known = chunks.earlier_exits[frontier];
         bool settled = known.is_final() || round == GIVE_UP;
-        if (index == frontier && !settled) long_rows.report->raised = 1;
-        if (index == frontier && settled && known.state != DONE) tally.undecided.add(chunk.row.index);
+        if (index == frontier && !settled) long_rows.report->flag = 1;
+        if (index == frontier && settled && known.state != DONE) totals.undecided.add(chunk.row.index);
         if (index > frontier && settled) chunks.counts[index] = 0;
         if (index <= frontier || settled) return;
 
@@ -213,7 +213,7 @@ DEVICE void tally_chunks(const Scanner& scanner, const Column& column, const Tal
     // One call site for both scans keeps the code small.
     for (int pass = warms_up ? 0 : 1; pass < 2; pass++) {
         if (pass == 1 && round != GUESS && !(entry != chunks.entries[index])) return;
-        Sink<false> sink{pass == 0 ? NONE : tally.max};
+        Sink<false> sink{pass == 0 ? NONE : totals.max};
         Cursor exit = entry.is_final() ? entry : scanner.run(chunk.row, entry, pass == 0 ? chunk.start : chunk.end, sink);
         if (pass == 1) chunks.entries[index] = entry, chunks.exits[index] = exit, chunks.counts[index] = sink.count;
         entry = exit;
@@ -237,7 +237,7 @@ DEVICE void store_staged(const Matches& matches, const u32* staged, u32 first_ro
 
 // Launch: any grid. A long row's matches may get any value here; its chunks store them later.
 template <class Scanner>
-DEVICE void store_rows(const Scanner& scanner, const Column& column, const Matches& matches, const LongRows& long_rows) {
+DEVICE void store_rows(const Scanner& scanner, const TextColumn& column, const Matches& matches, const LongRows& long_rows) {
     __shared__ u32 all_staged[WARPS][MAX_STAGED];
     u32* staged = all_staged[warp_index()];
     for (u32 index = thread_index(); index - lane_index() < column.rows; index += gridDim.x * BLOCK) {
@@ -261,7 +261,7 @@ DEVICE void store_rows(const Scanner& scanner, const Column& column, const Match
 
 // Launch: a thread a chunk.
 template <class Scanner>
-DEVICE void store_chunks(const Scanner& scanner, const Column& column, const Matches& matches,
+DEVICE void store_chunks(const Scanner& scanner, const TextColumn& column, const Matches& matches,
                          const LongRows& long_rows, const Chunks& chunks) {
     u32 index = thread_index();
     if (index >= chunks.count || chunks.counts[index] == 0) return;

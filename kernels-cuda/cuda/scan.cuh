@@ -1,7 +1,9 @@
-// Running sums in one pass: each block publishes its tile's sum, and looks back over the others'.
+// Running sums in one pass, by decoupled look-back (Merrill and Garland, 2016): each block
+// publishes its tile's sum, and looks back over those of the tiles before.
 #pragma once
 #include "common.cuh"
 
+// Sixteen loads a thread hide the latency of memory, and the tile still fits in 17 KiB.
 constexpr u32 SCAN_ITEMS = 16, SCAN_TILE = BLOCK * SCAN_ITEMS;
 // Sums stop here instead of wrapping, which tells the host that the result is too large.
 constexpr u32 SATURATED = 0x7FFFFFFF;
@@ -9,7 +11,7 @@ constexpr u64 TILE_SUM = 1ull << 32, RUNNING_SUM = 2ull << 32;
 
 struct Scan {
     u32* sums;   // count + 1: the sum of the items before each, and then of all
-    u64* tiles;  // zeroed, one for each block
+    u64* tiles;  // zeroed, one for each block; then the counter that hands out their numbers
     Report* report;
     u32 count;
 };
@@ -25,12 +27,12 @@ DEVICE u32 warp_running_sum_saturating(u32 value) {
     return value;
 }
 
-// The sum of the tiles before this block's. One warp calls it. Blocks start in order, so those
-// that it waits for are running.
-DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
-    if (lane_index() == 0) tiles[blockIdx.x] = TILE_SUM | tile_sum;
+// The sum of the tiles before tile `own`. One warp calls it. A block takes its tile's number once
+// it runs, so those that it waits for are running too.
+DEVICE u32 look_back(volatile u64* tiles, u32 own, u32 tile_sum) {
+    if (lane_index() == 0) tiles[own] = TILE_SUM | tile_sum;
     u32 before = 0;
-    for (int tile = int(blockIdx.x) - 1 - int(lane_index());; tile -= 32) {
+    for (int tile = int(own) - 1 - int(lane_index());; tile -= 32) {
         u64 status;
         do status = tile < 0 ? u64(RUNNING_SUM) : u64(tiles[tile]);
         while (__any_sync(ALL_LANES, status == 0));
@@ -39,7 +41,7 @@ DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
         before = add_saturating(before, __shfl_sync(ALL_LANES, sums, complete ? lowest_bit(complete) : 31));
         if (complete) break;
     }
-    if (lane_index() == 0) tiles[blockIdx.x] = RUNNING_SUM | add_saturating(before, tile_sum);
+    if (lane_index() == 0) tiles[own] = RUNNING_SUM | add_saturating(before, tile_sum);
     return before;
 }
 
@@ -48,9 +50,12 @@ DEVICE u32 look_back(volatile u64* tiles, u32 tile_sum) {
 // Launch: count / SCAN_TILE + 1 blocks. Sets the report's total.
 template <class Item>
 DEVICE void scan(const Scan& job, Item item) {
-    __shared__ u32 warp_sums[WARPS], tile[SCAN_TILE + SCAN_TILE / 32];
+    __shared__ u32 warp_sums[WARPS], tile[SCAN_TILE + SCAN_TILE / 32], ticket;
+    if (threadIdx.x == 0) ticket = u32(atomicAdd(job.tiles + gridDim.x, 1ull));
+    __syncthreads();
+    u32 number = ticket;
     // A warp reads and writes its items 32 at a time, but each lane sums a run of them.
-    u32 warp = warp_index(), base = blockIdx.x * SCAN_TILE + warp * 32 * SCAN_ITEMS + lane_index();
+    u32 warp = warp_index(), base = number * SCAN_TILE + warp * 32 * SCAN_ITEMS + lane_index();
     u32* across = tile + warp * 33 * SCAN_ITEMS + lane_index();
     u32* run = tile + threadIdx.x * SCAN_ITEMS + threadIdx.x * SCAN_ITEMS / 32;
     u32 values[SCAN_ITEMS] = {}, sum = 0;
@@ -71,9 +76,9 @@ DEVICE void scan(const Scan& job, Item item) {
     if (warp == 0) {
         u32 own = lane_index() < WARPS ? warp_sums[lane_index()] : 0;
         through = warp_running_sum_saturating(own);
-        u32 before = look_back(job.tiles, __shfl_sync(ALL_LANES, through, 31));
+        u32 before = look_back(job.tiles, number, __shfl_sync(ALL_LANES, through, 31));
         if (lane_index() < WARPS) warp_sums[lane_index()] = add_saturating(before, through - own);
-        if (lane_index() == 31 && blockIdx.x == gridDim.x - 1) job.report->total = add_saturating(before, through);
+        if (lane_index() == 31 && number == gridDim.x - 1) job.report->total = add_saturating(before, through);
     }
     __syncthreads();
 #pragma unroll

@@ -46,7 +46,7 @@ struct Share {
 };
 
 // Each half of the warp finds one end, by a 16-way search.
-DEVICE Share find_share(const Column& column, u32 warp, u32 share) {
+DEVICE Share find_share(const TextColumn& column, u32 warp, u32 share) {
     u32 half = lane_index() / 16, total = column.bytes + column.rows * ROW_WORK;
     u32 target = u32(min(u64(warp + half) * share, u64(total))), row = 0;
     for (u32 step = 1u << (highest_bit(column.rows) & ~3u); step; step /= 16) {
@@ -68,7 +68,7 @@ struct Window {
     bool is_ascii = true;
     u32 continuations = 0, continuations_before = 0;
 
-    DEVICE void move_to(int at, int limit, const Column& column, const NeedleFilter& filter) {
+    DEVICE void move_to(int at, int limit, const TextColumn& column, const NeedleFilter& filter) {
         start = at & ~31;
         int mine = start + 32 * lane_index();
         Stretch stretch = {};
@@ -145,7 +145,7 @@ struct LoneHits {
         count++, window.lanes_with_hits = 0;
     }
 
-    DEVICE void enter(const Column& column, const Search& job, Share share) const {
+    DEVICE void enter(const TextColumn& column, const Search& job, Share share) const {
         if (at < u32(share.from) || at >= u32(share.to)) return;
         // Rows tend to be alike, so the search mostly stays within a cache line or two.
         u32 guess = share.first + u64(share.last - share.first) * (at - share.from) / (share.to - share.from);
@@ -157,7 +157,7 @@ struct LoneHits {
 };
 
 template <Mode MODE>
-DEVICE void search(const Column& column, const Search& job) {
+DEVICE void search(const TextColumn& column, const Search& job) {
     u32 warp = thread_index() / 32;
     Share share = find_share(column, warp, job.share);
     NeedleFilter filter(job.needle);
@@ -214,10 +214,10 @@ DEVICE void search(const Column& column, const Search& job) {
 }
 
 // Launch: enough warps that their shares cover bytes + 4 * rows. The needle is not empty.
-KERNEL search_contains(Column column, Search job) { search<CONTAINS>(column, job); }
-KERNEL search_first(Column column, Search job) { search<FIRST>(column, job); }
-KERNEL search_last(Column column, Search job) { search<LAST>(column, job); }
-KERNEL search_length(Column column, Search job) { search<LENGTH>(column, job); }
+KERNEL search_contains(TextColumn column, Search job) { search<CONTAINS>(column, job); }
+KERNEL search_first(TextColumn column, Search job) { search<FIRST>(column, job); }
+KERNEL search_last(TextColumn column, Search job) { search<LAST>(column, job); }
+KERNEL search_length(TextColumn column, Search job) { search<LENGTH>(column, job); }
 
 // Puts the carries of each row in front of what the warp that ended it stored.
 // Launch: the search's grid. The warp of a row's first carry does the work.
@@ -243,13 +243,13 @@ KERNEL search_stitch(Search job, u32 rows, Mode mode) {
 }
 
 // Marks the bytes that start a character. Launch: a thread for each 32 up to the text's end, inclusive.
-KERNEL search_characters(Column column, u32* bits) {
+KERNEL search_characters(TextColumn column, u32* bits) {
     u32 at = thread_index() * 32;
     if (at <= column.bytes) bits[thread_index()] = ~Stretch::load(column.text, at).continuations();
 }
 
 // Turns the characters `start..end` of each row into its Search::bounds. One thread a row.
-KERNEL search_bounds(Column column, Ranked characters, u32 start, u32 end, uint2* bounds) {
+KERNEL search_bounds(TextColumn column, Ranked characters, u32 start, u32 end, uint2* bounds) {
     u32 row = thread_index();
     if (row >= column.rows) return;
     u32 from = __ldg(column.offsets + row), to = __ldg(column.offsets + row + 1);

@@ -23,7 +23,7 @@ pub static MODULES: &[(&str, &str)] = modules![
     "regex_groups",
     "regex_match",
     "search",
-    "splice"
+    "substitute"
 ];
 
 /// The mapping to upper case.

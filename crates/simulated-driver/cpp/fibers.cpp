@@ -129,7 +129,8 @@ void run_grid(unsigned blocks, unsigned threads, size_t shared_bytes, const std:
     constexpr size_t GUARD_BYTES = 256;
     constexpr char POISON = char(0xA5);
     std::vector<char> shared;
-    for (unsigned block = 0; block < blocks; block++) {
+    // CUDA promises no order of blocks, so take the one that is least expected.
+    for (unsigned block = blocks; block-- > 0;) {
         shared.assign(shared_bytes + GUARD_BYTES, POISON);
         position = {0, block, blocks, shared.data()};
         run_block(threads);

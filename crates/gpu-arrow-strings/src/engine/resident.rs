@@ -30,7 +30,7 @@ pub struct Resident {
 enum Place {
     Host(ArrayRef, CpuReason),
     /// Only `auto` keeps a recipe, since only it must outlive the loss of the device.
-    Gpu(Arc<gpu::Column>, Option<Arc<Recipe>>),
+    Gpu(Arc<gpu::DeviceColumn>, Option<Arc<Recipe>>),
 }
 
 impl Resident {
@@ -193,7 +193,7 @@ impl Resident {
     /// Runs `work` if every operand is on the GPU.
     fn attempt<const N: usize, T>(
         operands: [&Self; N],
-        work: impl FnOnce(&Gpu, [&gpu::Column; N]) -> GpuResult<T>,
+        work: impl FnOnce(&Gpu, [&gpu::DeviceColumn; N]) -> GpuResult<T>,
     ) -> Result<Attempt<T>> {
         let mut columns = Vec::with_capacity(N);
         for operand in operands {
@@ -210,7 +210,7 @@ impl Resident {
         operands: &[&Self],
         data_type: DataType,
         gpu_rows: usize,
-        attempt: Attempt<Result<gpu::Column, Place>>,
+        attempt: Attempt<Result<gpu::DeviceColumn, Place>>,
         step: Arc<CpuStep>,
     ) -> Result<Self> {
         let engine = &operands[0].engine;

@@ -12,7 +12,7 @@ use crate::layout::Rows;
 use crate::op::{Logic, Op};
 
 pub(crate) enum Gpu {}
-pub(crate) enum Column {}
+pub(crate) enum DeviceColumn {}
 
 impl Gpu {
     pub(crate) fn driver_is_up(_: u32) -> bool {
@@ -35,40 +35,45 @@ impl Gpu {
         match *self {}
     }
 
-    pub(crate) fn upload(&self, _: &[ArrayRef]) -> GpuResult<Column> {
+    pub(crate) fn upload(&self, _: &[ArrayRef]) -> GpuResult<DeviceColumn> {
         match *self {}
     }
 
-    pub(crate) fn download(&self, _: &Column) -> GpuResult<ArrayRef> {
+    pub(crate) fn download(&self, _: &DeviceColumn) -> GpuResult<ArrayRef> {
         match *self {}
     }
 
-    pub(crate) fn apply(&self, _: &Op, _: &Column) -> GpuResult<Answer<Column>> {
+    pub(crate) fn apply(&self, _: &Op, _: &DeviceColumn) -> GpuResult<Answer<DeviceColumn>> {
         match *self {}
     }
 
-    pub(crate) fn filter(&self, _: &Column, _: &Column) -> GpuResult<Column> {
+    pub(crate) fn filter(&self, _: &DeviceColumn, _: &DeviceColumn) -> GpuResult<DeviceColumn> {
         match *self {}
     }
 
-    pub(crate) fn combine(&self, _: Logic, _: &Column, _: &Column) -> GpuResult<Column> {
+    pub(crate) fn combine(
+        &self,
+        _: Logic,
+        _: &DeviceColumn,
+        _: &DeviceColumn,
+    ) -> GpuResult<DeviceColumn> {
         match *self {}
     }
 
-    pub(crate) fn has_value(&self, _: &Column, _: bool) -> GpuResult<bool> {
+    pub(crate) fn has_value(&self, _: &DeviceColumn, _: bool) -> GpuResult<bool> {
         match *self {}
     }
 
-    pub(crate) fn true_count(&self, _: &Column) -> GpuResult<usize> {
+    pub(crate) fn true_count(&self, _: &DeviceColumn) -> GpuResult<usize> {
         match *self {}
     }
 
-    pub(crate) fn null_count(&self, _: &Column) -> GpuResult<usize> {
+    pub(crate) fn null_count(&self, _: &DeviceColumn) -> GpuResult<usize> {
         match *self {}
     }
 }
 
-impl Column {
+impl DeviceColumn {
     pub(crate) fn len(&self) -> usize {
         match *self {}
     }

@@ -15,13 +15,13 @@ pub(super) fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(16) + 64
 }
 
-pub(crate) struct Column {
+pub(crate) struct DeviceColumn {
     pub(super) data_type: DataType,
     /// None is empty.
     pub(super) parts: Vec<Part>,
 }
 
-impl Column {
+impl DeviceColumn {
     pub(crate) fn len(&self) -> usize {
         self.parts.iter().map(|part| part.rows as usize).sum()
     }
@@ -54,10 +54,10 @@ pub(super) enum Values {
     },
 }
 
-/// A part of text as kernels see it: `Column` in `common.cuh`.
+/// A part of text as kernels see it: `TextColumn` in `common.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Text {
+pub(super) struct TextColumn {
     pub text: Address,
     pub offsets: Address,
     pub validity: Address,
@@ -71,12 +71,12 @@ impl Part {
         Self { rows: self.rows, validity: self.validity.clone(), values }
     }
 
-    pub(super) fn text(&self) -> Text {
+    pub(super) fn text(&self) -> TextColumn {
         let Values::Text { text, offsets, bytes } = &self.values else {
             unreachable!("the engine checked the column's type");
         };
         let validity = Address::of(self.validity.as_ref());
-        Text {
+        TextColumn {
             text: text.address(),
             offsets: offsets.address(),
             validity,

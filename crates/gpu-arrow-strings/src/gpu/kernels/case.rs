@@ -3,11 +3,11 @@
 use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
 
 use super::gather::{Placement, running_sums};
-use super::{OpenRows, Outcome, Signal, Undecided, offsets_grid};
-use crate::gpu::column::{Part, Text, Values, padded};
+use super::{Flag, OpenRows, Outcome, Undecided, offsets_grid};
+use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, Stream};
 use crate::op::Case;
 
 const SEGMENT: u32 = 512;
@@ -32,7 +32,7 @@ struct Resized {
     count: u32,
 }
 
-pub(super) fn convert(lane: &mut Lane, case: Case, input: &Part) -> GpuResult<Outcome> {
+pub(super) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResult<Outcome> {
     let (table, fold, first) = match case {
         Case::Upper => (UPPER, 0, b'a'),
         Case::Lower => (LOWER, 0, b'A'),
@@ -40,24 +40,28 @@ pub(super) fn convert(lane: &mut Lane, case: Case, input: &Part) -> GpuResult<Ou
     };
     let has_sigma = case == Case::Lower;
     let mapping = Mapping {
-        table: lane.table(table)?,
-        contexts: if has_sigma { lane.table(SIGMA_CONTEXTS)? } else { Address::NULL },
+        table: stream.table(table)?,
+        contexts: if has_sigma { stream.table(SIGMA_CONTEXTS)? } else { Address::NULL },
         context_count: SIGMA_CONTEXTS.len() as u32 / 4,
         fold,
         first: first.into(),
     };
     let column = input.text();
     let size = padded(column.bytes as usize);
-    let converted = lane.bytes(size)?;
-    let resized = lane.words(column.bytes.div_ceil(SEGMENT))?;
-    let open = has_sigma.then(|| lane.zeroed_bits(column.rows)).transpose()?;
-    let (signal, undecided) = (Signal::new(lane)?, Undecided::new(lane, open.as_ref()));
-    let arguments = (mapping, column, converted.address(), resized.address(), signal, undecided);
-    lane.launch("case_convert", Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32), arguments)?;
+    let converted = stream.bytes(size)?;
+    let resized = stream.words(column.bytes.div_ceil(SEGMENT))?;
+    let open = has_sigma.then(|| stream.zeroed_bits(column.rows)).transpose()?;
+    let (flag, undecided) = (Flag::new(stream)?, Undecided::new(stream, open.as_ref()));
+    let arguments = (mapping, column, converted.address(), resized.address(), flag, undecided);
+    stream.launch(
+        "case_convert",
+        Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32),
+        arguments,
+    )?;
 
     let mut part = input.clone();
-    if lane.wait()?.raised != 0 {
-        part.values = resize(lane, mapping, column, &converted, &resized)?;
+    if stream.wait()?.flag != 0 {
+        part.values = resize(stream, mapping, column, &converted, &resized)?;
     } else if let Values::Text { text, .. } = &mut part.values {
         *text = converted;
     }
@@ -66,25 +70,25 @@ pub(super) fn convert(lane: &mut Lane, case: Case, input: &Part) -> GpuResult<Ou
 
 /// Puts in the characters that change width, of which `counts` has the number in each segment.
 fn resize(
-    lane: &mut Lane,
+    stream: &mut Stream,
     mapping: Mapping,
-    column: Text,
+    column: TextColumn,
     converted: &Buffer,
     counts: &Buffer,
 ) -> GpuResult<Values> {
     let segments = column.bytes.div_ceil(SEGMENT);
-    let first = running_sums(lane, counts, segments)?;
-    let count = lane.wait()?.total;
-    let positions = lane.words(count)?;
+    let first = running_sums(stream, counts, segments)?;
+    let count = stream.wait()?.total;
+    let positions = stream.words(count)?;
     let resized = Resized { first: first.address(), positions: positions.address(), count };
-    lane.launch("case_locate", Grid::threads(segments), (mapping, column, resized))?;
-    let placed = Placement::new(lane, 2 * u64::from(count) + 1, |lane, grid, job, sources| {
-        lane.launch("case_pieces", grid, (job, sources, mapping, column, resized))
+    stream.launch("case_locate", Grid::threads(segments), (mapping, column, resized))?;
+    let placed = Placement::new(stream, 2 * u64::from(count) + 1, |stream, grid, job, sources| {
+        stream.launch("case_pieces", grid, (job, sources, mapping, column, resized))
     })?;
-    let text = placed.gather(lane, converted.address(), mapping.table)?;
-    let offsets = lane.words(column.rows + 1)?;
+    let text = placed.gather(stream, converted.address(), mapping.table)?;
+    let offsets = stream.words(column.rows + 1)?;
     let (sources, targets) = (placed.sources.address(), placed.targets.address());
     let arguments = (column, resized, sources, targets, offsets.address());
-    lane.launch("case_offsets", offsets_grid(column), arguments)?;
+    stream.launch("case_offsets", offsets_grid(column), arguments)?;
     Ok(Values::Text { text, offsets, bytes: placed.bytes })
 }

@@ -4,10 +4,10 @@ use arrow_buffer::ToByteSlice;
 
 use super::gather::{Placement, addressable};
 use super::spans::{self, NONE, Request};
-use super::{Outcome, splice};
+use super::{Outcome, substitute};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
+use crate::gpu::stream::{Grid, Stream};
 use crate::op::Finder;
 use crate::pattern::{Pattern, Piece, Template};
 
@@ -16,14 +16,14 @@ const FROM_CONSTANTS: u32 = 1 << 31;
 const GROUP: u32 = NONE;
 
 pub(super) fn replace(
-    lane: &mut Lane,
+    stream: &mut Stream,
     finder: &Finder,
     template: &Template,
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
     if let (Finder::Needle(needle), usize::MAX, Some(fixed)) = (finder, max, template.as_fixed())
-        && let Some(part) = splice::replace(lane, needle, fixed, input)?
+        && let Some(part) = substitute::replace(stream, needle, fixed, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }
@@ -35,50 +35,50 @@ pub(super) fn replace(
     };
     let pieces: Vec<u32> = template.pieces.iter().flat_map(describe).collect();
     let (pieces, constants) =
-        (lane.constant(pieces.to_byte_slice())?, lane.constant(template.text.as_bytes())?);
+        (stream.constant(pieces.to_byte_slice())?, stream.constant(template.text.as_bytes())?);
 
     let request = Request { max, row_ends: false, groups: &groups };
-    let found = spans::find(lane, finder, &request, column)?;
+    let found = spans::find(stream, finder, &request, column)?;
     if found.spans.count == 0 {
         return Ok(Outcome { part: input.clone(), undecided: Some(found.undecided) });
     }
     let stride = template.pieces.len() as u32 + 1;
     let count = u64::from(found.spans.count) * u64::from(stride) + 1;
-    let placed = Placement::new(lane, count, |lane, grid, job, sources| {
+    let placed = Placement::new(stream, count, |stream, grid, job, sources| {
         let arguments = (job, sources, found.spans, column.bytes, pieces, stride);
-        lane.launch("edit_replace_pieces", grid, arguments)
+        stream.launch("edit_replace_pieces", grid, arguments)
     })?;
-    let text = placed.gather(lane, column.text, constants)?;
-    let offsets = lane.words(column.rows + 1)?;
+    let text = placed.gather(stream, column.text, constants)?;
+    let offsets = stream.words(column.rows + 1)?;
     let arguments = (column, found.spans, placed.targets.address(), stride, offsets.address());
-    lane.launch("edit_replace_offsets", Grid::threads(column.rows + 1), arguments)?;
+    stream.launch("edit_replace_offsets", Grid::threads(column.rows + 1), arguments)?;
     let part = input.with_values(Values::Text { text, offsets, bytes: placed.bytes });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
 pub(super) fn split(
-    lane: &mut Lane,
+    stream: &mut Stream,
     finder: &Finder,
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
     if let (Finder::Needle(needle), usize::MAX) = (finder, max)
-        && let Some(part) = splice::split(lane, needle, input)?
+        && let Some(part) = substitute::split(stream, needle, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }
     let column = input.text();
-    let found = spans::find(lane, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
-    let placed = Placement::new(lane, found.spans.count.into(), |lane, grid, job, sources| {
-        lane.launch("edit_split_pieces", grid, (job, sources, found.spans, column))
+    let found = spans::find(stream, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
+    let placed = Placement::new(stream, found.spans.count.into(), |stream, grid, job, sources| {
+        stream.launch("edit_split_pieces", grid, (job, sources, found.spans, column))
     })?;
-    let items = Box::new(placed.into_strings(lane, None, column)?);
+    let items = Box::new(placed.into_strings(stream, None, column)?);
     let part = input.with_values(Values::Lists { offsets: found.first, items });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
 pub(super) fn extract(
-    lane: &mut Lane,
+    stream: &mut Stream,
     pattern: &Pattern,
     group: usize,
     input: &Part,
@@ -86,30 +86,34 @@ pub(super) fn extract(
     let column = input.text();
     let (groups, place): (&[usize], u32) = if group == 0 { (&[], NONE) } else { (&[group], 0) };
     let request = Request { max: 1, row_ends: false, groups };
-    let found = spans::find_pattern(lane, pattern, &request, column)?;
-    let validity = lane.bits(column.rows)?;
-    let placed = Placement::new(lane, column.rows.into(), |lane, grid, job, sources| {
+    let found = spans::find_pattern(stream, pattern, &request, column)?;
+    let validity = stream.bits(column.rows)?;
+    let placed = Placement::new(stream, column.rows.into(), |stream, grid, job, sources| {
         let arguments = (job, sources, found.spans, place, validity.address());
-        lane.launch("edit_extract_pieces", grid, arguments)
+        stream.launch("edit_extract_pieces", grid, arguments)
     })?;
-    let part = placed.into_strings(lane, Some(validity), column)?;
+    let part = placed.into_strings(stream, Some(validity), column)?;
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
-pub(super) fn captures(lane: &mut Lane, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+pub(super) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
     let groups: Vec<usize> = (1..pattern.searcher().groups()).collect();
     let request = Request { max: 1, row_ends: false, groups: &groups };
-    let found = spans::find_pattern(lane, pattern, &request, column)?;
+    let found = spans::find_pattern(stream, pattern, &request, column)?;
     let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;
-    let took_part = lane.bits(count)?;
-    let placed = Placement::new(lane, count.into(), |lane, grid, job, sources| {
-        lane.launch("edit_captures_pieces", grid, (job, sources, found.spans, took_part.address()))
+    let took_part = stream.bits(count)?;
+    let placed = Placement::new(stream, count.into(), |stream, grid, job, sources| {
+        stream.launch(
+            "edit_captures_pieces",
+            grid,
+            (job, sources, found.spans, took_part.address()),
+        )
     })?;
-    let items = Box::new(placed.into_strings(lane, Some(took_part), column)?);
-    let (offsets, validity) = (lane.words(column.rows + 1)?, lane.bits(column.rows)?);
+    let items = Box::new(placed.into_strings(stream, Some(took_part), column)?);
+    let (offsets, validity) = (stream.words(column.rows + 1)?, stream.bits(column.rows)?);
     let arguments = (found.spans, column.rows, offsets.address(), validity.address());
-    lane.launch("edit_captures_lists", Grid::threads(column.rows + 1), arguments)?;
+    stream.launch("edit_captures_lists", Grid::threads(column.rows + 1), arguments)?;
     let values = Values::Lists { offsets, items };
     let part = Part { rows: column.rows, validity: Some(validity), values };
     Ok(Outcome { part, undecided: Some(found.undecided) })

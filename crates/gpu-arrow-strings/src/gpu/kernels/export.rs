@@ -1,15 +1,15 @@
-//! From the device's one layout to Arrow's several. Each result lasts until the lane's next wait.
+//! From the device's one layout to Arrow's several. Each result lasts until the stream's next wait.
 
-use crate::gpu::column::Text;
+use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::Address;
+use crate::gpu::stream::{Grid, Stream};
 
 pub(in crate::gpu) const VIEW_BYTES: usize = 16;
 
 /// Signed 32-bit `values` plus `base`, each `width` bytes wide.
 pub(in crate::gpu) fn numbers(
-    lane: &mut Lane,
+    stream: &mut Stream,
     values: Address,
     count: u32,
     base: usize,
@@ -18,15 +18,19 @@ pub(in crate::gpu) fn numbers(
     if base == 0 && width == 4 {
         return Ok(values);
     }
-    let out = lane.bytes(count as usize * width)?.address();
+    let out = stream.bytes(count as usize * width)?.address();
     let arguments = (values, count, base as i64, u32::from(width == 8), out);
-    lane.launch("export_numbers", Grid::threads(count), arguments)?;
+    stream.launch("export_numbers", Grid::threads(count), arguments)?;
     Ok(out)
 }
 
 /// A view of each row, whose text is to be the data buffer of this number.
-pub(in crate::gpu) fn views(lane: &mut Lane, column: Text, buffer: usize) -> GpuResult<Address> {
-    let out = lane.bytes(column.rows as usize * VIEW_BYTES)?.address();
-    lane.launch("export_views", Grid::threads(column.rows), (column, buffer as u32, out))?;
+pub(in crate::gpu) fn views(
+    stream: &mut Stream,
+    column: TextColumn,
+    buffer: usize,
+) -> GpuResult<Address> {
+    let out = stream.bytes(column.rows as usize * VIEW_BYTES)?.address();
+    stream.launch("export_views", Grid::threads(column.rows), (column, buffer as u32, out))?;
     Ok(out)
 }

@@ -12,12 +12,12 @@ mod regex;
 mod rows;
 mod search;
 mod spans;
-mod splice;
+mod substitute;
 
-use super::column::{Part, Text, Values};
+use super::column::{Part, TextColumn, Values};
 use super::interface::{GpuError, GpuResult};
-use super::lane::{Grid, Lane};
 use super::memory::{Address, Buffer};
+use super::stream::{Grid, Stream};
 use crate::layout::Layout;
 use crate::op::Op;
 use crate::reason::CpuReason;
@@ -44,14 +44,14 @@ impl OpenRows {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Signal {
+struct Flag {
     latch: Address,
     report: Address,
 }
 
-impl Signal {
-    fn new(lane: &mut Lane) -> GpuResult<Self> {
-        Ok(Self { latch: lane.counters(1)?, report: lane.report() })
+impl Flag {
+    fn new(stream: &mut Stream) -> GpuResult<Self> {
+        Ok(Self { latch: stream.counters(1)?, report: stream.report() })
     }
 }
 
@@ -63,47 +63,52 @@ struct Undecided {
 }
 
 impl Undecided {
-    fn new(lane: &Lane, bits: Option<&Buffer>) -> Self {
-        Self { bits: Address::of(bits), report: lane.report() }
+    fn new(stream: &Stream, bits: Option<&Buffer>) -> Self {
+        Self { bits: Address::of(bits), report: stream.report() }
     }
 }
 
 /// Queues `op` on a part of text. Its last kernels may still be running when this returns, but
 /// none that can leave a row undecided.
-pub(super) fn apply(lane: &mut Lane, op: &Op, input: &Part, layout: Layout) -> GpuResult<Outcome> {
-    let mut outcome = launch(lane, op, input).map_err(|error| match error {
+pub(super) fn apply(
+    stream: &mut Stream,
+    op: &Op,
+    input: &Part,
+    layout: Layout,
+) -> GpuResult<Outcome> {
+    let mut outcome = launch(stream, op, input).map_err(|error| match error {
         // Too much text for one part is too much for 32-bit offsets, but not for the other layouts.
         GpuError::Call(_) if layout != Layout::Utf8 => GpuError::Declined(CpuReason::RowTooLarge),
         other => other,
     })?;
-    outcome.undecided.take_if(|open| open.reason == CpuReason::WorkLimit && !lane.left_undecided);
+    outcome.undecided.take_if(|open| open.reason == CpuReason::WorkLimit && !stream.left_undecided);
     Ok(outcome)
 }
 
-fn launch(lane: &mut Lane, op: &Op, input: &Part) -> GpuResult<Outcome> {
+fn launch(stream: &mut Stream, op: &Op, input: &Part) -> GpuResult<Outcome> {
     let decided = |values| Outcome { part: input.with_values(values), undecided: None };
     let numbers = |data| decided(Values::Numbers { data, width: 4 });
     Ok(match op {
-        Op::Case(case) => case::convert(lane, *case, input)?,
-        Op::CharLength => numbers(search::char_length(lane, input.text())?),
-        Op::Find(find) => numbers(search::find(lane, find, input.text())?),
+        Op::Case(case) => case::convert(stream, *case, input)?,
+        Op::CharLength => numbers(search::char_length(stream, input.text())?),
+        Op::Find(find) => numbers(search::find(stream, find, input.text())?),
         Op::HasLiteral(literal) => {
-            decided(Values::Bits(search::has_literal(lane, literal, input.text())?))
+            decided(Values::Bits(search::has_literal(stream, literal, input.text())?))
         }
-        Op::IsMatch(pattern) => regex::is_match(lane, pattern, input)?,
-        Op::Like { lowered, .. } => launch(lane, &Op::is_match(lowered), input)?,
-        Op::Count(finder) => spans::count(lane, finder, input)?,
+        Op::IsMatch(pattern) => regex::is_match(stream, pattern, input)?,
+        Op::Like { lowered, .. } => launch(stream, &Op::is_match(lowered), input)?,
+        Op::Count(finder) => spans::count(stream, finder, input)?,
         Op::Replace { finder, template, max } => {
-            edit::replace(lane, finder, template, *max, input)?
+            edit::replace(stream, finder, template, *max, input)?
         }
-        Op::Split { finder, max } => edit::split(lane, finder, *max, input)?,
-        Op::Extract { pattern, group } => edit::extract(lane, pattern, *group, input)?,
-        Op::Captures(pattern) => edit::captures(lane, pattern, input)?,
+        Op::Split { finder, max } => edit::split(stream, finder, *max, input)?,
+        Op::Extract { pattern, group } => edit::extract(stream, pattern, *group, input)?,
+        Op::Captures(pattern) => edit::captures(stream, pattern, input)?,
     })
 }
 
 /// For a kernel whose threads each take `OFFSETS` of the column's offsets.
-fn offsets_grid(column: Text) -> Grid {
+fn offsets_grid(column: TextColumn) -> Grid {
     const OFFSETS: u32 = 4;
     Grid::threads(column.rows / OFFSETS + 1)
 }

@@ -2,10 +2,10 @@
 
 use super::rows::{Cut, Scanner};
 use super::search::Needle;
-use crate::gpu::column::Text;
+use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, Stream};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -16,10 +16,10 @@ pub(super) struct HitScanner {
 }
 
 /// A bit for each byte at which the needle starts.
-pub(super) fn mark(lane: &mut Lane, needle: &str, column: Text) -> GpuResult<Buffer> {
-    let (needle, hits) = (Needle::floating(lane, needle)?, lane.bits(column.bytes + 1)?);
+pub(super) fn mark(stream: &mut Stream, needle: &str, column: TextColumn) -> GpuResult<Buffer> {
+    let (needle, hits) = (Needle::floating(stream, needle)?, stream.bits(column.bytes + 1)?);
     let grid = Grid::threads(column.bytes / 32 + 1);
-    lane.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
+    stream.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
     Ok(hits)
 }
 
@@ -41,7 +41,7 @@ pub(super) fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
     Scanner {
         argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
         shared_bytes: 0,
-        tally: ["occurrences_tally_rows", "occurrences_tally_chunks"],
+        count: ["occurrences_count_rows", "occurrences_count_chunks"],
         store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),
         cut: Cut { threshold: 16384, chunk, warm_up },
     }

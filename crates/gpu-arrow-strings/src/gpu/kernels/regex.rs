@@ -2,10 +2,10 @@
 
 use super::rows::{Cut, Scanner, Wanted};
 use super::{OpenRows, Outcome, masks};
-use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::lane::{Lane, MAX_SHARED_BYTES};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{MAX_SHARED_BYTES, Stream};
 use crate::op::Logic;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::Table;
@@ -30,11 +30,11 @@ pub(super) struct Dfa {
 }
 
 impl Dfa {
-    pub(super) fn new(lane: &mut Lane, table: &Table) -> GpuResult<Self> {
-        let wide_symbols = table.wide_symbols.as_ref().map(|blob| lane.blob(blob)).transpose()?;
+    pub(super) fn new(stream: &mut Stream, table: &Table) -> GpuResult<Self> {
+        let wide_symbols = table.wide_symbols.as_ref().map(|blob| stream.blob(blob)).transpose()?;
         let size = table.blob.bytes.len().next_multiple_of(16);
         Ok(Self {
-            table: lane.blob(&table.blob)?,
+            table: stream.blob(&table.blob)?,
             wide_symbols: wide_symbols.unwrap_or(Address::NULL),
             shared_bytes: if size <= (MAX_SHARED_BYTES - SORTING_BYTES) as usize {
                 size as u32
@@ -51,53 +51,61 @@ impl Dfa {
     }
 
     /// Finds the ends of matches.
-    pub(super) fn end_scanner(mut self, column: Text) -> Scanner<Self> {
+    pub(super) fn end_scanner(mut self, column: TextColumn) -> Scanner<Self> {
         // No direct table of ends is this large.
         if self.shared_bytes + STAGING_BYTES > MAX_SHARED_BYTES {
             self.shared_bytes = 0;
         }
         Scanner {
-            tally: ["regex_ends_tally_rows", "regex_ends_tally_chunks"],
+            count: ["regex_ends_count_rows", "regex_ends_count_chunks"],
             store: Some(["regex_ends_store_rows", "regex_ends_store_chunks"]),
             ..self.match_scanner(column)
         }
     }
 
-    fn match_scanner(self, column: Text) -> Scanner<Self> {
+    fn match_scanner(self, column: TextColumn) -> Scanner<Self> {
         // A row is long once its thread would take about as long as all the others together.
         let threshold = (column.bytes / 30_000).clamp(2048, 16384);
         Scanner {
             argument: self,
             shared_bytes: self.shared_bytes,
-            tally: ["regex_match_tally_rows", "regex_match_tally_chunks"],
+            count: ["regex_match_count_rows", "regex_match_count_chunks"],
             store: None,
             cut: Cut { threshold, chunk: 480, warm_up: 60 },
         }
     }
 }
 
-pub(super) fn is_match(lane: &mut Lane, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+pub(super) fn is_match(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
     let exact = pattern.automata().matcher().is_some_and(|matcher| matcher.exact);
     let (bits, open) = match exact {
-        true => run_matcher(lane, pattern, input.text())
+        true => run_matcher(stream, pattern, input.text())
             .map(|(bits, gave_up)| (bits, OpenRows::at_work_limit(gave_up)))?,
-        false => filter(lane, pattern, input.text()).map(|open| (open.bits.clone(), open))?,
+        false => filter(stream, pattern, input.text()).map(|open| (open.bits.clone(), open))?,
     };
     Ok(Outcome { part: input.with_values(Values::Bits(bits)), undecided: Some(open) })
 }
 
 /// The rows that may hold a match.
-pub(super) fn filter(lane: &mut Lane, pattern: &Pattern, column: Text) -> GpuResult<OpenRows> {
-    let (passed, gave_up) = run_matcher(lane, pattern, column)?;
-    let bits = masks::combine_bits(lane, Logic::Or, &passed, &gave_up, column.rows)?;
+pub(super) fn filter(
+    stream: &mut Stream,
+    pattern: &Pattern,
+    column: TextColumn,
+) -> GpuResult<OpenRows> {
+    let (passed, gave_up) = run_matcher(stream, pattern, column)?;
+    let bits = masks::combine_bits(stream, Logic::Or, &passed, &gave_up, column.rows)?;
     Ok(OpenRows { bits, reason: CpuReason::PassedFilter })
 }
 
 /// The rows that the matcher accepts, and those on which it gave up.
-fn run_matcher(lane: &mut Lane, pattern: &Pattern, column: Text) -> GpuResult<(Buffer, Buffer)> {
+fn run_matcher(
+    stream: &mut Stream,
+    pattern: &Pattern,
+    column: TextColumn,
+) -> GpuResult<(Buffer, Buffer)> {
     let matcher = pattern.automata().matcher();
     let matcher = matcher.ok_or(GpuError::Declined(CpuReason::PatternTooLarge))?;
-    let scanner = Dfa::new(lane, &matcher.table)?.match_scanner(column);
-    let tallied = scanner.tally(lane, column, Wanted::Bits)?;
-    Ok((tallied.values, tallied.undecided))
+    let scanner = Dfa::new(stream, &matcher.table)?.match_scanner(column);
+    let counted = scanner.count(stream, column, Wanted::Bits)?;
+    Ok((counted.values, counted.undecided))
 }

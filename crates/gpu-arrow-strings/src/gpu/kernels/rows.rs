@@ -1,11 +1,11 @@
-//! Running a scanner over every row: a pass that tallies the matches, and one that stores them.
+//! Running a scanner over every row: a pass that counts the matches, and one that stores them.
 
 use super::Undecided;
 use super::gather::running_sums;
-use crate::gpu::column::Text;
+use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, Stream};
 
 /// Long rows that are not settled after this many rounds go to the CPU.
 const MAX_ROUNDS: u32 = 40;
@@ -16,7 +16,7 @@ pub(super) struct Scanner<A> {
     pub argument: A,
     pub shared_bytes: u32,
     /// For rows, and for the chunks of long rows.
-    pub tally: [&'static str; 2],
+    pub count: [&'static str; 2],
     pub store: Option<[&'static str; 2]>,
     pub cut: Cut,
 }
@@ -30,7 +30,7 @@ pub(super) struct Cut {
     pub warm_up: u32,
 }
 
-/// What a tally gives.
+/// What counting gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
     Bits,
@@ -44,7 +44,7 @@ pub(super) enum Wanted {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Tally {
+struct MatchCounts {
     bits: Address,
     counts: Address,
     undecided: Undecided,
@@ -92,7 +92,7 @@ enum Round {
     GiveUp,
 }
 
-pub(super) struct Tallied {
+pub(super) struct Counted {
     /// What was wanted.
     pub values: Buffer,
     /// The last of the running sums.
@@ -106,82 +106,82 @@ pub(super) struct Tallied {
 }
 
 impl<A: Copy> Scanner<A> {
-    pub(super) fn tally(
+    pub(super) fn count(
         &self,
-        lane: &mut Lane,
-        column: Text,
+        stream: &mut Stream,
+        column: TextColumn,
         wanted: Wanted,
-    ) -> GpuResult<Tallied> {
-        let undecided = lane.bits(column.rows)?;
+    ) -> GpuResult<Counted> {
+        let undecided = stream.bits(column.rows)?;
         let (mut values, max, extra) = match wanted {
-            Wanted::Bits => (lane.bits(column.rows)?, 1, 0),
-            Wanted::Counts => (lane.words(column.rows)?, u32::MAX, 0),
-            Wanted::Sums { max, row_ends } => (lane.words(column.rows)?, max, row_ends.into()),
+            Wanted::Bits => (stream.bits(column.rows)?, 1, 0),
+            Wanted::Counts => (stream.words(column.rows)?, u32::MAX, 0),
+            Wanted::Sums { max, row_ends } => (stream.words(column.rows)?, max, row_ends.into()),
         };
-        let tally = Tally {
+        let totals = MatchCounts {
             bits: Address::of((wanted == Wanted::Bits).then_some(&values)),
             counts: values.address(),
-            undecided: Undecided::new(lane, Some(&undecided)),
+            undecided: Undecided::new(stream, Some(&undecided)),
             max,
             extra,
         };
-        let list = lane.words(2 * (column.bytes / self.cut.threshold))?;
-        let (counter, report) = (lane.counters(1)?, lane.report());
+        let list = stream.words(2 * (column.bytes / self.cut.threshold))?;
+        let (counter, report) = (stream.counters(1)?, stream.report());
         let long_rows = LongRows { counter, list: list.address(), report, cut: self.cut };
         let grid = Grid::looping(column.rows).sharing(self.shared_bytes);
-        lane.launch(self.tally[0], grid, (self.argument, column, tally, long_rows))?;
+        stream.launch(self.count[0], grid, (self.argument, column, totals, long_rows))?;
 
         // Most columns have no long row, so the sums are queued before that is known.
-        let sum_and_wait = |lane: &mut Lane| -> GpuResult<_> {
+        let sum_and_wait = |stream: &mut Stream| -> GpuResult<_> {
             let summed = matches!(wanted, Wanted::Sums { .. });
-            let sums = summed.then(|| running_sums(lane, &values, column.rows)).transpose()?;
-            Ok((sums, lane.wait()?))
+            let sums = summed.then(|| running_sums(stream, &values, column.rows)).transpose()?;
+            Ok((sums, stream.wait()?))
         };
-        let (mut sums, mut report) = sum_and_wait(lane)?;
+        let (mut sums, mut report) = sum_and_wait(stream)?;
         let (mut chunks, mut buffers) = (None, vec![list]);
-        if report.raised != 0 {
-            chunks = Some(self.tally_long_rows(lane, column, tally, long_rows, &mut buffers)?);
-            (sums, report) = sum_and_wait(lane)?;
+        if report.flag != 0 {
+            chunks = Some(self.count_long_rows(stream, column, totals, long_rows, &mut buffers)?);
+            (sums, report) = sum_and_wait(stream)?;
         }
         values = sums.unwrap_or(values);
         let total = report.total;
-        Ok(Tallied { values, total, undecided, extra, long_rows, chunks, _buffers: buffers })
+        Ok(Counted { values, total, undecided, extra, long_rows, chunks, _buffers: buffers })
     }
 
-    /// Writes the end of each match that was tallied, and its row unless `rows` is null.
+    /// Writes the end of each match that was counted, and its row unless `rows` is null.
     pub(super) fn store(
         &self,
-        lane: &mut Lane,
-        column: Text,
-        tallied: &Tallied,
+        stream: &mut Stream,
+        column: TextColumn,
+        counted: &Counted,
         ends: Address,
         rows: Address,
     ) -> GpuResult<()> {
         let [for_rows, for_chunks] = self.store.expect("this scanner reports where matches end");
-        if tallied.total == 0 {
+        if counted.total == 0 {
             return Ok(());
         }
-        let matches = Matches { first: tallied.values.address(), ends, rows, extra: tallied.extra };
+        let matches = Matches { first: counted.values.address(), ends, rows, extra: counted.extra };
         let grid = Grid::looping(column.rows).sharing(self.shared_bytes);
-        lane.launch(for_rows, grid, (self.argument, column, matches, tallied.long_rows))?;
-        let Some(chunks) = tallied.chunks else { return Ok(()) };
+        stream.launch(for_rows, grid, (self.argument, column, matches, counted.long_rows))?;
+        let Some(chunks) = counted.chunks else { return Ok(()) };
         let grid = Grid::threads(chunks.count).sharing(self.shared_bytes);
-        lane.launch(for_chunks, grid, (self.argument, column, matches, tallied.long_rows, chunks))
+        stream.launch(for_chunks, grid, (self.argument, column, matches, counted.long_rows, chunks))
     }
 
-    fn tally_long_rows(
+    fn count_long_rows(
         &self,
-        lane: &mut Lane,
-        column: Text,
-        tally: Tally,
+        stream: &mut Stream,
+        column: TextColumn,
+        totals: MatchCounts,
         long_rows: LongRows,
         buffers: &mut Vec<Buffer>,
     ) -> GpuResult<Chunks> {
-        let counter = lane.read(long_rows.counter, 8)?.typed_data::<u64>()[0];
+        let counter = stream.read(long_rows.counter, 8)?.typed_data::<u64>()[0];
         let (rows, count) = ((counter >> 32) as u32, counter as u32);
-        let counts = lane.words(count)?;
+        let counts = stream.words(count)?;
         let mut cursors = || {
-            let buffer = lane.words(count * CURSOR_WORDS)?;
+            let buffer = stream.words(count * CURSOR_WORDS)?;
             buffers.push(buffer.clone());
             Ok(buffer.address())
         };
@@ -196,28 +196,28 @@ impl<A: Copy> Scanner<A> {
             count,
         };
         let grid = Grid::threads(count);
-        let scan = |lane: &mut Lane, chunks, round: Round| {
-            let arguments = (self.argument, column, tally, long_rows, chunks, round);
-            lane.launch(self.tally[1], grid.sharing(self.shared_bytes), arguments)
+        let scan = |stream: &mut Stream, chunks, round: Round| {
+            let arguments = (self.argument, column, totals, long_rows, chunks, round);
+            stream.launch(self.count[1], grid.sharing(self.shared_bytes), arguments)
         };
-        scan(lane, chunks, Round::Guess)?;
+        scan(stream, chunks, Round::Guess)?;
         for number in 1..=MAX_ROUNDS {
-            chunks.frontier = lane.filled(0xFF, rows as usize * 4)?.address();
-            lane.launch("chunks_check", grid, (column, long_rows, chunks))?;
+            chunks.frontier = stream.filled(0xFF, rows as usize * 4)?.address();
+            stream.launch("chunks_check", grid, (column, long_rows, chunks))?;
             let round = match number {
                 MAX_ROUNDS => Round::GiveUp,
                 _ if number % 3 == 0 => Round::Reseed,
                 _ => Round::Follow,
             };
-            scan(lane, chunks, round)?;
-            if lane.wait()?.raised == 0 {
+            scan(stream, chunks, round)?;
+            if stream.wait()?.flag == 0 {
                 break;
             }
         }
-        let first = running_sums(lane, &counts, count)?;
+        let first = running_sums(stream, &counts, count)?;
         chunks.first = first.address();
         buffers.extend([counts, first]);
-        lane.launch("chunks_total", Grid::threads(rows), (column, tally, long_rows, chunks))?;
+        stream.launch("chunks_total", Grid::threads(rows), (column, totals, long_rows, chunks))?;
         Ok(chunks)
     }
 }

@@ -1,10 +1,10 @@
 //! Looking for one occurrence of a literal, and counting characters.
 
 use super::masks::{Ranked, rank_bits};
-use crate::gpu::column::Text;
+use crate::gpu::column::TextColumn;
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::lane::{BLOCK, Grid, Lane, WARPS};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{BLOCK, Grid, Stream, WARPS};
 use crate::op::Find;
 use crate::pattern::{Anchor, Literal};
 use crate::reason::CpuReason;
@@ -26,14 +26,14 @@ pub(super) struct Needle {
 
 impl Needle {
     /// For comparing at one place in each row.
-    fn anchored(lane: &mut Lane, text: &str) -> GpuResult<Self> {
+    fn anchored(stream: &mut Stream, text: &str) -> GpuResult<Self> {
         let length = text.len().try_into().map_err(|_| too_large())?;
-        Ok(Self { words: lane.constant(text.as_bytes())?, length })
+        Ok(Self { words: stream.constant(text.as_bytes())?, length })
     }
 
     /// For comparing everywhere.
-    pub(super) fn floating(lane: &mut Lane, text: &str) -> GpuResult<Self> {
-        if text.len() > MAX_NEEDLE_BYTES { Err(too_large()) } else { Self::anchored(lane, text) }
+    pub(super) fn floating(stream: &mut Stream, text: &str) -> GpuResult<Self> {
+        if text.len() > MAX_NEEDLE_BYTES { Err(too_large()) } else { Self::anchored(stream, text) }
     }
 }
 
@@ -60,63 +60,67 @@ struct Search {
     share: u32,
 }
 
-pub(super) fn has_literal(lane: &mut Lane, literal: &Literal, column: Text) -> GpuResult<Buffer> {
+pub(super) fn has_literal(
+    stream: &mut Stream,
+    literal: &Literal,
+    column: TextColumn,
+) -> GpuResult<Buffer> {
     let anchors: u32 = match literal.anchor {
         Anchor::Nowhere if !literal.text.is_empty() => {
-            let needle = Needle::floating(lane, &literal.text)?;
-            return search(lane, Mode::Contains, needle, Address::NULL, column);
+            let needle = Needle::floating(stream, &literal.text)?;
+            return search(stream, Mode::Contains, needle, Address::NULL, column);
         }
         Anchor::Nowhere | Anchor::Start => 1,
         Anchor::End => 2,
         Anchor::Both => 3,
     };
     let anchors = anchors | u32::from(literal.before_final_newline) << 2;
-    let (needle, bits) = (Needle::anchored(lane, &literal.text)?, lane.bits(column.rows)?);
+    let (needle, bits) = (Needle::anchored(stream, &literal.text)?, stream.bits(column.rows)?);
     let arguments = (column, needle, anchors, bits.address());
     let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), "anchored_short_rows");
     if column.bytes / column.rows < SHORT_ROW_BYTES
-        && column.rows > lane.resident_blocks(short)? * BLOCK
+        && column.rows > stream.resident_blocks(short)? * BLOCK
     {
-        lane.launch(short, shared_out, arguments)?;
+        stream.launch(short, shared_out, arguments)?;
     } else {
-        lane.launch("anchored_rows", Grid::threads(column.rows), arguments)?;
+        stream.launch("anchored_rows", Grid::threads(column.rows), arguments)?;
     }
     Ok(bits)
 }
 
-pub(super) fn char_length(lane: &mut Lane, column: Text) -> GpuResult<Buffer> {
-    search(lane, Mode::Length, Needle::default(), Address::NULL, column)
+pub(super) fn char_length(stream: &mut Stream, column: TextColumn) -> GpuResult<Buffer> {
+    search(stream, Mode::Length, Needle::default(), Address::NULL, column)
 }
 
-pub(super) fn find(lane: &mut Lane, find: &Find, column: Text) -> GpuResult<Buffer> {
+pub(super) fn find(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuResult<Buffer> {
     let mode = if find.last { Mode::Last } else { Mode::First };
     let clamped = |position: usize| u32::try_from(position).unwrap_or(u32::MAX);
     let (start, end) = (clamped(find.start), find.end.map_or(u32::MAX, clamped));
     let grid = Grid::threads(column.rows);
     if find.needle.is_empty() {
-        let lengths = char_length(lane, column)?;
-        lane.launch("search_empty", grid, (lengths.address(), column.rows, start, end, mode))?;
+        let lengths = char_length(stream, column)?;
+        stream.launch("search_empty", grid, (lengths.address(), column.rows, start, end, mode))?;
         return Ok(lengths);
     }
-    let (needle, mut bounds) = (Needle::floating(lane, &find.needle)?, Address::NULL);
+    let (needle, mut bounds) = (Needle::floating(stream, &find.needle)?, Address::NULL);
     if (start, end) != (0, u32::MAX) {
-        let bits = lane.bits(column.bytes + 1)?;
+        let bits = stream.bits(column.bytes + 1)?;
         let words = Grid::threads(column.bytes / 32 + 1);
-        lane.launch("search_characters", words, (column, bits.address()))?;
-        let ranks = rank_bits(lane, &bits, column.bytes)?;
+        stream.launch("search_characters", words, (column, bits.address()))?;
+        let ranks = rank_bits(stream, &bits, column.bytes)?;
         let characters = Ranked { bits: bits.address(), ranks: ranks.address() };
-        bounds = lane.words(2 * column.rows)?.address();
-        lane.launch("search_bounds", grid, (column, characters, start, end, bounds))?;
+        bounds = stream.words(2 * column.rows)?.address();
+        stream.launch("search_bounds", grid, (column, characters, start, end, bounds))?;
     }
-    search(lane, mode, needle, bounds, column)
+    search(stream, mode, needle, bounds, column)
 }
 
 fn search(
-    lane: &mut Lane,
+    stream: &mut Stream,
     mode: Mode,
     needle: Needle,
     bounds: Address,
-    column: Text,
+    column: TextColumn,
 ) -> GpuResult<Buffer> {
     let kernel = match mode {
         Mode::Contains => "search_contains",
@@ -125,16 +129,16 @@ fn search(
         Mode::Length => "search_length",
     };
     let work = column.bytes + column.rows * ROW_WORK;
-    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(lane.resident_blocks(kernel)?);
+    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(stream.resident_blocks(kernel)?);
     let (results, carries) = match mode {
-        Mode::Contains => (lane.zeroed_bits(column.rows)?, Address::NULL),
-        _ => (lane.words(column.rows)?, lane.words(blocks * WARPS * CARRY_WORDS)?.address()),
+        Mode::Contains => (stream.zeroed_bits(column.rows)?, Address::NULL),
+        _ => (stream.words(column.rows)?, stream.words(blocks * WARPS * CARRY_WORDS)?.address()),
     };
     let share = work.div_ceil(blocks * WARPS);
     let job = Search { needle, bounds, results: results.address(), carries, share };
-    lane.launch(kernel, Grid::blocks(blocks), (column, job))?;
+    stream.launch(kernel, Grid::blocks(blocks), (column, job))?;
     if mode != Mode::Contains {
-        lane.launch("search_stitch", Grid::blocks(blocks), (job, column.rows, mode))?;
+        stream.launch("search_stitch", Grid::blocks(blocks), (job, column.rows, mode))?;
     }
     Ok(results)
 }

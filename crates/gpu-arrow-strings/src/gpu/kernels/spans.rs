@@ -7,10 +7,10 @@ use super::occurrences::{hit_scanner, mark};
 use super::regex::{self, Dfa};
 use super::rows::{Scanner, Wanted};
 use super::{OpenRows, Outcome, Undecided};
-use crate::gpu::column::{Part, Text, Values};
+use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, Stream};
 use crate::op::Finder;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::{GroupTable, Table};
@@ -57,50 +57,50 @@ struct Groups {
     saves_at: u32,
 }
 
-pub(super) fn count(lane: &mut Lane, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
+pub(super) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
-    let tallied = match finder {
+    let counted = match finder {
         Finder::Needle(needle) => {
-            let hits = mark(lane, needle, column)?;
-            hit_scanner(needle.as_bytes(), hits.address()).tally(lane, column, Wanted::Counts)?
+            let hits = mark(stream, needle, column)?;
+            hit_scanner(needle.as_bytes(), hits.address()).count(stream, column, Wanted::Counts)?
         }
         Finder::Pattern(pattern) => {
             let Some(ends) = pattern.automata().ends() else {
-                let undecided = Some(regex::filter(lane, pattern, column)?);
-                let data = lane.filled(0, column.rows as usize * 4)?;
+                let undecided = Some(regex::filter(stream, pattern, column)?);
+                let data = stream.filled(0, column.rows as usize * 4)?;
                 let part = input.with_values(Values::Numbers { data, width: 4 });
                 return Ok(Outcome { part, undecided });
             };
-            Dfa::new(lane, ends)?.end_scanner(column).tally(lane, column, Wanted::Counts)?
+            Dfa::new(stream, ends)?.end_scanner(column).count(stream, column, Wanted::Counts)?
         }
     };
     Ok(Outcome {
-        part: input.with_values(Values::Numbers { data: tallied.values, width: 4 }),
-        undecided: Some(OpenRows::at_work_limit(tallied.undecided)),
+        part: input.with_values(Values::Numbers { data: counted.values, width: 4 }),
+        undecided: Some(OpenRows::at_work_limit(counted.undecided)),
     })
 }
 
 pub(super) fn find(
-    lane: &mut Lane,
+    stream: &mut Stream,
     finder: &Finder,
     request: &Request,
-    column: Text,
+    column: TextColumn,
 ) -> GpuResult<Found> {
     match finder {
-        Finder::Pattern(pattern) => find_pattern(lane, pattern, request, column),
+        Finder::Pattern(pattern) => find_pattern(stream, pattern, request, column),
         Finder::Needle(needle) => {
-            let hits = mark(lane, needle, column)?;
+            let hits = mark(stream, needle, column)?;
             let scanner = hit_scanner(needle.as_bytes(), hits.address());
-            find_ends(lane, &scanner, request, Some(needle.len()), column)
+            find_ends(stream, &scanner, request, Some(needle.len()), column)
         }
     }
 }
 
 pub(super) fn find_pattern(
-    lane: &mut Lane,
+    stream: &mut Stream,
     pattern: &Pattern,
     request: &Request,
-    column: Text,
+    column: TextColumn,
 ) -> GpuResult<Found> {
     let automata = pattern.automata();
     let length = automata.match_length();
@@ -114,23 +114,24 @@ pub(super) fn find_pattern(
     };
     let Some((ends, backward, groups)) = tables() else {
         // The rows that cannot match are answered as such, and the CPU takes the others.
-        let undecided = regex::filter(lane, pattern, column)?;
+        let undecided = regex::filter(stream, pattern, column)?;
         let nothing = Request { max: 0, ..*request };
-        let found = find_ends(lane, &hit_scanner(b" ", Address::NULL), &nothing, Some(1), column)?;
+        let found =
+            find_ends(stream, &hit_scanner(b" ", Address::NULL), &nothing, Some(1), column)?;
         return Ok(Found { undecided, ..found });
     };
-    let scanner = Dfa::new(lane, ends)?.end_scanner(column);
-    let mut found = find_ends(lane, &scanner, request, length, column)?;
+    let scanner = Dfa::new(stream, ends)?.end_scanner(column);
+    let mut found = find_ends(stream, &scanner, request, length, column)?;
     let Some(backward) = backward.filter(|_| found.spans.count > 0) else { return Ok(found) };
 
-    let dfa = Dfa::new(lane, backward)?;
+    let dfa = Dfa::new(stream, backward)?;
     let grid = Grid::looping(found.spans.count).sharing(dfa.shared_bytes);
     if length.is_none() {
-        let starts = lane.words(found.spans.count).map(|buffer| lane.hold_buffer(buffer))?;
+        let starts = stream.words(found.spans.count).map(|buffer| stream.hold_buffer(buffer))?;
         let anchored = u32::from(automata.is_anchored());
-        let undecided = Undecided::new(lane, Some(&found.undecided.bits));
+        let undecided = Undecided::new(stream, Some(&found.undecided.bits));
         let arguments = (dfa, column, found.spans, anchored, starts, undecided);
-        lane.launch("regex_groups_starts", grid, arguments)?;
+        stream.launch("regex_groups_starts", grid, arguments)?;
         found.spans.starts = starts;
     }
     if let Some(table) = groups {
@@ -139,16 +140,20 @@ pub(super) fn find_pattern(
             places[2 * group..][..2].copy_from_slice(&[place, place + 1]);
         }
         let table = Groups {
-            words: lane.blob(&table.blob)?,
-            places: lane.constant(places.to_byte_slice())?,
+            words: stream.blob(&table.blob)?,
+            places: stream.constant(places.to_byte_slice())?,
             columns: table.columns,
             saves_at: table.saves_at,
         };
         let ranges = addressable(u64::from(found.spans.count) * request.groups.len() as u64)?;
-        let ranges = lane.bytes(ranges as usize * 8).map(|buffer| lane.hold_buffer(buffer))?;
+        let ranges = stream.bytes(ranges as usize * 8).map(|buffer| stream.hold_buffer(buffer))?;
         let steps = (column.bytes / 16) as usize + found.spans.count as usize + 1;
-        let trail = lane.bytes(steps * 2)?.address();
-        lane.launch("regex_groups_walk", grid, (dfa, column, found.spans, table, trail, ranges))?;
+        let trail = stream.bytes(steps * 2)?.address();
+        stream.launch(
+            "regex_groups_walk",
+            grid,
+            (dfa, column, found.spans, table, trail, ranges),
+        )?;
         found.spans.groups = ranges;
     }
     Ok(found)
@@ -156,29 +161,30 @@ pub(super) fn find_pattern(
 
 /// `length` is that of every match, if they have but one.
 fn find_ends<A: Copy>(
-    lane: &mut Lane,
+    stream: &mut Stream,
     scanner: &Scanner<A>,
     request: &Request,
     length: Option<usize>,
-    column: Text,
+    column: TextColumn,
 ) -> GpuResult<Found> {
     let max = request.max.try_into().unwrap_or(u32::MAX);
-    let tallied = scanner.tally(lane, column, Wanted::Sums { max, row_ends: request.row_ends })?;
-    let count = addressable(tallied.total.into())?;
-    let ends = lane.words(count).map(|buffer| lane.hold_buffer(buffer))?;
+    let counted =
+        scanner.count(stream, column, Wanted::Sums { max, row_ends: request.row_ends })?;
+    let count = addressable(counted.total.into())?;
+    let ends = stream.words(count).map(|buffer| stream.hold_buffer(buffer))?;
     let needs_rows = request.row_ends || length.is_none() || !request.groups.is_empty();
-    let rows = needs_rows.then(|| lane.words(count)).transpose()?;
+    let rows = needs_rows.then(|| stream.words(count)).transpose()?;
     let spans = Spans {
-        first: tallied.values.address(),
+        first: counted.values.address(),
         starts: ends,
         ends,
-        rows: rows.map_or(Address::NULL, |buffer| lane.hold_buffer(buffer)),
+        rows: rows.map_or(Address::NULL, |buffer| stream.hold_buffer(buffer)),
         groups: Address::NULL,
         count,
         length: length.unwrap_or(0) as u32,
         group_count: request.groups.len() as u32,
     };
-    scanner.store(lane, column, &tallied, spans.ends, spans.rows)?;
-    let undecided = OpenRows::at_work_limit(tallied.undecided);
-    Ok(Found { spans, first: tallied.values, undecided })
+    scanner.store(stream, column, &counted, spans.ends, spans.rows)?;
+    let undecided = OpenRows::at_work_limit(counted.undecided);
+    Ok(Found { spans, first: counted.values, undecided })
 }

@@ -5,7 +5,7 @@ use arrow_buffer::{NullBuffer, NullBufferBuilder};
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::Writer;
+use crate::gpu::stream::Writer;
 use crate::layout::Rows;
 
 /// Slices of consecutive batches, of one string layout.

@@ -1,4 +1,4 @@
-//! The threads that feed the device. Each has a lane, so one's copies overlap another's kernels.
+//! The threads that feed the device. Each has a stream, so one's copies overlap another's kernels.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Lane, Loan};
+use crate::gpu::stream::{Loan, Stream};
 use crate::workers::Workers;
 
 const MIN_CHUNK_WEIGHT: usize = 2 << 20;
@@ -41,16 +41,16 @@ impl Crew {
         threads: usize,
         tasks: usize,
         on_failure: &(dyn Fn() + Sync),
-        task: impl Fn(&mut Lane, usize) -> GpuResult<()> + Sync,
+        task: impl Fn(&mut Stream, usize) -> GpuResult<()> + Sync,
     ) -> GpuResult<()> {
-        let (lanes, next, failure) = (loan.lanes, AtomicUsize::new(0), OnceLock::new());
+        let (streams, next, failure) = (loan.streams, AtomicUsize::new(0), OnceLock::new());
         let work = |loan: GpuResult<Option<Loan>>| {
             let worked = catch_unwind(AssertUnwindSafe(|| {
                 let Some(mut loan) = loan? else { return Ok(()) };
                 let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
                 numbers
                     .take_while(|number| *number < tasks)
-                    .try_for_each(|number| loan.run(|lane| task(lane, number)))
+                    .try_for_each(|number| loan.run(|stream| task(stream, number)))
             }));
             if !matches!(worked, Ok(Ok(()))) {
                 next.store(tasks, Relaxed);
@@ -68,7 +68,7 @@ impl Crew {
                 let idle = self.idle_helpers.fetch_update(Relaxed, Relaxed, claim).unwrap_or(0);
                 for _ in 0..idle.min(wanted) {
                     scope.spawn(|_| {
-                        work(lanes.borrow_if_free());
+                        work(streams.borrow_if_free());
                         self.idle_helpers.fetch_add(1, Relaxed);
                     });
                 }

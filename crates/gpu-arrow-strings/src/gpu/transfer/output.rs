@@ -6,8 +6,8 @@ use std::sync::Arc;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
 
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::Lane;
 use crate::gpu::memory::{Address, HostBlock, Memory};
+use crate::gpu::stream::Stream;
 use crate::workers::Workers;
 
 /// Bytes that one thread moves when blocks are joined.
@@ -31,7 +31,7 @@ impl Output {
     /// Queues a copy to the end. `expected` is the final size, as far as it can be told.
     pub(super) fn append(
         &mut self,
-        lane: &mut Lane,
+        stream: &mut Stream,
         from: Address,
         bytes: usize,
         expected: usize,
@@ -41,17 +41,17 @@ impl Output {
         }
         if self.blocks.last().is_none_or(|(block, used)| used + bytes > block.capacity()) {
             let capacity = bytes.max(expected.saturating_sub(self.len));
-            self.blocks.push((lane.device.memory.for_result(capacity)?, 0));
+            self.blocks.push((stream.device.memory.for_result(capacity)?, 0));
         }
         let (block, used) = self.blocks.last_mut().expect("there is one now");
         let at = *used;
         (*used, self.len) = (at + bytes, self.len + bytes);
         // SAFETY: each range is given out once, and is not read before `finish`.
-        unsafe { lane.copy_out(from, bytes, block, at) }
+        unsafe { stream.copy_out(from, bytes, block, at) }
     }
 
     /// # Safety
-    /// Every `append` must have succeeded, and its lane must have finished without an error.
+    /// Every `append` must have succeeded, and its stream must have finished without an error.
     pub(super) unsafe fn finish(mut self, memory: &Memory, workers: &Workers) -> GpuResult<Buffer> {
         if let [(block, _)] = &self.blocks[..]
             && block.capacity() <= 2 * self.len + TOLERATED_WASTE
@@ -84,14 +84,14 @@ impl BitOutput {
     /// Queues a copy of `count` bits to the end; with no source they are left out.
     pub(super) fn append(
         &mut self,
-        lane: &mut Lane,
+        stream: &mut Stream,
         from: Option<Address>,
         count: u32,
     ) -> GpuResult<()> {
         let copy = |from| {
             let block = HostBlock::ordinary(count.div_ceil(8) as usize);
             // SAFETY: the block is new, and is not read before `finish`.
-            unsafe { lane.copy_out(from, block.capacity(), &block, 0) }.map(|()| block)
+            unsafe { stream.copy_out(from, block.capacity(), &block, 0) }.map(|()| block)
         };
         self.0.push((from.map(copy).transpose()?, count as usize));
         Ok(())

@@ -12,7 +12,7 @@ use super::{Crew, Expected, Sink, UndecidedRows};
 use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded};
 use crate::gpu::interface::{Answer, GpuError, GpuResult};
 use crate::gpu::kernels::{self, Outcome};
-use crate::gpu::lane::{Lane, Lanes, Loan, Writer};
+use crate::gpu::stream::{Loan, Stream, Streams, Writer};
 use crate::layout::{self, Rows};
 use crate::op::Op;
 use crate::reason::CpuReason;
@@ -28,31 +28,32 @@ const MAX_EXPECTED_GROWTH: usize = 4;
 
 /// Applies `op` to batches of one layout, and gives one array for all.
 pub(in crate::gpu) fn stream(
-    lanes: &Lanes,
+    streams: &Streams,
     crew: &Crew,
     op: &Op,
     batches: &[Rows],
 ) -> GpuResult<Answer<ArrayRef>> {
     let weight = batches.iter().map(|batch| batch.estimated_weight()).sum();
-    let call = Call { lanes, crew, op, batches, weight, failed_on_one_row: AtomicBool::new(false) };
-    let room = lanes.device.memory.device_limit() / WORKING_FACTOR;
+    let call =
+        Call { streams, crew, op, batches, weight, failed_on_one_row: AtomicBool::new(false) };
+    let room = streams.device.memory.device_limit() / WORKING_FACTOR;
     let threads = crew.threads().min(room / MIN_SHARED_CHUNK).max(1);
     let mut limit = crew.chunk_weight(weight).min(room / threads).max(MIN_RETRY_CHUNK);
     let mut result =
-        lanes.borrow().and_then(|loan| call.run(loan, threads, &cut(batches, limit, false)));
+        streams.borrow().and_then(|loan| call.run(loan, threads, &cut(batches, limit, false)));
     // What ran short of memory is tried again with all of it, in smaller and smaller chunks.
     while let Err(GpuError::OutOfMemory(_) | GpuError::Declined(CpuReason::RowTooLarge)) = result
         && limit >= MIN_RETRY_CHUNK
     {
         result =
-            lanes.borrow_alone().and_then(|loan| call.run(loan, 1, &cut(batches, limit, true)));
+            streams.borrow_alone().and_then(|loan| call.run(loan, 1, &cut(batches, limit, true)));
         limit = if call.failed_on_one_row.load(Relaxed) { 0 } else { limit / 8 };
     }
     result
 }
 
 struct Call<'a> {
-    lanes: &'a Lanes,
+    streams: &'a Streams,
     crew: &'a Crew,
     op: &'a Op,
     batches: &'a [Rows<'a>],
@@ -79,27 +80,28 @@ impl Call<'_> {
         let rows = chunks.iter().map(|chunk| chunk.rows).sum();
         let keeps_nulls = !matches!(self.op, Op::Extract { .. } | Op::Captures(_));
 
-        let process = |lane: &mut Lane, number: usize| {
-            let input = upload_chunk(lane, &chunks[number])?;
-            let mut outcome = kernels::apply(lane, self.op, &input, self.batches[0].layout())?;
+        let process = |stream: &mut Stream, number: usize| {
+            let input = upload_chunk(stream, &chunks[number])?;
+            let mut outcome = kernels::apply(stream, self.op, &input, self.batches[0].layout())?;
             outcome.part.validity.take_if(|_| keeps_nulls);
             if !turns.is_next(number) {
                 // Another stream may copy the result out.
-                lane.wait()?;
+                stream.wait()?;
             }
             let weight = layout::weight(input.text_bytes(), input.rows as usize);
             turns.submit(number, (weight, outcome), |collected, number, (weight, outcome)| {
                 let Outcome { part, undecided } = &outcome;
-                lane.hold(outcome.clone());
+                stream.hold(outcome.clone());
                 let expected =
                     self.expect(collected, weight, part, rows, number + 1 == chunks.len());
-                collected.undecided.append(lane, undecided.as_ref(), part.rows)?;
-                collected.sink.append(lane, part, expected)
+                collected.undecided.append(stream, undecided.as_ref(), part.rows)?;
+                collected.sink.append(stream, part, expected)
             })
         };
-        let task = |lane: &mut Lane, number: usize| {
+        let task = |stream: &mut Stream, number: usize| {
             let is_one_row = chunks[number].rows == 1;
-            process(lane, number).inspect_err(|_| self.failed_on_one_row.store(is_one_row, Relaxed))
+            process(stream, number)
+                .inspect_err(|_| self.failed_on_one_row.store(is_one_row, Relaxed))
         };
         self.crew.run(loan, threads, chunks.len(), &|| turns.abandon(), task)?;
 
@@ -108,7 +110,7 @@ impl Call<'_> {
         let nulls = keeps_nulls.then(|| joined_nulls(arrays)).flatten();
         // SAFETY: the crew ran every chunk to its end without an error.
         unsafe {
-            let value = sink.finish(nulls, &self.lanes.device.memory, self.crew)?;
+            let value = sink.finish(nulls, &self.streams.device.memory, self.crew)?;
             Ok(Answer { value, undecided: undecided.finish() })
         }
     }
@@ -136,23 +138,23 @@ impl Call<'_> {
     }
 }
 
-fn upload_chunk(lane: &mut Lane, chunk: &Chunk) -> GpuResult<Part> {
+fn upload_chunk(stream: &mut Stream, chunk: &Chunk) -> GpuResult<Part> {
     let bytes = chunk.text_bytes();
     if bytes > MAX_PART_BYTES || chunk.rows > MAX_PART_ROWS {
         return Err(GpuError::Declined(CpuReason::RowTooLarge));
     }
     // In one buffer, since each copy holds up the link for a while.
     let size = padded(bytes) + (chunk.rows + 1) * 4;
-    let text = lane.bytes(size)?;
+    let text = stream.bytes(size)?;
     let offsets = text.after(padded(bytes));
-    lane.device.uploaded_bytes.fetch_add((bytes + chunk.rows * 4) as u64, Relaxed);
-    Writer::run(lane, text.address(), size, |writer| {
+    stream.device.uploaded_bytes.fetch_add((bytes + chunk.rows * 4) as u64, Relaxed);
+    Writer::run(stream, text.address(), size, |writer| {
         chunk.write_text(writer)?;
         writer.write(&PADDING[..padded(bytes) - bytes])?;
         chunk.write_starts(writer, 0)?;
         writer.write(&(bytes as u32).to_ne_bytes())
     })?;
-    let validity = upload_nulls(lane, chunk.slices.iter())?;
+    let validity = upload_nulls(stream, chunk.slices.iter())?;
     let values = Values::Text { text, offsets, bytes: bytes as u32 };
     Ok(Part { rows: chunk.rows as u32, validity, values })
 }

@@ -13,8 +13,8 @@ use crate::error::{list_overflow, offset_overflow};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::kernels::export::{self, VIEW_BYTES};
-use crate::gpu::lane::Lane;
 use crate::gpu::memory::{self, Address, Memory};
+use crate::gpu::stream::Stream;
 
 /// The rows and text that a result is expected to have in the end.
 #[derive(Clone, Copy)]
@@ -57,29 +57,29 @@ impl Sink {
     /// Queues the copies of the next part, which must outlive them.
     pub(in crate::gpu) fn append(
         &mut self,
-        lane: &mut Lane,
+        stream: &mut Stream,
         part: &Part,
         expected: Expected,
     ) -> GpuResult<()> {
         let rows = part.rows as usize;
         self.rows += rows;
         let validity = part.validity.as_ref().map(memory::Buffer::address);
-        self.validity.append(lane, validity, part.rows)?;
+        self.validity.append(stream, validity, part.rows)?;
         match &part.values {
-            Values::Bits(bits) => self.bits.append(lane, Some(bits.address()), part.rows),
+            Values::Bits(bits) => self.bits.append(stream, Some(bits.address()), part.rows),
             Values::Numbers { data, width } => {
                 let wanted = self.data_type.primitive_width().unwrap_or(*width);
                 let from = match wanted == *width {
                     true => data.address(),
-                    false => export::numbers(lane, data.address(), part.rows, 0, wanted)?,
+                    false => export::numbers(stream, data.address(), part.rows, 0, wanted)?,
                 };
-                self.fixed.append(lane, from, rows * wanted, expected.rows * wanted)
+                self.fixed.append(stream, from, rows * wanted, expected.rows * wanted)
             }
             Values::Text { text, bytes, .. } if self.data_type == DataType::Utf8View => {
-                let views = export::views(lane, part.text(), self.text.len())?;
-                self.fixed.append(lane, views, rows * VIEW_BYTES, expected.rows * VIEW_BYTES)?;
+                let views = export::views(stream, part.text(), self.text.len())?;
+                self.fixed.append(stream, views, rows * VIEW_BYTES, expected.rows * VIEW_BYTES)?;
                 self.text.push_mut(Output::default()).append(
-                    lane,
+                    stream,
                     text.address(),
                     *bytes as usize,
                     0,
@@ -91,8 +91,8 @@ impl Sink {
                 if self.data_type == DataType::Utf8 && base + bytes > i32::MAX as usize {
                     return Err(GpuError::Call(offset_overflow()));
                 }
-                self.text[0].append(lane, text.address(), bytes, expected.bytes)?;
-                self.append_offsets(lane, offsets.address(), part.rows, base, expected.rows)
+                self.text[0].append(stream, text.address(), bytes, expected.bytes)?;
+                self.append_offsets(stream, offsets.address(), part.rows, base, expected.rows)
             }
             Values::Lists { offsets, items } => {
                 let sink = self.items.as_mut().expect("lists go to a sink for lists");
@@ -100,15 +100,15 @@ impl Sink {
                 if base + items.rows as usize > i32::MAX as usize {
                     return Err(GpuError::Call(list_overflow()));
                 }
-                sink.append(lane, items, Expected { rows: expected.items, ..expected })?;
-                self.append_offsets(lane, offsets.address(), part.rows, base, expected.rows)
+                sink.append(stream, items, Expected { rows: expected.items, ..expected })?;
+                self.append_offsets(stream, offsets.address(), part.rows, base, expected.rows)
             }
         }
     }
 
     fn append_offsets(
         &mut self,
-        lane: &mut Lane,
+        stream: &mut Stream,
         offsets: Address,
         rows: u32,
         base: usize,
@@ -118,14 +118,14 @@ impl Sink {
         // A part's first offset is the last of the part before.
         let (offsets, count) =
             if self.fixed.len() == 0 { (offsets, rows + 1) } else { (offsets.plus(4), rows) };
-        let from = export::numbers(lane, offsets, count, base, width)?;
-        self.fixed.append(lane, from, count as usize * width, (expected_rows + 1) * width)
+        let from = export::numbers(stream, offsets, count, base, width)?;
+        self.fixed.append(stream, from, count as usize * width, (expected_rows + 1) * width)
     }
 
     /// The array, with `nulls` unless the parts brought their own.
     ///
     /// # Safety
-    /// Every `append` must have succeeded, and its lane must have finished without an error.
+    /// Every `append` must have succeeded, and its stream must have finished without an error.
     pub(in crate::gpu) unsafe fn finish(
         self,
         nulls: Option<NullBuffer>,

@@ -5,7 +5,7 @@ use arrow_buffer::BooleanBuffer;
 use super::output::BitOutput;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::kernels::OpenRows;
-use crate::gpu::lane::Lane;
+use crate::gpu::stream::Stream;
 use crate::reason::CpuReason;
 
 #[derive(Default)]
@@ -18,16 +18,16 @@ impl UndecidedRows {
     /// Queues the copy for the next `rows`.
     pub(in crate::gpu) fn append(
         &mut self,
-        lane: &mut Lane,
+        stream: &mut Stream,
         open: Option<&OpenRows>,
         rows: u32,
     ) -> GpuResult<()> {
         self.reason = self.reason.or(open.map(|open| open.reason));
-        self.bits.append(lane, open.map(|open| open.bits.address()), rows)
+        self.bits.append(stream, open.map(|open| open.bits.address()), rows)
     }
 
     /// # Safety
-    /// Every `append` must have succeeded, and its lane must have finished without an error.
+    /// Every `append` must have succeeded, and its stream must have finished without an error.
     pub(in crate::gpu) unsafe fn finish(self) -> Option<(BooleanBuffer, CpuReason)> {
         // SAFETY: the caller vouches for the copies.
         let bits = unsafe { self.bits.finish(false) };

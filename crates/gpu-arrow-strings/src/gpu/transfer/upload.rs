@@ -11,10 +11,12 @@ use arrow_select::concat::concat;
 use super::Crew;
 use super::chunk::{Chunk, cut, joined_nulls};
 use crate::error::offset_overflow;
-use crate::gpu::column::{Column, MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded};
+use crate::gpu::column::{
+    DeviceColumn, MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded,
+};
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::lane::{Lane, Lanes, Writer};
 use crate::gpu::memory::Buffer;
+use crate::gpu::stream::{Stream, Streams, Writer};
 use crate::layout::{self, Rows};
 use crate::reason::CpuReason;
 
@@ -26,29 +28,29 @@ const FEW_CHUNKS: usize = 12;
 
 /// Joins batches of one type; there is at least one.
 pub(in crate::gpu) fn upload(
-    lanes: &Lanes,
+    streams: &Streams,
     crew: &Crew,
     batches: &[ArrayRef],
-) -> GpuResult<Column> {
+) -> GpuResult<DeviceColumn> {
     let data_type = batches[0].data_type().clone();
     let parts = match batches.iter().map(|batch| Rows::of(batch)).collect::<Result<Vec<_>, _>>() {
-        Ok(batches) => upload_strings(lanes, crew, &batches)?,
+        Ok(batches) => upload_strings(streams, crew, &batches)?,
         Err(_) => {
             let batches: Vec<&dyn Array> = batches.iter().map(AsRef::as_ref).collect();
             let array = concat(&batches).map_err(GpuError::Call)?;
             let starts = (0..array.len()).step_by(MAX_PART_ROWS);
             let slices = starts.map(|at| array.slice(at, MAX_PART_ROWS.min(array.len() - at)));
-            slices.map(|slice| upload_values(lanes, crew, &slice)).collect::<GpuResult<_>>()?
+            slices.map(|slice| upload_values(streams, crew, &slice)).collect::<GpuResult<_>>()?
         }
     };
-    Ok(Column { data_type, parts })
+    Ok(DeviceColumn { data_type, parts })
 }
 
-fn upload_bits(lane: &mut Lane, bits: &BooleanBuffer) -> GpuResult<Buffer> {
-    let (buffer, size) = (lane.bits(bits.len() as u32)?, bits.len().div_ceil(32) * 4);
+fn upload_bits(stream: &mut Stream, bits: &BooleanBuffer) -> GpuResult<Buffer> {
+    let (buffer, size) = (stream.bits(bits.len() as u32)?, bits.len().div_ceil(32) * 4);
     let bytes = &bits.sliced()[..bits.len().div_ceil(8)];
-    lane.device.uploaded_bytes.fetch_add(size as u64, Relaxed);
-    Writer::run(lane, buffer.address(), size, |writer| {
+    stream.device.uploaded_bytes.fetch_add(size as u64, Relaxed);
+    Writer::run(stream, buffer.address(), size, |writer| {
         writer.write(bytes)?;
         writer.write(&PADDING[..size - bytes.len()])
     })?;
@@ -56,32 +58,32 @@ fn upload_bits(lane: &mut Lane, bits: &BooleanBuffer) -> GpuResult<Buffer> {
 }
 
 pub(super) fn upload_nulls<'a>(
-    lane: &mut Lane,
+    stream: &mut Stream,
     arrays: impl Iterator<Item = &'a ArrayRef>,
 ) -> GpuResult<Option<Buffer>> {
     let nulls = joined_nulls(arrays.map(|array| array as &dyn Array));
-    nulls.map(|nulls| upload_bits(lane, nulls.inner())).transpose()
+    nulls.map(|nulls| upload_bits(stream, nulls.inner())).transpose()
 }
 
-fn upload_values(lanes: &Lanes, crew: &Crew, array: &ArrayRef) -> GpuResult<Part> {
-    let mut loan = lanes.borrow()?;
-    let validity = loan.run(|lane| upload_nulls(lane, [array].into_iter()))?;
+fn upload_values(streams: &Streams, crew: &Crew, array: &ArrayRef) -> GpuResult<Part> {
+    let mut loan = streams.borrow()?;
+    let validity = loan.run(|stream| upload_nulls(stream, [array].into_iter()))?;
     let values = if let Some(array) = array.as_boolean_opt() {
-        Values::Bits(loan.run(|lane| upload_bits(lane, array.values()))?)
+        Values::Bits(loan.run(|stream| upload_bits(stream, array.values()))?)
     } else if let Some(lists) = array.as_list_opt::<i32>() {
         drop(loan);
-        upload_lists(lanes, crew, lists)?
+        upload_lists(streams, crew, lists)?
     } else {
         let width = array.data_type().primitive_width().expect("the engine checked the type");
         let source = array.to_data();
         let bytes = &source.buffers()[0][source.offset() * width..][..array.len() * width];
         let (data, step) =
-            (lanes.device.memory.on_device(bytes.len())?, crew.chunk_weight(bytes.len()));
-        lanes.device.uploaded_bytes.fetch_add(bytes.len() as u64, Relaxed);
-        crew.run(loan, crew.threads(), bytes.len().div_ceil(step), &|| (), |lane, number| {
+            (streams.device.memory.on_device(bytes.len())?, crew.chunk_weight(bytes.len()));
+        streams.device.uploaded_bytes.fetch_add(bytes.len() as u64, Relaxed);
+        crew.run(loan, crew.threads(), bytes.len().div_ceil(step), &|| (), |stream, number| {
             let at = number * step;
             let piece = &bytes[at..bytes.len().min(at + step)];
-            Writer::run(lane, data.address().plus(at), piece.len(), |writer| writer.write(piece))
+            Writer::run(stream, data.address().plus(at), piece.len(), |writer| writer.write(piece))
         })?;
         Values::Numbers { data, width }
     };
@@ -89,23 +91,23 @@ fn upload_values(lanes: &Lanes, crew: &Crew, array: &ArrayRef) -> GpuResult<Part
 }
 
 /// For a result that the CPU had to finish.
-fn upload_lists(lanes: &Lanes, crew: &Crew, lists: &ListArray) -> GpuResult<Values> {
+fn upload_lists(streams: &Streams, crew: &Crew, lists: &ListArray) -> GpuResult<Values> {
     let bounds = lists.offsets();
     let (first, count) = (bounds[0], bounds[lists.len()] - bounds[0]);
     let strings = lists.values().slice(first as usize, count as usize);
-    let mut parts = upload(lanes, crew, &[strings])?.parts;
+    let mut parts = upload(streams, crew, &[strings])?.parts;
     if parts.len() > 1 {
         return Err(GpuError::Declined(CpuReason::RowTooLarge));
     }
-    lanes.borrow()?.run(|lane| {
-        let offsets = lane.words(bounds.len() as u32)?;
-        Writer::run(lane, offsets.address(), bounds.len() * 4, |writer| {
+    streams.borrow()?.run(|stream| {
+        let offsets = stream.words(bounds.len() as u32)?;
+        Writer::run(stream, offsets.address(), bounds.len() * 4, |writer| {
             writer.write_mapped(bounds, |_, bound| (bound - first) as u32)
         })?;
         let items = match parts.pop() {
             Some(items) => items,
             None => {
-                let zeros = lane.filled(0, padded(0))?;
+                let zeros = stream.filled(0, padded(0))?;
                 let values = Values::Text { text: zeros.clone(), offsets: zeros, bytes: 0 };
                 Part { rows: 0, validity: None, values }
             }
@@ -114,7 +116,7 @@ fn upload_lists(lanes: &Lanes, crew: &Crew, lists: &ListArray) -> GpuResult<Valu
     })
 }
 
-fn upload_strings(lanes: &Lanes, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec<Part>> {
+fn upload_strings(streams: &Streams, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec<Part>> {
     let limit = crew.chunk_weight(batches.iter().map(|batch| batch.estimated_weight()).sum());
     let measure = |exact| -> Option<Vec<(usize, Chunk)>> {
         let chunks = cut(batches, limit, exact);
@@ -143,35 +145,35 @@ fn upload_strings(lanes: &Lanes, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec
         });
         let part;
         (part, rest) = rest.split_at(fitting.count().max(1));
-        parts.push(upload_chunks(lanes, crew, part)?);
+        parts.push(upload_chunks(streams, crew, part)?);
     }
     Ok(parts)
 }
 
 /// Makes one part of chunks, each with the size of its text.
-fn upload_chunks(lanes: &Lanes, crew: &Crew, chunks: &[(usize, Chunk)]) -> GpuResult<Part> {
+fn upload_chunks(streams: &Streams, crew: &Crew, chunks: &[(usize, Chunk)]) -> GpuResult<Part> {
     let (mut bytes, mut rows) = (0, 0);
     let mut starts = Vec::with_capacity(chunks.len());
     for (size, chunk) in chunks {
         starts.push((bytes, rows));
         (bytes, rows) = (bytes + size, rows + chunk.rows);
     }
-    let mut loan = lanes.borrow()?;
+    let mut loan = streams.borrow()?;
     let slices = chunks.iter().flat_map(|(_, chunk)| &chunk.slices);
-    let validity = loan.run(|lane| upload_nulls(lane, slices))?;
-    let memory = &lanes.device.memory;
+    let validity = loan.run(|stream| upload_nulls(stream, slices))?;
+    let memory = &streams.device.memory;
     let (text, offsets) = (memory.on_device(padded(bytes))?, memory.on_device((rows + 1) * 4)?);
-    lanes.device.uploaded_bytes.fetch_add((bytes + rows * 4) as u64, Relaxed);
-    crew.run(loan, crew.threads(), chunks.len(), &|| (), |lane, number| {
+    streams.device.uploaded_bytes.fetch_add((bytes + rows * 4) as u64, Relaxed);
+    crew.run(loan, crew.threads(), chunks.len(), &|| (), |stream, number| {
         let ((size, chunk), (byte, row)) = (&chunks[number], starts[number]);
         let is_last = number + 1 == chunks.len();
         let padding = &PADDING[..if is_last { padded(bytes) - bytes } else { 0 }];
-        Writer::run(lane, text.address().plus(byte), size + padding.len(), |writer| {
+        Writer::run(stream, text.address().plus(byte), size + padding.len(), |writer| {
             chunk.write_text(writer)?;
             writer.write(padding)
         })?;
         let end = &(bytes as u32).to_ne_bytes()[..if is_last { 4 } else { 0 }];
-        Writer::run(lane, offsets.address().plus(row * 4), chunk.rows * 4 + end.len(), |writer| {
+        Writer::run(stream, offsets.address().plus(row * 4), chunk.rows * 4 + end.len(), |writer| {
             chunk.write_starts(writer, byte as u32)?;
             writer.write(end)
         })

@@ -4,12 +4,12 @@
 // and their running sums say where each byte goes, with no list of matches or of pieces.
 #include "ranked.cuh"
 
-// The input bytes of one warp of `splice_copy`, and of each step of a lane.
+// The input bytes of one warp of `substitute_copy`, and of each step of a lane.
 constexpr u32 STRETCH = 1024, STEP = 8;
-// The spacing of `splice_items`' index.
+// The spacing of `substitute_items`' index.
 constexpr u32 INDEXED_BYTES = 4096;
 
-struct Splice {
+struct Substitution {
     Ranked hits;
     const u8* replacement;
     u32 removed, added;  // for each hit; `removed` is at most 32
@@ -30,13 +30,13 @@ struct Splice {
     DEVICE u32 target(u32 at) const { return moved(at, hits.before(at)) + __popc(overhang(at)); }
 };
 
-// Clears the hits that run past a row's end, and raises `signal` if a null row holds bytes.
+// Clears the hits that run past a row's end, and sets `flag` if a null row holds bytes.
 // Launch: a thread a row.
-KERNEL splice_clip(Column column, u32* hits, u32 length, Signal signal) {
+KERNEL substitute_clip(TextColumn column, u32* hits, u32 length, Flag flag) {
     u32 row = thread_index();
     if (row >= column.rows) return;
     u32 start = __ldg(column.offsets + row), end = __ldg(column.offsets + row + 1);
-    if (start < end && !is_valid(column.validity, row)) signal.raise();
+    if (start < end && !is_valid(column.validity, row)) flag.set();
     for (u32 at = end - min(length - 1, end - start); at < end; at = (at | 31) + 1) {
         u32 crossing = hits[at / 32] & low_bits(end - at) << at % 32;
         if (crossing) atomicAnd(hits + at / 32, ~crossing);
@@ -44,7 +44,7 @@ KERNEL splice_clip(Column column, u32* hits, u32 length, Signal signal) {
 }
 
 // Writes what is made of the `count` bytes at `at` to `staged`, whose first byte is output `origin`.
-DEVICE void stage(const Splice& job, u32 at, u32 count, uint2 bytes, u8* staged, u32 origin) {
+DEVICE void stage(const Substitution& job, u32 at, u32 count, uint2 bytes, u8* staged, u32 origin) {
     u32 hits = __ldg(job.hits.bits + at / 32) >> at % 32 & low_bits(STEP);
     u32 kept = ~(job.overhang(at) | u32(job.covered(hits))) & low_bits(count);
     u8 *first = staged + (job.target(at) - origin), *to = first;
@@ -62,7 +62,7 @@ DEVICE void stage(const Splice& job, u32 at, u32 count, uint2 bytes, u8* staged,
 
 // Writes the text and its padding. Launch: a warp for each STRETCH up to the text's end, inclusive,
 // and `room` shared bytes a warp: a multiple of 16, and 16 more than a stretch can grow to.
-KERNEL splice_copy(Column column, Splice job, u32 room, u8* out) {
+KERNEL substitute_copy(TextColumn column, Substitution job, u32 room, u8* out) {
     DYNAMIC_SHARED(shared);
     constexpr u32 STEPS = STRETCH / 32 / STEP;
     u32 from = thread_index() / 32 * STRETCH, to = min(from + STRETCH, column.bytes);
@@ -91,7 +91,7 @@ KERNEL splice_copy(Column column, Splice job, u32 room, u8* out) {
 // Calls `visit(row, new offset, hits before it)` for each offset, with the loads of several under way.
 // Launch: a thread for OFFSETS.
 template <class Visit>
-DEVICE void for_each_offset(const Column& column, const Splice& job, Visit visit) {
+DEVICE void for_each_offset(const TextColumn& column, const Substitution& job, Visit visit) {
     u32 first = blockIdx.x * BLOCK * OFFSETS + threadIdx.x, offsets[OFFSETS], hits[OFFSETS];
 #pragma unroll
     for (u32 i = 0; i < OFFSETS; i++) {
@@ -103,7 +103,7 @@ DEVICE void for_each_offset(const Column& column, const Splice& job, Visit visit
         if (first + i * BLOCK <= column.rows) visit(first + i * BLOCK, job.moved(offsets[i], hits[i]), hits[i]);
 }
 
-KERNEL splice_offsets(Column column, Splice job, u32* offsets) {
+KERNEL substitute_offsets(TextColumn column, Substitution job, u32* offsets) {
     for_each_offset(column, job, [&](u32 row, u32 offset, u32) { offsets[row] = offset; });
 }
 
@@ -118,7 +118,7 @@ struct Lists {
 };
 
 // Writes each list's offset, and that of its first item.
-KERNEL splice_lists(Column column, Splice job, Lists lists) {
+KERNEL substitute_lists(TextColumn column, Substitution job, Lists lists) {
     for_each_offset(column, job, [&](u32 row, u32 offset, u32 hits) {
         u32 item = lists.offsets[row] = hits + lists.valid_before(row);
         if (row == column.rows || is_valid(column.validity, row)) lists.item_offsets[item] = offset;
@@ -127,7 +127,7 @@ KERNEL splice_lists(Column column, Splice job, Lists lists) {
 
 // Writes the offset of the item after each hit. `index` has the row at every INDEXED_BYTES, and one
 // more. Launch: a thread for 32 bytes.
-KERNEL splice_items(Column column, Splice job, Lists lists, const u32* index) {
+KERNEL substitute_items(TextColumn column, Substitution job, Lists lists, const u32* index) {
     u32 start = thread_index() * 32, hits = start < column.bytes ? __ldg(job.hits.bits + thread_index()) : 0;
     if (!hits) return;
     u32 last = __ldg(index + start / INDEXED_BYTES + 1), match = __ldg(job.hits.ranks + thread_index());

@@ -1,6 +1,6 @@
-//! A lane: one stream, lent to one thread, with the memory that its queued work uses.
+//! A CUDA stream, lent to one thread, with the memory that its queued work uses.
 //!
-//! A lane keeps every buffer that it hands out until its stream is idle, and waits for that
+//! A stream keeps every buffer that it hands out until it is idle, and waits for that
 //! before it goes back. So an early return cannot free memory under a running copy or kernel.
 
 mod constants;
@@ -22,13 +22,13 @@ use constants::Constants;
 use copy::Delivery;
 pub(super) use copy::Writer;
 pub(super) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
-pub(super) use lending::{Lanes, Loan};
+pub(super) use lending::{Loan, Streams};
 
 const NON_BLOCKING: u32 = 1;
 /// Counters come from memory that is zeroed once for many calls, which saves each a memset.
 const ZEROS_BYTES: usize = 32 << 10;
 
-/// What the lanes of one engine share.
+/// What the streams of one engine share.
 pub(super) struct Device {
     pub context: Arc<Context>,
     pub memory: Memory,
@@ -48,20 +48,20 @@ impl Device {
 #[repr(C)]
 pub(super) struct Report {
     pub total: u32,
-    pub raised: u32,
+    pub flag: u32,
     pub undecided: u32,
 }
 
-pub(super) struct Lane {
-    stream: sys::CUstream,
+pub(super) struct Stream {
+    handle: sys::CUstream,
     is_busy: bool,
     mailbox: Arc<HostBlock>,
-    /// Whether a kernel has left rows to the CPU since the lane was last reset.
+    /// Whether a kernel has left rows to the CPU since the stream was last reset.
     pub left_undecided: bool,
     zeros: Buffer,
     zeros_taken: usize,
     buffers: Vec<Buffer>,
-    /// Kept through every wait, until the lane finishes.
+    /// Kept through every wait, until the stream finishes.
     held: Vec<Box<dyn Send>>,
     host_blocks: Vec<Arc<HostBlock>>,
     staged_bytes: usize,
@@ -71,19 +71,19 @@ pub(super) struct Lane {
     pub device: Arc<Device>,
 }
 
-// SAFETY: a stream and a function may be used from any thread, and a lane is on one at a time.
-unsafe impl Send for Lane {}
+// SAFETY: a stream and a function may be used from any thread, and a stream is on one at a time.
+unsafe impl Send for Stream {}
 
-impl Lane {
+impl Stream {
     /// The context must be current, here and in every other method.
     fn new(device: Arc<Device>) -> GpuResult<Self> {
         let mailbox = device.memory.mailbox(size_of::<Report>())?;
         let zeros = device.memory.on_device(ZEROS_BYTES)?;
-        let mut stream = null_mut();
+        let mut handle = null_mut();
         // SAFETY: the pointer is to a live local.
-        unsafe { call!(cuStreamCreateWithPriority(&mut stream, NON_BLOCKING, 0))? };
-        let mut lane = Self {
-            stream,
+        unsafe { call!(cuStreamCreateWithPriority(&mut handle, NON_BLOCKING, 0))? };
+        let mut stream = Self {
+            handle,
             is_busy: false,
             mailbox,
             left_undecided: false,
@@ -97,8 +97,8 @@ impl Lane {
             kernels: HashMap::new(),
             device,
         };
-        lane.clear_mailbox();
-        Ok(lane)
+        stream.clear_mailbox();
+        Ok(stream)
     }
 
     pub(super) fn bytes(&mut self, bytes: usize) -> GpuResult<Buffer> {
@@ -127,7 +127,7 @@ impl Lane {
         self.filled(0, count.div_ceil(32) as usize * 4)
     }
 
-    /// Zeroed 64-bit numbers that last until the lane finishes.
+    /// Zeroed 64-bit numbers that last until the stream finishes.
     pub(super) fn counters(&mut self, count: u32) -> GpuResult<Address> {
         let bytes = count as usize * 8;
         if self.zeros_taken + bytes > ZEROS_BYTES {
@@ -146,8 +146,8 @@ impl Lane {
     /// Waits for the queued work, and leaves its report and device memory as they are.
     fn synchronize(&mut self) -> GpuResult<()> {
         if std::mem::take(&mut self.is_busy) {
-            // SAFETY: the stream lives as long as the lane.
-            let waited = unsafe { call!(cuStreamSynchronize(self.stream)) };
+            // SAFETY: the handle lives as long as `self`.
+            let waited = unsafe { call!(cuStreamSynchronize(self.handle)) };
             waited.inspect_err(|_| self.deliveries.clear())?;
         }
         self.deliveries.drain(..).for_each(Delivery::complete);
@@ -188,7 +188,7 @@ impl Lane {
         Ok(())
     }
 
-    /// Keeps the buffers in `owner` until the lane finishes.
+    /// Keeps the buffers in `owner` until the stream finishes.
     pub(super) fn hold(&mut self, owner: impl Send + 'static) {
         self.held.push(Box::new(owner));
     }
@@ -204,14 +204,14 @@ impl Lane {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: both callers pass a range of a buffer that the lane holds.
+        // SAFETY: both callers pass a range of a buffer that the stream holds.
         unsafe { call!(cuMemsetD8Async(at.0, byte, bytes, self.queue())) }
     }
 
-    /// The stream, for adding work to.
+    /// The handle, for adding work to.
     fn queue(&mut self) -> sys::CUstream {
         self.is_busy = true;
-        self.stream
+        self.handle
     }
 
     fn clear_mailbox(&mut self) {
@@ -220,11 +220,11 @@ impl Lane {
     }
 }
 
-impl Drop for Lane {
+impl Drop for Stream {
     fn drop(&mut self) {
         if let Ok(_entered) = self.device.context.enter() {
-            // SAFETY: the stream is the lane's own, and each loan left it idle.
-            unsafe { sys::cuStreamDestroy_v2(self.stream) };
+            // SAFETY: the handle is this value's own, and each loan left it idle.
+            unsafe { sys::cuStreamDestroy_v2(self.handle) };
         }
     }
 }

@@ -3,11 +3,11 @@
 
 use super::gather::{addressable, index_of, text_size};
 use super::masks::{self, Ranked};
-use super::{Signal, occurrences, offsets_grid};
-use crate::gpu::column::{Part, Text, Values, padded};
+use super::{Flag, occurrences, offsets_grid};
+use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::lane::{Grid, Lane, MAX_SHARED_BYTES, WARPS};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, MAX_SHARED_BYTES, Stream, WARPS};
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
@@ -15,7 +15,7 @@ const INDEXED_BYTES: u32 = 4096;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Splice {
+struct Substitution {
     hits: Ranked,
     replacement: Address,
     removed: u32,
@@ -32,7 +32,7 @@ struct Lists {
 
 /// The occurrences of a needle, and what is to become of them.
 struct Plan {
-    job: Splice,
+    job: Substitution,
     count: u32,
     /// Whether a null row holds bytes.
     has_junk: bool,
@@ -43,7 +43,7 @@ struct Plan {
 }
 
 pub(super) fn replace(
-    lane: &mut Lane,
+    stream: &mut Stream,
     needle: &str,
     replacement: &str,
     input: &Part,
@@ -51,37 +51,41 @@ pub(super) fn replace(
     let column = input.text();
     // What lies under nulls is replaced too, so it must not grow.
     let fits = |plan: &Plan| !plan.has_junk || replacement.len() <= needle.len();
-    let Some(plan) = Plan::new(lane, needle, replacement, column)?.filter(fits) else {
+    let Some(plan) = Plan::new(stream, needle, replacement, column)?.filter(fits) else {
         return Ok(None);
     };
     if plan.count == 0 {
         return Ok(Some(input.clone()));
     }
-    let (text, bytes) = plan.copy(lane, column)?;
-    let offsets = lane.words(column.rows + 1)?;
-    lane.launch("splice_offsets", offsets_grid(column), (column, plan.job, offsets.address()))?;
+    let (text, bytes) = plan.copy(stream, column)?;
+    let offsets = stream.words(column.rows + 1)?;
+    stream.launch(
+        "substitute_offsets",
+        offsets_grid(column),
+        (column, plan.job, offsets.address()),
+    )?;
     Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
 }
 
-pub(super) fn split(lane: &mut Lane, needle: &str, input: &Part) -> GpuResult<Option<Part>> {
+pub(super) fn split(stream: &mut Stream, needle: &str, input: &Part) -> GpuResult<Option<Part>> {
     let column = input.text();
-    let plan = Plan::new(lane, needle, "", column)?;
+    let plan = Plan::new(stream, needle, "", column)?;
     let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
     let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
     if let Some(validity) = &input.validity {
-        let ranks = masks::rank_bits(lane, validity, column.rows)?;
-        valid_rows = lane.wait()?.total;
+        let ranks = masks::rank_bits(stream, validity, column.rows)?;
+        valid_rows = stream.wait()?.total;
         valid = Ranked { bits: validity.address(), ranks: ranks.address() };
     }
     let count = addressable(u64::from(plan.count) + u64::from(valid_rows))?;
-    let (offsets, item_offsets) = (lane.words(column.rows + 1)?, lane.words(count + 1)?);
+    let (offsets, item_offsets) = (stream.words(column.rows + 1)?, stream.words(count + 1)?);
     let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
 
-    let (text, bytes) = plan.copy(lane, column)?;
-    lane.launch("splice_lists", offsets_grid(column), (column, plan.job, lists))?;
-    let index = index_of(lane, column.offsets, column.rows, column.bytes, INDEXED_BYTES)?;
+    let (text, bytes) = plan.copy(stream, column)?;
+    stream.launch("substitute_lists", offsets_grid(column), (column, plan.job, lists))?;
+    let index = index_of(stream, column.offsets, column.rows, column.bytes, INDEXED_BYTES)?;
     let grid = Grid::threads(column.bytes.div_ceil(32));
-    lane.launch("splice_items", grid, (column, plan.job, lists, index))?;
+    stream.launch("substitute_items", grid, (column, plan.job, lists, index))?;
     let values = Values::Text { text, offsets: item_offsets, bytes };
     let items = Box::new(Part { rows: count, validity: None, values });
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
@@ -89,10 +93,10 @@ pub(super) fn split(lane: &mut Lane, needle: &str, input: &Part) -> GpuResult<Op
 
 impl Plan {
     fn new(
-        lane: &mut Lane,
+        stream: &mut Stream,
         needle: &str,
         replacement: &str,
-        column: Text,
+        column: TextColumn,
     ) -> GpuResult<Option<Self>> {
         let (removed, added) = (needle.len(), replacement.len());
         // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
@@ -104,33 +108,33 @@ impl Plan {
         {
             return Ok(None);
         }
-        let replacement = lane.constant(replacement.as_bytes())?;
+        let replacement = stream.constant(replacement.as_bytes())?;
         let (removed, added) = (removed as u32, added as u32);
-        let bits = occurrences::mark(lane, needle, column)?;
+        let bits = occurrences::mark(stream, needle, column)?;
         if removed > 1 || column.validity != Address::NULL {
-            let arguments = (column, bits.address(), removed, Signal::new(lane)?);
-            lane.launch("splice_clip", Grid::threads(column.rows), arguments)?;
+            let arguments = (column, bits.address(), removed, Flag::new(stream)?);
+            stream.launch("substitute_clip", Grid::threads(column.rows), arguments)?;
         }
-        let ranks = masks::rank_bits(lane, &bits, column.bytes)?;
-        let report = lane.wait()?;
+        let ranks = masks::rank_bits(stream, &bits, column.bytes)?;
+        let report = stream.wait()?;
         let hits = Ranked { bits: bits.address(), ranks: ranks.address() };
         Ok(Some(Self {
-            job: Splice { hits, replacement, removed, added },
+            job: Substitution { hits, replacement, removed, added },
             count: report.total,
-            has_junk: report.raised != 0,
+            has_junk: report.flag != 0,
             room: room as u32,
             _buffers: [bits, ranks],
         }))
     }
 
     /// Queues the new text, and gives its size.
-    fn copy(&self, lane: &mut Lane, column: Text) -> GpuResult<(Buffer, u32)> {
+    fn copy(&self, stream: &mut Stream, column: TextColumn) -> GpuResult<(Buffer, u32)> {
         let kept = u64::from(column.bytes - self.count * self.job.removed);
         let bytes = text_size(kept + u64::from(self.count) * u64::from(self.job.added))?;
-        let text = lane.bytes(padded(bytes as usize))?;
+        let text = stream.bytes(padded(bytes as usize))?;
         let warps = column.bytes / STRETCH as u32 + 1;
         let grid = Grid::threads(warps * 32).sharing(self.room * WARPS);
-        lane.launch("splice_copy", grid, (column, self.job, self.room, text.address()))?;
+        stream.launch("substitute_copy", grid, (column, self.job, self.room, text.address()))?;
         Ok((text, bytes))
     }
 }

@@ -1,10 +1,10 @@
-//! Launching a kernel on a lane.
+//! Launching a kernel on a stream.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
-use super::Lane;
+use super::Stream;
 use crate::gpu::driver::{Function, call};
 use crate::gpu::interface::GpuResult;
 
@@ -84,7 +84,7 @@ tuples! {
     (A 0, B 1, C 2, D 3, E 4, F 5)
 }
 
-impl Lane {
+impl Stream {
     /// Queues a kernel; an empty grid is no work.
     pub(in crate::gpu) fn launch(
         &mut self,

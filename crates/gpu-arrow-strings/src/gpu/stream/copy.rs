@@ -3,14 +3,14 @@
 use std::ptr::copy_nonoverlapping;
 use std::sync::Arc;
 
-use super::Lane;
+use super::Stream;
 use crate::gpu::driver::call;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, HostBlock};
 
 /// Staged bytes are sent in pieces of this size. Smaller ones leave the link idle between them.
 const PIECE_BYTES: usize = 8 << 20;
-/// A lane with this much staged waits before it stages more.
+/// A stream with this much staged waits before it stages more.
 const MAX_STAGED_BYTES: usize = 32 << 20;
 
 /// The last step of a copy into ordinary memory, taken once the stream is idle.
@@ -29,7 +29,7 @@ impl Delivery {
     }
 }
 
-impl Lane {
+impl Stream {
     /// Queues a copy to `to`, from position `at`. It is complete after the next wait.
     ///
     /// # Safety
@@ -52,7 +52,7 @@ impl Lane {
         let (target, position) = staged.as_ref().map_or((to, at), |staged| (staged, 0));
         self.host_blocks.push(target.clone());
         let pointer = target.pointer(position, bytes).cast();
-        // SAFETY: the range lies in a block that the lane now holds; the driver checks `from`.
+        // SAFETY: the range lies in a block that the stream now holds; the driver checks `from`.
         unsafe { call!(cuMemcpyDtoHAsync_v2(pointer, from.0, bytes, self.queue()))? };
         self.deliveries.extend(staged.map(|staged| Delivery { staged, to: to.clone(), at }));
         Ok(())
@@ -76,7 +76,7 @@ impl Lane {
 
 /// Fills a range of device memory from start to end.
 pub(in crate::gpu) struct Writer<'a> {
-    lane: &'a mut Lane,
+    stream: &'a mut Stream,
     to: Address,
     /// What is not yet sent, `staged` included.
     unsent: usize,
@@ -87,7 +87,7 @@ pub(in crate::gpu) struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// Calls `fill`, which must write exactly `bytes`, and queues their copy to `to`.
     pub(in crate::gpu) fn run(
-        lane: &'a mut Lane,
+        stream: &'a mut Stream,
         to: Address,
         bytes: usize,
         fill: impl FnOnce(&mut Self) -> GpuResult<()>,
@@ -95,8 +95,8 @@ impl<'a> Writer<'a> {
         if bytes == 0 {
             return Ok(());
         }
-        let staged = lane.device.memory.for_staging(bytes.min(PIECE_BYTES))?;
-        let mut writer = Self { lane, to, unsent: bytes, staged, filled: 0 };
+        let staged = stream.device.memory.for_staging(bytes.min(PIECE_BYTES))?;
+        let mut writer = Self { stream, to, unsent: bytes, staged, filled: 0 };
         fill(&mut writer)?;
         assert_eq!(writer.filled, writer.unsent, "the whole range is written");
         writer.send()
@@ -140,20 +140,20 @@ impl<'a> Writer<'a> {
     fn next_piece(&mut self) -> GpuResult<()> {
         self.send()?;
         assert!(self.unsent > 0, "no more than the range is written");
-        if self.lane.staged_bytes >= MAX_STAGED_BYTES {
-            self.lane.synchronize()?;
+        if self.stream.staged_bytes >= MAX_STAGED_BYTES {
+            self.stream.synchronize()?;
         }
-        self.staged = self.lane.device.memory.for_staging(self.unsent.min(PIECE_BYTES))?;
+        self.staged = self.stream.device.memory.for_staging(self.unsent.min(PIECE_BYTES))?;
         Ok(())
     }
 
     fn send(&mut self) -> GpuResult<()> {
         let (bytes, to) = (std::mem::take(&mut self.filled), self.to);
         (self.to, self.unsent) = (to.plus(bytes), self.unsent - bytes);
-        self.lane.host_blocks.push(self.staged.clone());
-        self.lane.staged_bytes += bytes;
+        self.stream.host_blocks.push(self.staged.clone());
+        self.stream.staged_bytes += bytes;
         let from = self.staged.pointer(0, bytes).cast();
-        // SAFETY: the bytes are written, in a block that the lane now holds; the driver checks `to`.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(to.0, from, bytes, self.lane.queue())) }
+        // SAFETY: the bytes are written, in a block that the stream now holds; the driver checks `to`.
+        unsafe { call!(cuMemcpyHtoDAsync_v2(to.0, from, bytes, self.stream.queue())) }
     }
 }

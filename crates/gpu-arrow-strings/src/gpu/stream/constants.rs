@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 
-use super::{Lane, Writer};
+use super::{Stream, Writer};
 use crate::gpu::column::{PADDING, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
@@ -33,8 +33,8 @@ impl Constants {
     }
 }
 
-/// Each gives a copy that is padded like text, and lasts until the lane finishes.
-impl Lane {
+/// Each gives a copy that is padded like text, and lasts until the stream finishes.
+impl Stream {
     pub(in crate::gpu) fn constant(&mut self, bytes: &[u8]) -> GpuResult<Address> {
         self.keep(Key::Content(bytes.into()), bytes)
     }

@@ -1,14 +1,14 @@
-//! An engine's lanes: made when first needed, bounded in number, and lent to one thread each.
+//! An engine's streams: made when first needed, bounded in number, and lent to one thread each.
 
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{Device, Lane};
+use super::{Device, Stream};
 use crate::gpu::driver::Entered;
 use crate::gpu::interface::GpuResult;
 
-pub(in crate::gpu) struct Lanes {
+pub(in crate::gpu) struct Streams {
     pub device: Arc<Device>,
     limit: usize,
     state: Mutex<State>,
@@ -17,25 +17,25 @@ pub(in crate::gpu) struct Lanes {
 
 #[derive(Default)]
 struct State {
-    idle: Vec<Lane>,
+    idle: Vec<Stream>,
     lent: usize,
     /// Threads that have, or wait for, the only loan.
     want_all: usize,
 }
 
-/// A lane, with its context current. Dropping it waits for the lane's work.
+/// A stream, with its context current. Dropping it waits for the stream's work.
 pub(in crate::gpu) struct Loan<'a> {
-    pub lanes: &'a Lanes,
-    lane: Option<(Lane, Entered)>,
+    pub streams: &'a Streams,
+    stream: Option<(Stream, Entered)>,
     is_only: bool,
 }
 
-impl Lanes {
+impl Streams {
     pub(in crate::gpu) fn new(device: Device, limit: usize) -> Self {
         Self { device: Arc::new(device), limit, state: Mutex::default(), returned: Condvar::new() }
     }
 
-    /// Waits for a lane. A thread must not ask while it has one.
+    /// Waits for a stream. A thread must not ask while it has one.
     pub(in crate::gpu) fn borrow(&self) -> GpuResult<Loan<'_>> {
         let mut state = self.state.lock();
         self.returned.wait_while(&mut state, |state| !self.can_lend(state));
@@ -47,7 +47,7 @@ impl Lanes {
         self.can_lend(&state).then(|| self.lend(state, false)).transpose()
     }
 
-    /// Waits until no other lane is lent, and keeps it so: for work that needs all the memory.
+    /// Waits until no other stream is lent, and keeps it so: for work that needs all the memory.
     pub(in crate::gpu) fn borrow_alone(&self) -> GpuResult<Loan<'_>> {
         let mut state = self.state.lock();
         state.want_all += 1;
@@ -64,9 +64,9 @@ impl Lanes {
         state.lent += 1;
         let idle = state.idle.pop();
         drop(state);
-        let mut loan = Loan { lanes: self, lane: None, is_only };
+        let mut loan = Loan { streams: self, stream: None, is_only };
         let entered = self.device.context.enter()?;
-        loan.lane = Some((idle.map_or_else(|| Lane::new(self.device.clone()), Ok)?, entered));
+        loan.stream = Some((idle.map_or_else(|| Stream::new(self.device.clone()), Ok)?, entered));
         Ok(loan)
     }
 }
@@ -75,11 +75,11 @@ impl Loan<'_> {
     /// Runs one piece of work to its end.
     pub(in crate::gpu) fn run<T>(
         &mut self,
-        work: impl FnOnce(&mut Lane) -> GpuResult<T>,
+        work: impl FnOnce(&mut Stream) -> GpuResult<T>,
     ) -> GpuResult<T> {
-        let (lane, _) = self.lane.as_mut().expect("a loan has its lane until it drops");
-        let result = lane.start().and_then(|()| work(lane));
-        let finished = lane.finish();
+        let (stream, _) = self.stream.as_mut().expect("a loan has its stream until it drops");
+        let result = stream.start().and_then(|()| work(stream));
+        let finished = stream.finish();
         result.and_then(|value| finished.map(|()| value))
     }
 }
@@ -87,12 +87,14 @@ impl Loan<'_> {
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         // Work is queued here only after a panic; `run` has reported any other failure.
-        let lane =
-            self.lane.take().and_then(|(mut lane, _entered)| lane.finish().ok().map(|()| lane));
-        let mut state = self.lanes.state.lock();
-        state.idle.extend(lane);
+        let stream = self
+            .stream
+            .take()
+            .and_then(|(mut stream, _entered)| stream.finish().ok().map(|()| stream));
+        let mut state = self.streams.state.lock();
+        state.idle.extend(stream);
         state.lent -= 1;
         state.want_all -= usize::from(self.is_only);
-        self.lanes.returned.notify_all();
+        self.streams.returned.notify_all();
     }
 }
