@@ -7,29 +7,29 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::{Array, ArrayRef, new_empty_array};
+use arrow::array::{Array, new_empty_array};
 use arrow::compute::cast;
-use arrow::datatypes::Field;
+use arrow::datatypes::{DataType, Field};
 use clap::Parser;
 use gpu_arrow_strings::{Engine, Function, list_functions};
 
 use crate::back_ends_used;
-use crate::input::{Input, Wanted, value_type};
+use crate::input::{Dialect, Input, Wanted};
 use crate::json::{Object, function_options};
 use crate::output::{Output, OutputFile, Printer};
 use crate::reduction::{Reduction, is_reduction};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Runs a function over a text file (a row a line), or a column of a Parquet or Arrow IPC file.
+/// Runs a function over lines of text, or a column of Parquet, Arrow IPC, CSV, TSV or JSON Lines.
 #[derive(Debug, Parser)]
 #[command(name = "apply", after_help = function_table(), arg_required_else_help = true)]
 pub struct Job {
     /// One of the functions below
     function: String,
-    /// The input
+    /// A file, a folder of part files, or - for stdin
     file: PathBuf,
-    /// The column to read, where a table has several that would do
+    /// The column to read, or a.b for a field of a struct; CSV, TSV and JSON Lines need it
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
     /// The function's options, such as '{"pattern": "\\d+", "replacement": "#"}'
@@ -38,6 +38,8 @@ pub struct Job {
     /// Writes a .parquet, .arrow, .arrows (IPC stream) or .txt file, instead of printing
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 impl Job {
@@ -49,11 +51,16 @@ impl Job {
         let json: Object = serde_json::from_str(self.options.as_deref().unwrap_or("{}"))
             .context("--options is not a JSON object")?;
         let options = function_options(&json)?;
-        let input = Input::open(&self.file, self.wanted_column())?;
-        let call = |rows: &dyn Array| unpacked(&engine.call_function(name, &[rows], &options)?);
+        let input = Input::open_as(&self.file, self.wanted_column(), self.dialect)?;
+        let row_type = match input.data_type() {
+            DataType::Null if is_reduction(name) => DataType::Boolean,
+            DataType::Null => DataType::Utf8,
+            known => known.clone(),
+        };
+        let call = |rows: &dyn Array| engine.call_function(name, &[rows], &options);
 
         // A call on no rows checks the options and the column's type, and gives the result's type.
-        let sample = call(&new_empty_array(value_type(input.data_type())))
+        let sample = call(&new_empty_array(&row_type))
             .with_context(|| format!("cannot apply {name} to {}", self.file.display()))?;
         let column = Field::new(name, sample.data_type().clone(), true);
         let mut output = self.open_output(column, out).with_context(|| self.cannot_write())?;
@@ -61,9 +68,9 @@ impl Job {
         let mut reduction = Reduction::of(name, &json);
         let (mut rows, mut next_report) = (0, started);
         for batch in input {
-            let batch = batch?;
+            let batch = cast(&batch?, &row_type)?;
             match &mut reduction {
-                Some(reduction) => reduction.add(engine, &unpacked(&batch)?)?,
+                Some(reduction) => reduction.add(engine, &batch)?,
                 None => output.write(call(&batch)?).with_context(|| self.cannot_write())?,
             }
             rows += batch.len();
@@ -84,6 +91,7 @@ impl Job {
 
     fn wanted_column(&self) -> Wanted {
         match &self.column {
+            Some(name) if is_reduction(&self.function) => Wanted::NamedValues(name.clone()),
             Some(name) => Wanted::Named(name.clone()),
             None if is_reduction(&self.function) => Wanted::Values,
             None => Wanted::Strings,
@@ -94,6 +102,9 @@ impl Job {
         let Some(path) = &self.output else { return Ok(Box::new(Printer::new(out))) };
         let [source, target] = [&self.file, path].map(|path| fs::canonicalize(path).ok());
         ensure!(target.is_none() || source != target, "it is also the input");
+        let place = std::path::absolute(path)?.parent().and_then(|up| up.canonicalize().ok());
+        let is_inside = source.zip(place).is_some_and(|(source, place)| place.starts_with(source));
+        ensure!(!is_inside, "it is in the input folder, where it would pass for a part");
         Ok(Box::new(OutputFile::create(path, column)?))
     }
 
@@ -103,11 +114,6 @@ impl Job {
             None => "cannot print the results".to_owned(),
         }
     }
-}
-
-/// Results leave their dictionaries, because an IPC file allows only one for all its batches.
-fn unpacked(array: &dyn Array) -> Result<ArrayRef> {
-    Ok(cast(array, value_type(array.data_type()))?)
 }
 
 fn function_table() -> String {

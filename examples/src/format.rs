@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-#[derive(Clone, Copy)]
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Format {
     Text,
     Parquet,
@@ -31,5 +33,24 @@ impl Format {
             (b"\xff\xff\xff\xff", Self::IpcStream),
         ];
         signatures.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, format)| format)
+    }
+}
+
+/// The formats of text that has columns.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum TextTable {
+    Csv,
+    Tsv,
+    Jsonl,
+}
+
+impl TextTable {
+    pub(crate) fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "csv" => Some(Self::Csv),
+            "tsv" | "tab" => Some(Self::Tsv),
+            "jsonl" | "ndjson" | "json" => Some(Self::Jsonl),
+            _ => None,
+        }
     }
 }

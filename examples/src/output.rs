@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::{Array, ArrayRef, RecordBatch};
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use arrow::ipc::writer::{FileWriter, StreamWriter};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -83,6 +84,8 @@ impl OutputFile {
             .permissions(replaced.map_or(Permissions::from_mode(0o666), |old| old.permissions()))
             .tempfile_in(destination.parent().context("it is in no folder")?)?;
 
+        let stored = stored_type(column.data_type());
+        let column = column.with_data_type(stored);
         let (file, schema) = (draft.as_file().try_clone()?, Arc::new(Schema::new(vec![column])));
         let encoder = match format {
             Format::Text => Encoder::Text(Printer::new(file)),
@@ -100,8 +103,23 @@ impl OutputFile {
     }
 }
 
+/// pandas cannot read a list of views.
+fn stored_type(results: &DataType) -> DataType {
+    match results {
+        DataType::List(item) if *item.data_type() == DataType::Utf8View => {
+            DataType::new_list(DataType::LargeUtf8, true)
+        }
+        other => other.clone(),
+    }
+}
+
 impl Output for OutputFile {
     fn write(&mut self, results: ArrayRef) -> Result<()> {
+        let results = match results.as_string_view_opt() {
+            // IPC would write all of the buffers that the views point into.
+            Some(views) => Arc::new(views.gc()),
+            None => cast(&results, self.schema.field(0).data_type())?,
+        };
         let batch = RecordBatch::try_new(self.schema.clone(), vec![results.clone()])?;
         match &mut self.encoder {
             Encoder::Text(printer) => printer.write(results)?,

@@ -1,5 +1,10 @@
 //! `apply`, from its command line to what it prints and writes.
 
+#[path = "apply/tables.rs"]
+mod tables;
+#[path = "apply/text.rs"]
+mod text;
+
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -44,9 +49,16 @@ impl Folder {
         }
         let (file, schema) = (File::create(self.path(name)).unwrap(), batches[0].schema());
         let lz4 = IpcWriteOptions::default().try_with_compression(Some(CompressionType::LZ4_FRAME));
-        match name {
-            "t.parquet" => fill(ArrowWriter::try_new(file, schema, None).unwrap(), batches),
-            "t.arrows" => fill(StreamWriter::try_new(file, &schema).unwrap(), batches),
+        match name.rsplit_once('.').unwrap().1 {
+            "parquet" => {
+                let mut writer = ArrowWriter::try_new(file, schema, None).unwrap();
+                for row_group in batches {
+                    writer.write(row_group).unwrap();
+                    writer.flush().unwrap();
+                }
+                writer.close().unwrap();
+            }
+            "arrows" => fill(StreamWriter::try_new(file, &schema).unwrap(), batches),
             _ => fill(
                 FileWriter::try_new_with_options(file, &schema, lz4.unwrap()).unwrap(),
                 batches,
@@ -79,6 +91,15 @@ fn printed(arguments: &[&str]) -> String {
 fn assert_refused(arguments: &[&str], cause: &str) {
     let message = format!("{:#}", run(arguments, io::sink(), io::sink()).unwrap_err());
     assert!(message.contains(cause), "{message}");
+}
+
+/// Replaces bytes that occur in a file with as many others.
+fn overwrite(path: &str, old: &[u8], new: &[u8]) {
+    let mut bytes = fs::read(path).unwrap();
+    let starts = Vec::from_iter((0..bytes.len()).filter(|&at| bytes[at..].starts_with(old)));
+    assert!(!starts.is_empty(), "{path} lacks {old:?}");
+    starts.into_iter().for_each(|at| bytes[at..at + old.len()].copy_from_slice(new));
+    fs::write(path, bytes).unwrap();
 }
 
 fn read_back(path: &str) -> ArrayRef {
@@ -133,10 +154,13 @@ fn batches_with_different_dictionaries_go_into_one_file() {
 #[test]
 fn any_and_all_apply_their_options_to_the_whole_column() {
     let folder = Folder::new();
-    // Dictionary batches are never joined, so each of these stays a batch of its own.
-    let encoded = DataType::Dictionary(Box::new(DataType::Int8), Box::new(DataType::Int32));
-    let check = |function, values: &[Option<i32>], options, expected| {
-        let one = |value: &Option<i32>| cast(&Int32Array::from(vec![*value]), &encoded).unwrap();
+    // Each value is repeated until it fills a batch of its own.
+    const RUN: i32 = 2 << 20;
+    let check = |function, values: &[Option<i64>], options: &str, expected| {
+        let one = |value: &Option<i64>| {
+            RunArray::try_new(&Int32Array::from(vec![RUN]), &Int64Array::from(vec![*value]))
+                .unwrap()
+        };
         let file = folder.table("t.arrows", &Vec::from_iter(values.iter().map(one).map(batch)));
         let answer = printed(&[function, &file, "--options", options]);
         assert_eq!(answer.trim(), expected, "{function} {values:?} {options}");
@@ -148,8 +172,13 @@ fn any_and_all_apply_their_options_to_the_whole_column() {
     check("all", &[Some(1), None, Some(1)], "{}", "true");
     check("all", &[None, Some(1)], strict, "null");
     check("all", &[None, Some(0), Some(1)], strict, "false");
-    check("any", &[Some(1), None, Some(0)], r#"{"min_count": 2}"#, "true");
-    check("any", &[Some(1), None, Some(0)], r#"{"min_count": 3}"#, "null");
+    check("any", &[Some(1), None, Some(0)], &format!(r#"{{"min_count": {}}}"#, 2 * RUN), "true");
+    check(
+        "any",
+        &[Some(1), None, Some(0)],
+        &format!(r#"{{"min_count": {}}}"#, 2 * RUN + 1),
+        "null",
+    );
 }
 
 #[test]

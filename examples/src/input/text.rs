@@ -5,12 +5,13 @@ use std::iter;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::{ArrayBuilder, ArrayRef, StringBuilder};
+use arrow::array::{ArrayBuilder, ArrayRef, AsArray, Float64Array, StringBuilder};
+use arrow::datatypes::DataType;
 
-use super::BATCH_BYTES;
+use super::{BATCH_BYTES, Column};
 
 /// A batch with one such line still fits 32-bit offsets.
-const MAX_LINE_BYTES: usize = 1 << 30;
+pub(super) const MAX_LINE_BYTES: usize = 1 << 30;
 
 /// UTF-8 lines that end in LF, CRLF or the end of the file, after an optional byte-order mark.
 pub(crate) struct Lines<R> {
@@ -32,8 +33,8 @@ impl<R: BufRead> Lines<R> {
         let mut limited = self.source.by_ref().take(MAX_LINE_BYTES as u64 + 1);
         let length = limited.read_until(b'\n', &mut self.buffer)?;
         ensure!(length <= MAX_LINE_BYTES, "line {number} is longer than 1 GiB");
-        let line =
-            str::from_utf8(&self.buffer).with_context(|| format!("line {number} is not UTF-8"))?;
+        let line = str::from_utf8(&self.buffer)
+            .with_context(|| format!("line {number} is not UTF-8; save the file as UTF-8"))?;
         ensure!(
             number > 1 || line.ends_with('\n') || !line.contains('\r'),
             "line 1 holds CR, and the file has no LF: save it with LF or CRLF line ends"
@@ -43,16 +44,52 @@ impl<R: BufRead> Lines<R> {
     }
 }
 
-pub(super) fn batches(source: impl BufRead) -> impl Iterator<Item = Result<ArrayRef>> {
+pub(super) fn column(source: impl BufRead + Send + 'static) -> Column {
     let mut lines = Lines::new(source);
+    strings(move |rows| Ok(lines.next_line()?.map(|(_, line)| rows.append_value(line))))
+}
+
+/// The rows that `append_row` adds, one a call, until it returns `None`.
+pub(super) fn strings(
+    mut append_row: impl FnMut(&mut StringBuilder) -> Result<Option<()>> + Send + 'static,
+) -> Column {
     let mut next_batch = move || {
         let mut rows = StringBuilder::new();
         while rows.values_slice().len() + size_of_val(rows.offsets_slice()) < BATCH_BYTES
-            && let Some((_, line)) = lines.next_line()?
-        {
-            rows.append_value(line);
-        }
+            && append_row(&mut rows)?.is_some()
+        {}
         Ok((!rows.is_empty()).then(|| Arc::new(rows.finish()) as ArrayRef))
     };
-    iter::from_fn(move || next_batch().transpose())
+    let batches = Box::new(iter::from_fn(move || next_batch().transpose()));
+    Column { name: None, data_type: DataType::Utf8, batches }
+}
+
+/// A column of CSV or JSON as `any` and `all` take it. An empty string is a null.
+pub(super) fn as_numbers(strings: Column) -> Column {
+    let mut row = 0u64;
+    let mut number = move |text: Option<&str>| {
+        row += 1;
+        match text.unwrap_or_default().trim() {
+            "" => Ok(None),
+            text if text.eq_ignore_ascii_case("true") => Ok(Some(1.0)),
+            text if text.eq_ignore_ascii_case("false") => Ok(Some(0.0)),
+            text => text.parse().map(Some).with_context(|| {
+                format!("row {row} holds {:?}, not true, false or a number", abridged(text))
+            }),
+        }
+    };
+    let batches = strings.batches.map(move |batch| {
+        let numbers: Result<Float64Array> =
+            batch?.as_string::<i32>().iter().map(&mut number).collect();
+        Ok(Arc::new(numbers?) as ArrayRef)
+    });
+    Column { name: None, data_type: DataType::Float64, batches: Box::new(batches) }
+}
+
+/// The start of a file's own text, for a message.
+pub(super) fn abridged(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
 }
