@@ -53,7 +53,7 @@ impl Chain {
     }
 }
 
-fn holds_strings(data_type: &DataType) -> bool {
+pub(crate) fn holds_strings(data_type: &DataType) -> bool {
     match data_type {
         DataType::Dictionary(_, values) => values.is_string(),
         plain => plain.is_string(),

@@ -17,6 +17,20 @@ pub(crate) fn regex(pattern: &str, flags: Option<&str>) -> Option<Regex> {
     Regex::new(&pattern).ok()
 }
 
+/// DataFusion asks `regex`'s `is_match`, which can lose a match that is under way when it meets
+/// an empty one inside a character: it finds no `_\pLa|(?-u:\B)` in `_Σa`, and the library does.
+pub(crate) fn is_match(pattern: &str, flags: Option<&str>) -> Option<Kernel> {
+    const HOLD_INSIDE_A_CHARACTER: [Look; 3] =
+        [Look::WordAsciiNegate, Look::WordStartHalfAscii, Look::WordEndHalfAscii];
+    let regex = regex(pattern, flags)?;
+    let hir = regex_syntax::parse(regex.as_str()).ok()?;
+    let looks = hir.properties().look_set();
+    // A part that can never match leaves the least length unknown.
+    let can_split_a_character = hir.properties().minimum_len().is_none_or(|least| least == 0)
+        && HOLD_INSIDE_A_CHARACTER.iter().any(|look| looks.contains(*look));
+    (!can_split_a_character).then_some(Kernel::IsMatch(regex))
+}
+
 pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>) -> Option<Kernel> {
     static GROUP: LazyLock<regex::Regex> =
         LazyLock::new(|| regex::Regex::new(r"\\{1,2}(\d+)").expect("the pattern is valid"));

@@ -8,6 +8,7 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::common::{Result, Statistics, plan_datafusion_err, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::expressions::{CaseExpr, Column};
 use datafusion::physical_expr::projection::{ProjectionExpr, ProjectionExprs};
 use datafusion::physical_expr::{PhysicalExpr, PhysicalSortExpr};
 use datafusion::physical_plan::execution_plan::{CardinalityEffect, apply_expression_roots};
@@ -22,12 +23,35 @@ use datafusion::physical_plan::{
 
 use crate::chain::Chain;
 use crate::gather::Gatherer;
+use crate::guard::can_fail;
 use crate::recognize::Expr;
+use crate::rule::Plan;
 use crate::settings::GpuStrings;
 use crate::worker::{Metrics, Worker};
 
-pub(crate) fn result_name(column: usize) -> String {
-    format!("__gpu_{column}")
+pub(crate) fn result_column(index: usize) -> Column {
+    Column::new(&format!("__gpu_{index}"), index)
+}
+
+/// The columns of `input`, and then `exprs` as result columns.
+pub(crate) fn append_columns(input: Plan, exprs: &[Expr]) -> Result<ProjectionExec> {
+    let schema = input.schema();
+    let kept: Vec<usize> = (0..schema.fields().len()).collect();
+    let mut columns = ProjectionExprs::from_indices(&kept, &schema).as_ref().to_vec();
+    for expr in exprs {
+        columns.push(ProjectionExpr::new(expr.clone(), result_column(columns.len()).name()));
+    }
+    ProjectionExec::try_new(columns, input)
+}
+
+/// The two parts of `CASE WHEN condition THEN call END`, or else `expr` as the call.
+fn condition_and_call(expr: &Expr) -> (Option<&Expr>, &Expr) {
+    let case = expr.downcast_ref::<CaseExpr>();
+    let case = case.filter(|case| case.expr().is_none() && case.else_expr().is_none());
+    match case.map(CaseExpr::when_then_expr) {
+        Some([(condition, call)]) => (Some(condition), call),
+        _ => (None, expr),
+    }
 }
 
 /// Appends a column to its input for each of its string expressions, computed on the GPU.
@@ -40,6 +64,8 @@ pub struct GpuStringsExec {
     gpu: GpuStrings,
     exprs: Vec<Expr>,
     chains: Arc<[Chain]>,
+    /// Which rows need the results, if not all do.
+    condition: Option<Expr>,
     /// The same work as DataFusion would plan it, which knows the properties of the output.
     equivalent: ProjectionExec,
     metrics: ExecutionPlanMetricsSet,
@@ -47,6 +73,9 @@ pub struct GpuStringsExec {
 
 impl GpuStringsExec {
     /// The rule makes these nodes; a codec for distributed plans makes them again with this.
+    ///
+    /// To have only some rows uploaded, write each expression as `CASE WHEN condition THEN call
+    /// END`, all with the same condition, which must be one that no row can make fail.
     ///
     /// # Errors
     /// If an expression is not a supported call, or a nest of them, on a column of `input`.
@@ -69,18 +98,17 @@ impl GpuStringsExec {
         input: Arc<dyn ExecutionPlan>,
     ) -> Result<Self> {
         let schema = input.schema();
+        let condition = exprs.first().and_then(|expr| condition_and_call(expr).0);
+        let condition = condition.filter(|condition| !can_fail(condition, &schema)).cloned();
         let chain = |expr| {
-            Chain::of(expr, &schema).ok_or_else(|| plan_datafusion_err!("no kernel runs {expr}"))
+            let (own_condition, call) = condition_and_call(expr);
+            let chain = Chain::of(call, &schema).filter(|_| own_condition == condition.as_ref());
+            chain.ok_or_else(|| plan_datafusion_err!("no kernel runs {expr}"))
         };
         let chains = exprs.iter().map(chain).collect::<Result<_>>()?;
-
-        let kept: Vec<usize> = (0..schema.fields().len()).collect();
-        let mut columns = ProjectionExprs::from_indices(&kept, &schema).as_ref().to_vec();
-        for expr in &exprs {
-            columns.push(ProjectionExpr::new(expr.clone(), result_name(columns.len())));
-        }
-        let equivalent = ProjectionExec::try_new(columns, input)?;
-        Ok(Self { gpu, exprs, chains, equivalent, metrics: ExecutionPlanMetricsSet::new() })
+        let equivalent = append_columns(input, &exprs)?;
+        let metrics = ExecutionPlanMetricsSet::new();
+        Ok(Self { gpu, exprs, chains, condition, equivalent, metrics })
     }
 
     /// The expressions of the appended columns.
@@ -204,6 +232,7 @@ impl ExecutionPlan for GpuStringsExec {
         let worker = Worker {
             gpu: self.gpu.clone(),
             chains: self.chains.clone(),
+            condition: self.condition.clone(),
             stock: self.equivalent.projection_expr().make_projector(&self.input().schema())?,
             copy_results: gatherer.pool_is_limited(),
             metrics: Metrics::new(&self.metrics, partition),

@@ -24,14 +24,17 @@ mod chain;
 mod cost;
 mod dialect;
 mod exec;
+mod filter;
 mod functions;
 mod gather;
+mod guard;
 mod kernel;
 mod lift;
 mod recognize;
 mod rule;
 mod session;
 mod settings;
+mod share;
 mod worker;
 
 pub use exec::GpuStringsExec;

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::Schema;
 use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
-use datafusion::physical_expr::expressions::{CaseExpr, Column, LambdaExpr};
+use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::expressions::{BinaryExpr, CaseExpr, LambdaExpr, case, lit};
 use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext};
 
 use crate::chain::{Chain, Step};
 use crate::cost::COST_THAT_PAYS;
-use crate::exec::{GpuStringsExec, result_name};
+use crate::exec::{GpuStringsExec, append_columns, result_column};
 use crate::recognize::Expr;
+use crate::rule::Plan;
 use crate::settings::{GpuStrings, Offload};
 
 /// Inputs known to be smaller are over before a few trips to the GPU would be.
@@ -24,7 +26,9 @@ const MIN_INPUT_ROWS: usize = 32 << 10;
 pub(crate) struct Lift<'a> {
     gpu: &'a GpuStrings,
     exprs: Vec<Expr>,
-    input_width: usize,
+    input: Plan,
+    /// Which rows need the results, if not all do.
+    condition: Option<Expr>,
 }
 
 struct Candidate {
@@ -39,7 +43,7 @@ impl<'a> Lift<'a> {
     pub(crate) fn choose(
         gpu: &'a GpuStrings,
         roots: &[Expr],
-        input: &Arc<dyn ExecutionPlan>,
+        input: &Plan,
     ) -> Result<Option<Self>> {
         let always = gpu.offload == Offload::Always;
         let schema = input.schema();
@@ -71,17 +75,29 @@ impl<'a> Lift<'a> {
         if exprs.is_empty() || endless || (!always && is_small(input.as_ref())?) {
             return Ok(None);
         }
-        Ok(Some(Self { gpu, exprs, input_width: schema.fields().len() }))
+        Ok(Some(Self { gpu, exprs, input: input.clone(), condition: None }))
+    }
+
+    /// Has DataFusion evaluate `predicate` first, and leaves the results null where it is false.
+    /// Returns the column that holds its value. Expressions rewritten before this are void.
+    pub(crate) fn skip_rows_rejected_by(&mut self, predicate: Expr) -> Result<Expr> {
+        let verdict = self.column(0);
+        self.input = Arc::new(append_columns(self.input.clone(), &[predicate])?);
+        // A null decides nothing: the terms after it can still make an `AND` false.
+        let not_false = BinaryExpr::new(verdict.clone(), Operator::IsDistinctFrom, lit(false));
+        self.condition = Some(Arc::new(not_false));
+        Ok(verdict)
+    }
+
+    fn column(&self, position: usize) -> Expr {
+        Arc::new(result_column(self.input.schema().fields().len() + position))
     }
 
     /// `root`, reading the moved parts from their columns.
     pub(crate) fn rewrite(&self, root: &Expr) -> Result<Expr> {
         let replace = |expr: Expr| {
             Ok(match self.exprs.iter().position(|moved| moved.eq(&expr)) {
-                Some(position) => {
-                    let index = self.input_width + position;
-                    Transformed::yes(Arc::new(Column::new(&result_name(index), index)) as Expr)
-                }
+                Some(position) => Transformed::yes(self.column(position)),
                 None => Transformed::no(expr),
             })
         };
@@ -92,8 +108,13 @@ impl<'a> Lift<'a> {
         roots.iter().map(|root| self.rewrite(root)).collect()
     }
 
-    pub(crate) fn exec(&self, input: &Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
-        Ok(Arc::new(GpuStringsExec::try_new(self.gpu.clone(), self.exprs.clone(), input.clone())?))
+    pub(crate) fn exec(&self) -> Result<Plan> {
+        let where_needed = |expr: &Expr| match &self.condition {
+            Some(condition) => case(None, vec![(condition.clone(), expr.clone())], None),
+            None => Ok(expr.clone()),
+        };
+        let exprs = self.exprs.iter().map(where_needed).collect::<Result<_>>()?;
+        Ok(Arc::new(GpuStringsExec::try_new(self.gpu.clone(), exprs, self.input.clone())?))
     }
 }
 

@@ -59,8 +59,8 @@ fn operator(binary: &BinaryExpr) -> Option<Call<'_>> {
         Operator::RegexNotIMatch => (Some("i"), true),
         _ => return None,
     };
-    let regex = dialect::regex(text(constant(binary.right())?)?, flags)?;
-    Some(predicate(binary.left(), Kernel::IsMatch(regex), negated))
+    let kernel = dialect::is_match(text(constant(binary.right())?)?, flags)?;
+    Some(predicate(binary.left(), kernel, negated))
 }
 
 fn predicate(subject: &Expr, kernel: Kernel, negated: bool) -> Call<'_> {
@@ -95,7 +95,7 @@ fn function(call: &ScalarFunctionExpr) -> Option<Call<'_>> {
         let needle = text_at(0).filter(|needle| !needle.is_empty())?;
         Kernel::Replace(needle.to_owned(), text_at(1)?.to_owned())
     } else if function.is::<RegexpLikeFunc>() {
-        Kernel::IsMatch(dialect::regex(text_at(0)?, flags_at(1)?)?)
+        dialect::is_match(text_at(0)?, flags_at(1)?)?
     } else if function.is::<RegexpCountFunc>()
         && constants.get(1).is_none_or(|start| **start == ScalarValue::Int64(Some(1)))
     {

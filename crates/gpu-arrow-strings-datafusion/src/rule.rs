@@ -5,23 +5,25 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::datatypes::Schema;
 use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::config::ConfigOptions;
+use datafusion::physical_expr::expressions::{CastExpr, Column};
 use datafusion::physical_expr::projection::ProjectionExpr;
-use datafusion::physical_expr::{conjunction, split_conjunction};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::sanity_checker;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateInputMode, PhysicalGroupBy};
-use datafusion::physical_plan::filter::{FilterExec, FilterExecBuilder};
 use datafusion::physical_plan::projection::ProjectionExec;
 
+use crate::filter::rewrite_filter;
+use crate::guard::settle_guarded_projections;
 use crate::lift::Lift;
 use crate::recognize::Expr;
 use crate::settings::{GpuStrings, Offload};
 
-type Plan = Arc<dyn ExecutionPlan>;
+pub(crate) type Plan = Arc<dyn ExecutionPlan>;
 
 #[derive(Debug)]
 pub(crate) struct OffloadStrings(pub GpuStrings);
@@ -31,7 +33,7 @@ impl PhysicalOptimizerRule for OffloadStrings {
         if self.0.offload != Offload::WhenFasterElsewhere && !self.0.uses_engine() {
             return Ok(plan);
         }
-        let rewritten = plan.clone().transform_up(|node| {
+        let rewritten = settle_guarded_projections(plan.clone())?.transform_up(|node| {
             Ok(match self.rewrite(&node)?.filter(|new| new.schema() == node.schema()) {
                 Some(new) => Transformed::yes(new),
                 None => Transformed::no(node),
@@ -61,7 +63,7 @@ impl PhysicalOptimizerRule for OffloadStrings {
 impl OffloadStrings {
     fn rewrite(&self, node: &Plan) -> Result<Option<Plan>> {
         if let Some(filter) = node.downcast_ref() {
-            self.filter(filter)
+            rewrite_filter(&self.0, filter)
         } else if let Some(projection) = node.downcast_ref() {
             self.projection(projection)
         } else if let Some(aggregate) = node.downcast_ref() {
@@ -69,34 +71,6 @@ impl OffloadStrings {
         } else {
             Ok(None)
         }
-    }
-
-    fn filter(&self, filter: &FilterExec) -> Result<Option<Plan>> {
-        let terms: Vec<Expr> = split_conjunction(filter.predicate()).into_iter().cloned().collect();
-        // DataFusion skips the rows that the leading terms reject. Those that cannot repay an
-        // upload on their own therefore run first, and only their survivors are uploaded.
-        let mut input = filter.input().clone();
-        let mut leading = 0;
-        while leading < terms.len()
-            && Lift::choose(&self.0, &terms[leading..=leading], &input)?.is_none()
-        {
-            leading += 1;
-        }
-        let (early, late) = terms.split_at(leading);
-        let Some(lift) = Lift::choose(&self.0, late, &input)? else { return Ok(None) };
-        if !early.is_empty() {
-            let early = FilterExecBuilder::new(conjunction(early.to_vec()), input);
-            input = Arc::new(early.with_batch_size(filter.batch_size()).build()?);
-        }
-
-        let all_columns = || (0..input.schema().fields().len()).collect();
-        let columns = filter.projection().as_deref().map_or_else(all_columns, <[usize]>::to_vec);
-        let late = FilterExecBuilder::new(conjunction(lift.rewrite_all(late)?), lift.exec(&input)?)
-            .apply_projection(Some(columns))?
-            .with_default_selectivity(filter.default_selectivity())
-            .with_batch_size(filter.batch_size())
-            .with_fetch(filter.fetch());
-        Ok(Some(Arc::new(late.build()?)))
     }
 
     fn projection(&self, projection: &ProjectionExec) -> Result<Option<Plan>> {
@@ -108,7 +82,7 @@ impl OffloadStrings {
         let exprs = lift.rewrite_all(&roots)?.into_iter().zip(aliases);
         Ok(Some(Arc::new(ProjectionExec::try_new_with_schema_metadata(
             exprs.map(|(expr, alias)| ProjectionExpr::new(expr, alias)),
-            lift.exec(projection.input())?,
+            lift.exec()?,
             &projection.schema(),
         )?)))
     }
@@ -135,9 +109,16 @@ impl OffloadStrings {
             groups.groups().to_vec(),
             groups.has_grouping_set(),
         );
+        let input = lift.exec()?;
+        let schema = input.schema();
         let mut functions = Vec::new();
         for function in aggregate.aggr_expr() {
-            let arguments = lift.rewrite_all(&function.expressions())?;
+            let mut arguments = lift.rewrite_all(&function.expressions())?;
+            if groups.is_empty() && matches!(function.fun().name(), "min" | "max") {
+                for argument in &mut arguments {
+                    *argument = hide_from_dynamic_filter(argument, &schema)?;
+                }
+            }
             let Some(function) = function.with_new_expressions(arguments, Vec::new()) else {
                 return Ok(None);
             };
@@ -145,8 +126,18 @@ impl OffloadStrings {
         }
         let rewrite = |filter: &Option<Expr>| filter.as_ref().map(|f| lift.rewrite(f)).transpose();
         let filters = aggregate.filter_expr().iter().map(rewrite).collect::<Result<_>>()?;
-        let input = lift.exec(aggregate.input())?;
-        let (mode, schema) = (*aggregate.mode(), input.schema());
+        let mode = *aggregate.mode();
         Ok(Some(Arc::new(AggregateExec::try_new(mode, groups, functions, filters, input, schema)?)))
     }
+}
+
+/// An ungrouped `min` or `max` of a bare column has the scan drop the rows that cannot beat it.
+/// For a moved expression the scan would compute it again, on the CPU; and DataFusion 55 drops
+/// those rows even if another function of the aggregate needs them. A cast to the column's own
+/// type costs nothing and prevents that.
+fn hide_from_dynamic_filter(argument: &Expr, schema: &Schema) -> Result<Expr> {
+    Ok(match argument.is::<Column>() {
+        true => Arc::new(CastExpr::new(argument.clone(), argument.data_type(schema)?, None)),
+        false => argument.clone(),
+    })
 }

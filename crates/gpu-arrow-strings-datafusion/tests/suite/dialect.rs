@@ -46,6 +46,27 @@ async fn datafusion_keeps_the_calls_that_no_kernel_answers_exactly() {
 }
 
 #[tokio::test]
+async fn empty_matches_inside_a_character_keep_datafusions_answer() {
+    let pair = pair(&[Some("_Σa"), Some("aéa"), Some("a"), Some("ab"), Some(""), None]);
+    for look in [r"\B", r"\b", r"\b{start-half}\b{end-half}", r"\b{start}", r"\B|[a&&b]"] {
+        let pattern = format!(r"'_\pLa|(?-u:{look})'");
+        for call in [
+            format!("s ~ {pattern}"),
+            format!("s !~* {pattern}"),
+            format!("regexp_like(s, {pattern}, 's')"),
+        ] {
+            pair.agree(&format!("SELECT {call} FROM t")).await;
+        }
+        let calls = format!(
+            "regexp_count(s, {pattern}), regexp_replace(s, {pattern}, '-'), \
+             regexp_replace(s, {pattern}, '-', 'g')"
+        );
+        pair.agree(&format!("SELECT {calls} FROM t")).await;
+    }
+    pair.agree_on_gpu(r"SELECT s ~ '\w(?-u:\B)' FROM t").await;
+}
+
+#[tokio::test]
 async fn bad_patterns_and_flags_give_datafusions_error() {
     let pair = pair(&[Some("a"), Some("b")]);
     for call in [
@@ -61,11 +82,4 @@ async fn bad_patterns_and_flags_give_datafusions_error() {
         let error = async |session| run(session, &sql).await.err().expect(call).to_string();
         assert_eq!(error(&pair.with_rule).await, error(&pair.stock).await);
     }
-}
-
-#[tokio::test]
-async fn a_case_still_guards_its_result() {
-    let pair = pair(&[Some("12"), Some("twelve"), None]);
-    let sql = "SELECT CASE WHEN s ~ '^[0-9]+$' THEN CAST(s AS INT) END FROM t";
-    assert_eq!(pair.agree_on_gpu(sql).await.rows.concat(), ["12", "NULL", "NULL"]);
 }

@@ -1,11 +1,13 @@
 //! Generated queries over generated text, with and without the rule.
 
+use datafusion::prelude::SessionConfig;
 use fastrand::Rng;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, layouts, slices};
+use crate::support::{Pair, batch, gpu, layouts, run, slices};
 
 const QUERIES_PER_LAYOUT: u64 = 60;
+const GUARDED_QUERIES: u64 = 200;
 const ROWS: usize = 150;
 const TEXT: &[&str] = &[
     "a",
@@ -179,6 +181,109 @@ impl Generator {
         let order = if sql.contains("ORDER BY") { "" } else { " ORDER BY id" };
         (sql, order)
     }
+}
+
+/// Queries that fail on some rows, unless DataFusion skips those.
+impl Generator {
+    fn number_or_not(&mut self, nulls: bool) -> Option<String> {
+        match self.0.u8(..20) {
+            0 | 1 => Some(self.pick(&["n/a", "", "é"]).to_owned()),
+            2 if nulls => None,
+            _ => Some(format!("{}{}", self.pick(&["", " "]), self.0.u8(..100))),
+        }
+    }
+
+    fn cheap_term(&mut self) -> &'static str {
+        self.pick(&[
+            "id % 10 = 0",
+            "id % 6 = 1",
+            "id % 4 = 2",
+            "id % 9 <> 0",
+            "id < 25",
+            "id > 120",
+            "nullif(id % 12, 5) = 0",
+            "btrim(r) > '8'",
+        ])
+    }
+
+    /// A test that the rule moves, its opposite, and a term that can fail where the test does not
+    /// hold.
+    fn guarded(&mut self) -> (&'static str, &'static str, &'static str) {
+        let guards = [
+            (r"s ~ '\d+'", r"s !~ '\d+'"),
+            (r"s ~ '[1-3]\d'", r"s !~ '[1-3]\d'"),
+            (r"regexp_count(s, '\d') > 0", r"regexp_count(s, '\d') = 0"),
+            (r"s LIKE '%7%'", r"s NOT LIKE '%7%'"),
+        ];
+        let (guard, opposite) = guards[self.0.usize(..guards.len())];
+        let risky = self.pick(&[
+            "CAST(btrim(s) AS INT) > 30",
+            "CAST(btrim(s) AS INT) % 2 = 0",
+            "CAST(replace(s, ' ', '') AS INT) < 70",
+            r"10 / regexp_count(s, '[0-9]') > 5",
+            r"10 / coalesce(regexp_count(s, '[0-9]'), 0) > 5",
+        ]);
+        (guard, opposite, risky)
+    }
+
+    fn guarded_predicate(&mut self) -> String {
+        let (cheap, (guard, opposite, risky)) = (self.cheap_term(), self.guarded());
+        match self.0.u8(..9) {
+            0..=2 => format!("{cheap} AND {guard} AND {risky}"),
+            3 => format!("{guard} AND {risky}"),
+            4 => format!("{cheap} AND ({opposite} OR {risky})"),
+            5 => format!("NOT ({cheap}) OR {opposite} OR {risky}"),
+            6 => format!("{cheap} AND CASE WHEN {guard} THEN {risky} ELSE id > 70 END"),
+            7 => format!("CASE WHEN {cheap} THEN {guard} AND {risky} ELSE {opposite} END"),
+            _ => format!(r"{cheap} AND {guard} AND {risky} AND r ~ '\d[0-6]'"),
+        }
+    }
+
+    fn guarded_query(&mut self) -> String {
+        let (predicate, cheap) = (self.guarded_predicate(), self.cheap_term());
+        let filter = format!(r"{cheap} AND r ~ '[0-8]+'");
+        match self.0.u8(..7) {
+            0 | 1 => format!("SELECT id FROM t WHERE {predicate}"),
+            2 => format!("SELECT id FROM t WHERE {predicate} LIMIT 2"),
+            3 => format!("SELECT id, {predicate} AS a FROM t"),
+            4 => format!("SELECT id, {predicate} AS a FROM t WHERE {filter}"),
+            5 => format!("SELECT count(*) FILTER (WHERE {predicate}) FROM t WHERE {filter}"),
+            _ => format!("SELECT {predicate} AS a, count(*) FROM t GROUP BY 1 ORDER BY 1"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn what_datafusion_answers_in_spite_of_bad_rows_has_the_same_answer() {
+    let gpu = gpu(Offload::Always);
+    let (mut answered, mut on_gpu) = (0, 0);
+    for seed in 0..GUARDED_QUERIES {
+        let mut generator = Generator(Rng::with_seed(seed));
+        let nulls = generator.0.u8(..4) == 0;
+        let rows: Vec<_> = (0..ROWS).map(|_| generator.number_or_not(nulls)).collect();
+        let layout = &layouts()[generator.0.usize(..4)];
+        let batches = slices(&batch(&rows, layout), generator.0.usize(10..80));
+        let config = SessionConfig::new().with_batch_size(generator.0.usize(4..100));
+        let pair = Pair::with_config(gpu.clone(), config.with_target_partitions(1));
+        let pair = pair.with_table(batches);
+        let sql = generator.guarded_query();
+        match run(&pair.stock, &sql).await {
+            Ok(_) => {
+                answered += 1;
+                on_gpu += u64::from(pair.agree(&sql).await.metric("gpu_rows") > 0);
+            }
+            Err(error) => {
+                let error = error.to_string();
+                assert!(
+                    error.contains("Cast error") || error.contains("by zero"),
+                    "{sql}: {error}"
+                );
+            }
+        }
+    }
+    // The inputs must lie on both sides of what the guards hold back.
+    assert!((GUARDED_QUERIES / 5..GUARDED_QUERIES * 9 / 10).contains(&answered), "{answered}");
+    assert!(on_gpu >= answered * 9 / 10, "{on_gpu} of {answered}");
 }
 
 async fn queries_agree(layout: usize) {

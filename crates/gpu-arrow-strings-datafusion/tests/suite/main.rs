@@ -4,6 +4,7 @@ mod dialect;
 mod faults;
 mod functions;
 mod generated;
+mod guards;
 mod planning;
 mod streaming;
 mod support;

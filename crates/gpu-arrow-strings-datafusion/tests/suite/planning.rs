@@ -1,9 +1,11 @@
 //! What the rule moves with its default settings, and what it leaves alone.
 
+use std::sync::Arc;
+
 use datafusion::arrow::datatypes::DataType;
-use datafusion::dataframe::DataFrameWriteOptions;
+use datafusion::datasource::MemTable;
 use datafusion::physical_plan::displayable;
-use datafusion::prelude::ParquetReadOptions;
+use datafusion::prelude::{SessionConfig, col};
 use gpu_arrow_strings_datafusion::{Backend, Offload};
 use simulated_driver::Card;
 
@@ -89,6 +91,36 @@ async fn only_the_survivors_of_cheap_terms_are_answered() {
 }
 
 #[tokio::test]
+async fn datafusion_answers_the_survivors_if_they_are_few() {
+    let pair = pair(ROWS, &DataType::Utf8View);
+    let answer = pair.agree(&format!("SELECT id FROM t WHERE id % 1024 = 1 AND {COSTLY}")).await;
+    assert_eq!((answer.metric("uploads"), answer.metric("cpu_rows")), (0, ROWS / 1024));
+}
+
+#[tokio::test]
+async fn a_cheap_term_is_evaluated_once() {
+    let sql = format!("SELECT id FROM t WHERE s LIKE '%site3%' AND {COSTLY}");
+    let [_, text] = plan_text(&pair(ROWS, &DataType::Utf8View), &sql).await;
+    assert!(text.contains("GpuStringsExec"), "{text}");
+    assert_eq!(text.matches("%site3%").count(), 1, "{text}");
+}
+
+#[tokio::test]
+async fn an_order_that_follows_from_a_cheap_term_is_kept() {
+    let rows = batch(&[Some("site1.example"); 60], &DataType::Utf8View);
+    let partitions = slices(&rows, 30).into_iter().map(|half| vec![half]).collect();
+    let order = ["r", "id"].map(|name| col(name).sort(true, false));
+    let table = MemTable::try_new(rows.schema(), partitions).unwrap();
+    let pair = Pair::new(gpu(Offload::Always), 2);
+    pair.stock.register_table("t", Arc::new(table.with_sort_order(vec![order.into()]))).unwrap();
+
+    let sql = format!("SELECT id FROM t WHERE r = 'site1.example' AND {COSTLY} ORDER BY id");
+    assert_eq!(pair.agree_on_gpu(&sql).await.rows.len(), 60);
+    let [_, text] = plan_text(&pair, &sql).await;
+    assert!(text.contains("SortPreservingMergeExec") && !text.contains("SortExec"), "{text}");
+}
+
+#[tokio::test]
 async fn calls_on_one_column_share_its_upload_and_their_inner_calls() {
     let pair = Pair::new(gpu(Offload::Always), 1);
     let pair = pair.with_table(vec![batch(&urls(100), &DataType::Utf8View)]);
@@ -131,6 +163,11 @@ async fn other_kinds_of_query_keep_their_answers() {
         format!("SELECT id FROM t WHERE {COSTLY} ORDER BY id LIMIT 5 OFFSET 7"),
         format!("SELECT count(*) FROM t WHERE {COSTLY}"),
         "SELECT upper(a.s), lower(b.s) FROM t a JOIN t b ON a.id = b.id + 1 ORDER BY a.id".into(),
+        format!(
+            "SELECT a.id, b.s FROM t a LEFT JOIN t b ON a.id = b.id + 1 \
+             WHERE coalesce(b.id, 0) < 50 AND (a.{COSTLY} OR b.{COSTLY}) ORDER BY a.id"
+        ),
+        format!("SELECT id FROM t WHERE nullif(id, 1) < 50 AND {COSTLY} AND r ~ '7$' ORDER BY id"),
         "SELECT upper(s) AS __gpu_1, id AS __gpu_2 FROM t ORDER BY 2".into(),
     ] {
         pair.agree_on_gpu(&sql).await;
@@ -140,18 +177,38 @@ async fn other_kinds_of_query_keep_their_answers() {
 #[tokio::test]
 async fn parquet_input_reaches_the_gpu() {
     let pair = pair(ROWS, &DataType::Utf8View);
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().to_str().unwrap();
-    let table = pair.stock.table("t").await.unwrap();
-    table.write_parquet(path, DataFrameWriteOptions::new(), None).await.unwrap();
-    pair.stock.register_parquet("p", path, ParquetReadOptions::default()).await.unwrap();
+    let _folder = pair.copy_to_parquet().await;
 
     let sql = format!("SELECT {HOST} AS host, id FROM p ORDER BY host DESC, id LIMIT 20");
     assert_eq!(pair.agree_on_gpu(&sql).await.metric("gpu_rows"), ROWS);
 
-    let sql = format!("SELECT id FROM p WHERE {COSTLY} ORDER BY id LIMIT 3");
-    for text in plan_text(&pair, &sql).await {
-        let scan = text.lines().last().unwrap();
-        assert!(scan.contains("DynamicFilter"), "{text}");
+    for cheap in ["", "id % 4 > 0 AND"] {
+        let sql = format!("SELECT id FROM p WHERE {cheap} {COSTLY} ORDER BY id LIMIT 3");
+        assert!(pair.agree(&sql).await.metric("gpu_rows") > 0);
+        for text in plan_text(&pair, &sql).await {
+            let scan = text.lines().last().unwrap();
+            assert!(scan.contains("DynamicFilter"), "{text}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_maximum_of_a_moved_call_drops_no_row_in_the_scan() {
+    let config = SessionConfig::new().with_target_partitions(2).with_batch_size(10);
+    let config = config.set_bool("datafusion.execution.parquet.pushdown_filters", true);
+    let config = config.set_usize("datafusion.execution.parquet.max_row_group_size", 10);
+    // The first row has the most digits, and the last the least `1000 - id`.
+    let rows: Vec<_> = (0..400).map(|id| Some(if id == 0 { "1 2 3" } else { "1" })).collect();
+    let pair = Pair::with_config(gpu(Offload::Always), config);
+    let pair = pair.with_table(vec![batch(&rows, &DataType::Utf8View)]);
+    let _folder = pair.copy_to_parquet().await;
+    for (others, expected) in [(", min(1000 - id)", &["3", "601"][..]), ("", &["3"])] {
+        let sql = format!("SELECT max(regexp_count(s, '[0-9]+')){others} FROM p");
+        let answer = pair.agree_on_gpu(&sql).await;
+        assert_eq!(answer.rows.concat(), expected);
+        assert_eq!(answer.metric("gpu_rows"), rows.len());
+        // Whether such a filter gets to drop a row depends on timing.
+        let [_, text] = plan_text(&pair, &sql).await;
+        assert!(text.contains("Partial") && !text.contains("DynamicFilter"), "{text}");
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
+use datafusion::arrow::ipc::writer::StreamWriter;
 use datafusion::catalog::streaming::StreamingTable;
 use datafusion::common::exec_err;
 use datafusion::execution::memory_pool::{
@@ -19,7 +20,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use futures::{StreamExt, poll, stream};
 use gpu_arrow_strings_datafusion::{GpuStrings, Offload};
 
-use crate::support::{batch, gpu, gpu_nodes, plan, run, urls};
+use crate::support::{Pair, batch, gpu, gpu_nodes, layouts, plan, run, urls};
 
 const BATCH_ROWS: usize = 50;
 const UPPER: &str = "SELECT upper(s) FROM t";
@@ -173,6 +174,45 @@ async fn a_limit_reads_little_of_a_long_input() {
     assert_eq!(answer.rows.len(), 3);
     assert!(answer.metric("gpu_rows") > 0);
     assert!(setup.reads() <= 1 + 4 + 16, "{} batches were read", setup.reads());
+}
+
+#[tokio::test]
+async fn a_limit_reads_little_when_few_rows_pass_the_cheap_terms() {
+    // One row of each batch passes.
+    for (limit, most_reads) in [(1, 1 + 4), (5, 1 + 4 + 16)] {
+        let setup = Setup::new(10_000);
+        let sql = format!(r"SELECT s FROM t WHERE id = 1 AND s ~ '[a-z][0-5]\.' LIMIT {limit}");
+        let answer = run(&setup.session(), &sql).await.unwrap();
+        assert_eq!(answer.rows.len(), limit);
+        assert!(answer.metric("gpu_rows") > 0);
+        assert!(setup.reads() <= most_reads, "{} batches were read", setup.reads());
+    }
+}
+
+#[tokio::test]
+async fn a_batch_is_written_without_the_text_of_its_group() {
+    let ipc_bytes = async |session: &SessionContext, sql: &str| {
+        let batches = session.sql(sql).await.unwrap().collect().await.unwrap();
+        let mut writer = StreamWriter::try_new(Vec::new(), batches[0].schema_ref()).unwrap();
+        batches.iter().for_each(|batch| writer.write(batch).unwrap());
+        writer.into_inner().unwrap().len()
+    };
+    for layout in layouts() {
+        let batches = vec![batch(&urls(BATCH_ROWS), &layout); 21];
+        let pair = Pair::new(gpu(Offload::Always), 1).with_table(batches);
+        for sql in [
+            UPPER,
+            "SELECT upper(arrow_cast(s, 'Utf8View')) FROM t",
+            "SELECT gpu_split(s, '/') FROM t",
+            "SELECT gpu_split(arrow_cast(s, 'Utf8View'), '/') FROM t",
+            r"SELECT upper(s) FROM t WHERE id > 3 AND s ~ '[a-z][0-5]\.'",
+        ] {
+            pair.agree_on_gpu(sql).await;
+            let stock = ipc_bytes(&pair.stock, sql).await;
+            let with_rule = ipc_bytes(&pair.with_rule, sql).await;
+            assert!(with_rule <= stock * 5 / 4, "{sql} on {layout}: {with_rule} against {stock}");
+        }
+    }
 }
 
 #[tokio::test]

@@ -6,14 +6,16 @@ use datafusion::arrow::array::{ArrayRef, Int32Array, RecordBatch, StringArray};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, SchemaRef};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
+use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::datasource::MemTable;
 use datafusion::error::Result;
 use datafusion::physical_plan::{ExecutionPlan, collect, displayable};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::{ParquetReadOptions, SessionConfig, SessionContext};
 use gpu_arrow_strings_datafusion::{
     Backend, Engine, GpuStrings, GpuStringsExec, Offload, scalar_functions,
 };
 use simulated_driver::Card;
+use tempfile::TempDir;
 
 pub type Plan = Arc<dyn ExecutionPlan>;
 
@@ -70,7 +72,10 @@ pub struct Pair {
 
 impl Pair {
     pub fn new(gpu: GpuStrings, partitions: usize) -> Self {
-        let config = SessionConfig::new().with_target_partitions(partitions);
+        Self::with_config(gpu, SessionConfig::new().with_target_partitions(partitions))
+    }
+
+    pub fn with_config(gpu: GpuStrings, config: SessionConfig) -> Self {
         let stock = SessionContext::new_with_config(config);
         for function in scalar_functions() {
             stock.register_udf((*function).clone());
@@ -89,6 +94,16 @@ impl Pair {
         let table = MemTable::try_new(schema, partitions).unwrap();
         self.stock.register_table("t", Arc::new(table)).unwrap();
         self
+    }
+
+    /// Copies `t` to a Parquet table `p`, which lasts as long as the folder that is returned.
+    pub async fn copy_to_parquet(&self) -> TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().to_str().unwrap();
+        let table = self.stock.table("t").await.unwrap();
+        table.write_parquet(path, DataFrameWriteOptions::new(), None).await.unwrap();
+        self.stock.register_parquet("p", path, ParquetReadOptions::default()).await.unwrap();
+        folder
     }
 
     /// Checks that the rule changes neither the types nor the rows nor their order.

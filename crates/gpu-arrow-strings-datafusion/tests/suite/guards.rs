@@ -1,0 +1,98 @@
+//! Terms that fail on some rows, in queries where DataFusion skips those rows.
+
+use datafusion::arrow::datatypes::DataType;
+use gpu_arrow_strings_datafusion::Offload;
+
+use crate::support::{Pair, batch, gpu, run, slices};
+
+const ROWS: usize = 2000;
+/// A tenth of the rows.
+const CHEAP: &str = "id % 10 = 0";
+const IS_DATE: &str = r"s ~ '\d{4}-\d\d-\d\d'";
+const IS_LATE: &str = "CAST(btrim(s) AS DATE) > '2021-03-10'";
+
+fn pair_of(row: impl Fn(usize) -> String) -> Pair {
+    let rows: Vec<_> = (0..ROWS).map(|id| Some(row(id))).collect();
+    let batches = slices(&batch(&rows, &DataType::Utf8View), 200);
+    Pair::new(gpu(Offload::Always), 1).with_table(batches)
+}
+
+fn date(id: usize) -> String {
+    format!("2021-03-{:02}", 1 + id % 28)
+}
+
+/// A tenth of the rows that pass `CHEAP` hold no date.
+fn dates() -> Pair {
+    pair_of(|id| if id.is_multiple_of(100) { "n/a".into() } else { date(id) })
+}
+
+#[tokio::test]
+async fn a_guard_after_a_cheap_term_still_holds_rows_back() {
+    let pair = dates();
+    assert!(run(&pair.stock, &format!("SELECT id FROM t WHERE {IS_LATE}")).await.is_err());
+
+    let sql = format!("SELECT id FROM t WHERE {CHEAP} AND {IS_DATE} AND {IS_LATE}");
+    let answer = pair.agree_on_gpu(&sql).await;
+    let passing = (0..ROWS).step_by(10).filter(|id| id % 100 != 0 && id % 28 >= 10);
+    assert_eq!(answer.rows.concat(), passing.map(|id| id.to_string()).collect::<Vec<_>>());
+    assert_eq!(answer.metric("gpu_rows"), ROWS / 10);
+}
+
+#[tokio::test]
+async fn guards_hold_in_every_clause() {
+    let pair = dates();
+    for predicate in [
+        format!("{CHEAP} AND {IS_DATE} AND {IS_LATE}"),
+        format!(r"{CHEAP} AND {IS_DATE} AND 16 / regexp_count(s, '\d') = 2"),
+        format!("NOT ({CHEAP}) OR NOT ({IS_DATE}) OR {IS_LATE}"),
+        format!("{CHEAP} AND CASE WHEN {IS_DATE} THEN {IS_LATE} END"),
+    ] {
+        for sql in [
+            format!("SELECT id FROM t WHERE {predicate}"),
+            format!("SELECT {predicate} FROM t"),
+            format!("SELECT count(*) FILTER (WHERE {predicate}) FROM t"),
+        ] {
+            pair.agree_on_gpu(&sql).await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_term_that_can_fail_reads_true_results_on_rejected_rows_too() {
+    // Too many rows pass the first term for DataFusion to skip the others.
+    let sql = r"SELECT id FROM t WHERE id % 2 = 0 AND 8 / coalesce(regexp_count(s, '\d'), 0) = 1";
+    assert_eq!(pair_of(date).agree_on_gpu(sql).await.rows.len(), ROWS / 2);
+}
+
+#[tokio::test]
+async fn a_limit_is_met_before_a_bad_row_is_reached() {
+    let pair = pair_of(|id| if id == 250 { "n/a".into() } else { date(id) });
+    for terms in [format!("{IS_LATE} AND {IS_DATE}"), format!(r"s ~ '[\w/]+' AND {IS_LATE}")] {
+        let sql = format!("SELECT id FROM t WHERE {terms}");
+        assert!(run(&pair.stock, &sql).await.is_err());
+        assert_eq!(pair.agree_on_gpu(&format!("{sql} LIMIT 1")).await.rows, [["10"]]);
+    }
+}
+
+#[tokio::test]
+async fn a_guarded_projection_gets_the_batches_that_datafusion_gives_it() {
+    // DataFusion moves this projection below the filter, where few enough rows pass the guard.
+    let pair = pair_of(|id| if id % 10 == 0 && id % 100 != 0 { date(id) } else { "n/a".into() });
+    let sql = format!("SELECT id, r <> '' AND {IS_DATE} AND {IS_LATE} FROM t WHERE {CHEAP}");
+    assert_eq!(pair.agree_on_gpu(&sql).await.rows.len(), ROWS / 10);
+}
+
+#[tokio::test]
+async fn a_guarded_projection_of_a_parquet_file_reaches_the_gpu() {
+    let pair = dates();
+    let _folder = pair.copy_to_parquet().await;
+    pair.agree_on_gpu(&format!("SELECT CASE WHEN {IS_DATE} THEN {IS_LATE} END FROM p")).await;
+}
+
+#[tokio::test]
+async fn a_case_still_guards_its_result() {
+    let rows = batch(&[Some("12"), Some("twelve"), None], &DataType::Utf8View);
+    let pair = Pair::new(gpu(Offload::Always), 1).with_table(vec![rows]);
+    let sql = "SELECT CASE WHEN s ~ '^[0-9]+$' THEN CAST(s AS INT) END FROM t";
+    assert_eq!(pair.agree_on_gpu(sql).await.rows.concat(), ["12", "NULL", "NULL"]);
+}
