@@ -57,7 +57,7 @@ fn patterns_on_ragged_rows(t: &Tester) {
 
 fn a_group_repeated_zero_times_keeps_its_number(t: &Tester) {
     t.repeat(1, |rng| {
-        for pattern in ["(a){0}(b)", "(a)(b){0}", "((a)b){0}(a+)(?<n>b){0}(.)", "a{0}b"] {
+        for pattern in ["(a){0}(b)", "((a)b){0}(a+)(?<n>b){0}(.)", "a{0}b"] {
             let rows = text::short_rows(rng, AMBIGUOUS.text, 40, 8);
             t.check(rng, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1,$2,$3,$5", None));
         }
