@@ -106,16 +106,25 @@ impl Alphabet {
 
     /// The pattern with each character replaced by its class, as one byte.
     pub(super) fn translate(&self, hir: &Hir) -> Hir {
-        let classes = |set: CharSet| {
-            let runs = set.into_iter().flat_map(|range| &self.runs[runs_within(&self.runs, range)]);
-            let mut classes: BTreeSet<u8> = runs.map(|run| run.1).collect();
-            if classes.contains(&self.class_of('\n'.into())) {
-                classes.extend(self.final_newline);
-            }
-            let ranges = classes.into_iter().map(|class| ClassBytesRange::new(class, class));
-            Hir::class(Class::Bytes(ClassBytes::new(ranges)))
-        };
-        rewrite(hir, &mut |hir| Some(Hir::concat(sets_of(hir)?.into_iter().map(classes).collect())))
+        // A set such as `.` spans every run, and can recur thousands of times.
+        let mut known = HashMap::new();
+        let mut classes =
+            |set| known.entry(set).or_insert_with_key(|set| self.classes_in(set)).clone();
+        rewrite(hir, &mut |hir| {
+            Some(Hir::concat(sets_of(hir)?.into_iter().map(&mut classes).collect()))
+        })
+    }
+
+    fn classes_in(&self, set: &CharSet) -> Hir {
+        let mut inside = [false; 256];
+        let runs = set.iter().flat_map(|range| &self.runs[runs_within(&self.runs, *range)]);
+        runs.for_each(|run| inside[usize::from(run.1)] = true);
+        if let Some(final_newline) = self.final_newline {
+            inside[usize::from(final_newline)] = inside[usize::from(self.class_of('\n'.into()))];
+        }
+        let classes = (0..=255).filter(|class| inside[usize::from(*class)]);
+        let ranges = classes.map(|class| ClassBytesRange::new(class, class));
+        Hir::class(Class::Bytes(ClassBytes::new(ranges)))
     }
 
     fn class_of(&self, code_point: u32) -> u8 {

@@ -111,8 +111,11 @@ impl Builder<'_> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(self.forward.opening(before, viable.after)?.readers),
         };
-        if flags != 0 && preferred.iter().any(|id| viable.contains(*id)) {
-            flags |= CAN_START_AFTER_MATCH;
+        if flags != 0 {
+            self.work.spend(preferred.len())?;
+            if preferred.iter().any(|id| viable.contains(*id)) {
+                flags |= CAN_START_AFTER_MATCH;
+            }
         }
         Some((readers, flags))
     }

@@ -15,7 +15,7 @@ const MAX_STATES_TO_MERGE: usize = 512;
 pub(super) const DONE: u32 = 0;
 pub(super) const HALT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Move {
     pub to: u32,
     pub flags: u8,
@@ -99,24 +99,28 @@ impl Dfa {
             return self;
         }
         let mut block: Vec<u32> = (0..self.rows.len() as u32).map(|s| (s == HALT).into()).collect();
-        let merged = loop {
-            let (mut numbers, mut rows) = (HashMap::new(), Vec::new());
-            let renamed = |row: &[Move]| -> Vec<Move> {
-                row.iter().map(|step| Move { to: block[step.to as usize], ..*step }).collect()
-            };
-            let refine = |(row, old): (&Vec<Move>, &u32)| {
-                *numbers.entry((*old, renamed(row))).or_insert_with_key(|(_, row)| {
-                    rows.push(row.clone());
-                    rows.len() as u32 - 1
+        let first_members = loop {
+            let (mut numbers, mut first_members) = (HashMap::new(), Vec::new());
+            let refine = |(state, row): (usize, &Vec<Move>)| {
+                // As plain numbers, which are hashed in one piece.
+                let moves =
+                    row.iter().map(|step| block[step.to as usize] << 8 | u32::from(step.flags));
+                *numbers.entry((block[state], Vec::from_iter(moves))).or_insert_with(|| {
+                    first_members.push(state);
+                    first_members.len() as u32 - 1
                 })
             };
-            let refined: Vec<u32> = self.rows.iter().zip(&block).map(refine).collect();
+            let refined: Vec<u32> = self.rows.iter().enumerate().map(refine).collect();
             if refined == block {
-                break rows;
+                break first_members;
             }
             block = refined;
         };
-        self.rows = merged;
+        let renamed = |step: &Move| Move { to: block[step.to as usize], ..*step };
+        self.rows = first_members
+            .iter()
+            .map(|state| self.rows[*state].iter().map(renamed).collect())
+            .collect();
         for state in self.entries.iter_mut().chain([&mut self.start, &mut self.idle]) {
             *state = block[*state as usize];
         }

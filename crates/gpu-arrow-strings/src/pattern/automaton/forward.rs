@@ -148,7 +148,8 @@ pub(super) fn any_match(pattern: &Symbolic) -> Option<Table> {
             }
             let mut threads = stepper.read(frontier, class)?;
             // Preference does not matter for a yes or no, and sets are fewer than sequences.
-            threads.sort_unstable();
+            // They come nearly in order, which the stable sort is quick on.
+            threads.sort();
             let before = pattern.alphabet.sides[usize::from(class)];
             stepper
                 .advance(Key { threads, before, phase: Phase::Searching }, states)

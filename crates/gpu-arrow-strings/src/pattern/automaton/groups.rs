@@ -46,11 +46,13 @@ impl GroupTable {
             let mut options: [Option<Vec<(NodeId, u16)>>; Side::COUNT] = Default::default();
             words.extend([0; 2 * 2]);
             for viable in &backward.states {
+                let mut visited = 0;
                 let options = options[viable.after as usize].get_or_insert_with(|| {
                     let mut options = Vec::new();
                     closure.next_round();
                     let holds = |assertion| holds(assertion, before, viable.after);
                     let _ = closure.follow(nfa, root, holds, |id, slots| {
+                        visited += 1;
                         if let Node::Consume(..) | Node::Match = nfa.node(id) {
                             options.push((id, saves.index(slots)));
                         }
@@ -58,7 +60,7 @@ impl GroupTable {
                     });
                     options
                 });
-                work.spend(options.len() + 1)?;
+                work.spend(visited + options.len() + 1)?;
                 let taken = options.iter().find(|(id, _)| viable.contains(*id));
                 let next = match taken.map(|(id, _)| nfa.node(*id)) {
                     Some(Node::Consume(_, next)) => walkers.number((*next, viable.after))?,
