@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, Look, Repetition};
 
-use super::parse::{Syntax, check_length};
+use super::limits::check_length;
+use super::parse::Syntax;
 use super::{Pattern, cache};
 use crate::error::Result;
 

@@ -2,8 +2,14 @@
 
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only kernels read the tables"))]
 pub(crate) mod automaton;
+mod backtrack;
 mod cache;
+mod classes;
+mod compiled;
+mod final_newline;
+mod group_names;
 mod like;
+mod limits;
 mod literal;
 mod nfa;
 mod options;
@@ -12,6 +18,7 @@ mod pike;
 mod regex;
 mod rewrite;
 mod searcher;
+mod syntax_error;
 mod template;
 
 use std::fmt;
@@ -45,8 +52,8 @@ impl Pattern {
     fn new(key: String, syntax: Syntax) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             key,
-            literal: Literal::classify(&syntax),
             searcher: Searcher::new(&syntax)?,
+            literal: Literal::classify(&syntax),
             automata: Automata::new(syntax.clone()),
             syntax,
             at_start: OnceLock::new(),

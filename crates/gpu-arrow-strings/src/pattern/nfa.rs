@@ -3,12 +3,10 @@
 use std::ops::ControlFlow;
 
 use regex_automata::nfa::thompson::{self, State, Transition};
-use regex_automata::util::look::Look;
+use regex_automata::util::look::{Look, LookMatcher};
 
+use super::limits::NFA_SIZE_LIMIT;
 use super::parse::Syntax;
-
-/// The `regex` crate's default, so that the same patterns are refused.
-pub(super) const NFA_SIZE_LIMIT: usize = 10 << 20;
 
 pub(super) type NodeId = u32;
 
@@ -45,6 +43,7 @@ pub(super) struct Nfa {
     pub nodes: Vec<Node>,
     /// Of an anchored search.
     pub start: NodeId,
+    looks: LookMatcher,
 }
 
 impl Nfa {
@@ -52,6 +51,11 @@ impl Nfa {
     pub(super) fn new(syntax: &Syntax) -> Option<Self> {
         let config = thompson::Config::new().utf8(false).nfa_size_limit(Some(NFA_SIZE_LIMIT));
         let nfa = thompson::Compiler::new().configure(config).build_from_hir(&syntax.hir).ok()?;
+        Some(Self::from_thompson(&nfa, syntax.lenient_dollar))
+    }
+
+    /// `lenient_dollar` is the group that stands for that assertion.
+    pub(super) fn from_thompson(nfa: &thompson::NFA, lenient_dollar: Option<u32>) -> Self {
         let mut nodes = vec![Node::Match; nfa.states().len()];
         for (id, state) in nfa.states().iter().enumerate() {
             nodes[id] = match state {
@@ -70,7 +74,7 @@ impl Nfa {
                     Node::Split(vec![alt1.as_u32(), alt2.as_u32()])
                 }
                 State::Capture { next, group_index, slot, .. } => {
-                    match Some(group_index.as_u32()) == syntax.lenient_dollar {
+                    match Some(group_index.as_u32()) == lenient_dollar {
                         true => Node::Assert(Assertion::EndOrFinalNewline, next.as_u32()),
                         false => Node::Save(slot.as_usize(), next.as_u32()),
                     }
@@ -79,11 +83,18 @@ impl Nfa {
                 State::Match { .. } => Node::Match,
             };
         }
-        Some(Self { nodes, start: nfa.start_anchored().as_u32() })
+        Self { nodes, start: nfa.start_anchored().as_u32(), looks: nfa.look_matcher().clone() }
     }
 
     pub(super) fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id as usize]
+    }
+
+    pub(super) fn holds(&self, assertion: Assertion, row: &[u8], at: usize) -> bool {
+        match assertion {
+            Assertion::Look(look) => self.looks.matches(look, row, at),
+            Assertion::EndOrFinalNewline => matches!(row[at..], [] | [b'\n']),
+        }
     }
 
     /// Where `id` leads on reading `byte`, if it is a node that reads it.

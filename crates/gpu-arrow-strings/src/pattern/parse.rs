@@ -1,35 +1,36 @@
 //! Pattern text to regex-syntax's HIR, with our two additions to the dialect.
 
-use std::mem;
 use std::sync::Arc;
 
 use regex_syntax::ast::{self, Ast};
 use regex_syntax::hir::translate::TranslatorBuilder;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
+use super::classes::Classes;
+use super::group_names::GroupNames;
+use super::limits;
 use super::options::RegexOptions;
 use super::rewrite::rewrite;
+use super::syntax_error;
 use crate::error::{Result, invalid};
-
-const MAX_PATTERN_BYTES: usize = 1 << 20;
-/// A class such as `\w` takes kilobytes before any of regex-automata's limits applies.
-const MAX_CLASSES: usize = 20_000;
 
 #[derive(Clone)]
 pub(super) struct Syntax {
     pub hir: Arc<Hir>,
+    pub groups: Arc<GroupNames>,
     /// The HIR has no assertion for a `$` that also matches before a final newline, so each such
-    /// `$` is a capture group of this index, above every real one.
+    /// `$` is an empty capture group of this index, above every real one.
     pub lenient_dollar: Option<u32>,
 }
 
 impl Syntax {
+    /// For an HIR with no groups.
     pub(super) fn plain(hir: Hir) -> Self {
-        Self { hir: Arc::new(hir), lenient_dollar: None }
+        Self { hir: Arc::new(hir), groups: Arc::default(), lenient_dollar: None }
     }
 
     pub(super) fn with_hir(&self, hir: Hir) -> Self {
-        Self { hir: Arc::new(hir), lenient_dollar: self.lenient_dollar }
+        Self { hir: Arc::new(hir), ..self.clone() }
     }
 
     pub(super) fn is_lenient_dollar(&self, hir: &Hir) -> bool {
@@ -42,51 +43,41 @@ impl Syntax {
     }
 }
 
-pub(super) fn check_length(pattern: &str) -> Result<()> {
-    if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(invalid(format!(
-            "the pattern has {} bytes; the limit is {MAX_PATTERN_BYTES}",
-            pattern.len()
-        )));
-    }
-    Ok(())
-}
-
 pub(super) fn parse(pattern: &str, options: &RegexOptions) -> Result<Syntax> {
-    check_length(pattern)?;
+    limits::check_regex_text(pattern)?;
     if let Some(unknown) = options.flags.chars().find(|flag| !"imsxR".contains(*flag)) {
         return Err(invalid(format!(
             "unknown regex flag {unknown:?}; the flags are i, m, s, x, R"
         )));
     }
     let flag = |letter| options.flags.contains(letter);
-    let pattern = lower_z_escapes(pattern);
     let mut ast = ast::parse::ParserBuilder::new()
         .ignore_whitespace(flag('x'))
         .build()
-        .parse(&pattern)
-        .map_err(|error| invalid(error.to_string()))?;
-    ast::visit(&ast, ClassCounter(0))?;
+        .parse(&lower_z_escapes(pattern))
+        .map_err(|error| syntax_error::from_parser(pattern, &error))?;
+    limits::check_classes(&ast)?;
+    let groups = GroupNames::new(&ast)?;
 
-    let marker = pattern.matches('(').count() as u32 + 1;
-    if options.dollar_before_final_newline {
-        mark_dollars(&mut ast, marker);
-    }
+    let mut preparer = Preparer {
+        flags: Flags { ignore_case: flag('i'), multi_line: flag('m'), unicode: true },
+        classes: Classes::new(pattern),
+        dollar_group: options.dollar_before_final_newline.then_some(groups.len() as u32),
+        lenient_dollar: None,
+    };
+    preparer.prepare(&mut ast)?;
     let hir = TranslatorBuilder::new()
         .case_insensitive(flag('i'))
         .multi_line(flag('m'))
         .dot_matches_new_line(flag('s'))
         .crlf(flag('R'))
         .build()
-        .translate(&pattern, &ast)
-        .map_err(|error| invalid(error.to_string()))?;
-    Ok(match options.dollar_before_final_newline {
-        true => keep_single_line_marks(&hir, marker),
-        false => Syntax::plain(hir),
-    })
+        .translate(pattern, &ast)
+        .map_err(|error| syntax_error::from_translator(pattern, &error))?;
+    Ok(Syntax { hir: hir.into(), groups: groups.into(), lenient_dollar: preparer.lenient_dollar })
 }
 
-/// Turns `\Z` into `\z`. The length stays, so errors still point at the right column.
+/// Turns `\Z` into `\z`. The length stays, so spans still point at the right place.
 fn lower_z_escapes(pattern: &str) -> String {
     let mut escaped = false;
     let lower = |c| {
@@ -97,67 +88,66 @@ fn lower_z_escapes(pattern: &str) -> String {
     pattern.chars().map(lower).collect()
 }
 
-/// Wraps each `$` in a group, since the HIR cannot tell it from `\z`.
-fn mark_dollars(ast: &mut Ast, marker: u32) {
-    match ast {
-        Ast::Assertion(assertion) if assertion.kind == ast::AssertionKind::EndLine => {
-            let span = assertion.span;
-            let dollar = Box::new(mem::replace(ast, Ast::empty(span)));
-            let kind = ast::GroupKind::CaptureIndex(marker);
-            *ast = Ast::group(ast::Group { span, kind, ast: dollar });
-        }
-        Ast::Repetition(repetition) => mark_dollars(&mut repetition.ast, marker),
-        Ast::Group(group) => mark_dollars(&mut group.ast, marker),
-        Ast::Alternation(all) => all.asts.iter_mut().for_each(|ast| mark_dollars(ast, marker)),
-        Ast::Concat(all) => all.asts.iter_mut().for_each(|ast| mark_dollars(ast, marker)),
-        _ => {}
+#[derive(Clone, Copy)]
+struct Flags {
+    ignore_case: bool,
+    multi_line: bool,
+    unicode: bool,
+}
+
+impl Flags {
+    fn set(&mut self, flags: &ast::Flags) {
+        let state = |flag, before| flags.flag_state(flag).unwrap_or(before);
+        *self = Self {
+            ignore_case: state(ast::Flag::CaseInsensitive, self.ignore_case),
+            multi_line: state(ast::Flag::MultiLine, self.multi_line),
+            unicode: state(ast::Flag::Unicode, self.unicode),
+        };
     }
 }
 
-/// Unwraps the marked dollars that turned out to be multi-line.
-fn keep_single_line_marks(hir: &Hir, marker: u32) -> Syntax {
-    let mut lenient_dollar = None;
-    let hir = rewrite(hir, &mut |hir| match hir.kind() {
-        HirKind::Capture(group) if group.index == marker => {
-            if *group.sub.kind() != HirKind::Look(Look::End) {
-                return Some(Hir::clone(&group.sub));
+/// Readies an AST for translation: spells out its classes, and marks each lenient `$`.
+struct Preparer<'a> {
+    flags: Flags,
+    classes: Classes<'a>,
+    /// The group that marks a `$`, if they are lenient.
+    dollar_group: Option<u32>,
+    /// The same, once one was found.
+    lenient_dollar: Option<u32>,
+}
+
+impl Preparer<'_> {
+    /// The parser's nesting limit bounds the recursion.
+    fn prepare(&mut self, ast: &mut Ast) -> Result<()> {
+        let Flags { ignore_case, multi_line, unicode } = self.flags;
+        match ast {
+            Ast::Flags(set) => self.flags.set(&set.flags),
+            Ast::Assertion(assertion) if assertion.kind == ast::AssertionKind::EndLine => {
+                if let Some(index) = self.dollar_group.filter(|_| !multi_line) {
+                    let (span, kind) = (assertion.span, ast::GroupKind::CaptureIndex(index));
+                    *ast = Ast::group(ast::Group { span, kind, ast: Ast::empty(span).into() });
+                    self.lenient_dollar = Some(index);
+                }
             }
-            lenient_dollar = Some(marker);
-            let sub = Box::new(Hir::empty());
-            Some(Hir::capture(regex_syntax::hir::Capture { index: marker, name: None, sub }))
-        }
-        _ => None,
-    });
-    Syntax { hir: Arc::new(hir), lenient_dollar }
-}
-
-struct ClassCounter(usize);
-
-impl ClassCounter {
-    fn add(&mut self, is_class: bool) -> Result<()> {
-        self.0 += usize::from(is_class);
-        if self.0 > MAX_CLASSES {
-            return Err(invalid(format!(
-                "the pattern has more than {MAX_CLASSES} character classes"
-            )));
+            Ast::ClassBracketed(class) if unicode => {
+                *ast = self.classes.spell_out_bracketed(class, ignore_case)?;
+            }
+            Ast::ClassUnicode(class) if unicode => {
+                *ast = self.classes.spell_out_property(class, ignore_case)?;
+            }
+            Ast::Group(group) => {
+                let outside = self.flags;
+                if let Some(flags) = group.flags() {
+                    self.flags.set(flags);
+                }
+                self.prepare(&mut group.ast)?;
+                self.flags = outside;
+            }
+            Ast::Repetition(repetition) => self.prepare(&mut repetition.ast)?,
+            Ast::Alternation(all) => all.asts.iter_mut().try_for_each(|ast| self.prepare(ast))?,
+            Ast::Concat(all) => all.asts.iter_mut().try_for_each(|ast| self.prepare(ast))?,
+            _ => {}
         }
         Ok(())
-    }
-}
-
-impl ast::Visitor for ClassCounter {
-    type Output = ();
-    type Err = arrow_schema::ArrowError;
-
-    fn finish(self) -> Result<()> {
-        Ok(())
-    }
-
-    fn visit_pre(&mut self, ast: &Ast) -> Result<()> {
-        self.add(matches!(ast, Ast::ClassUnicode(_) | Ast::ClassPerl(_) | Ast::ClassBracketed(_)))
-    }
-
-    fn visit_class_set_item_pre(&mut self, item: &ast::ClassSetItem) -> Result<()> {
-        self.add(matches!(item, ast::ClassSetItem::Unicode(_) | ast::ClassSetItem::Perl(_)))
     }
 }

@@ -55,7 +55,8 @@ impl Regex {
     /// Compiles `pattern` with no flags.
     ///
     /// # Errors
-    /// If the syntax is wrong, the pattern uses look-around or back-references, or it is too large.
+    /// If the syntax is wrong, the pattern uses look-around, back-references or atomic groups, or
+    /// it is too large.
     pub fn new(pattern: &str) -> Result<Self> {
         Self::with_options(pattern, &RegexOptions::default())
     }
@@ -80,6 +81,20 @@ impl Regex {
     /// The number of groups, counting the whole match as group 0.
     pub fn captures_len(&self) -> usize {
         self.pattern.searcher().groups()
+    }
+
+    /// The name of each group in order of their numbers, and `None` for a group that has none.
+    ///
+    /// The first is always `None`, for the whole match. The others line up with the items of
+    /// [`regexp_captures`](crate::regexp_captures).
+    ///
+    /// ```
+    /// let date = gpu_arrow_strings::Regex::new(r"(?<year>\d{4})-(\d\d)")?;
+    /// assert_eq!(Vec::from_iter(date.capture_names()), [None, Some("year"), None]);
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+    /// ```
+    pub fn capture_names(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+        self.pattern.syntax.groups.iter()
     }
 
     /// Which kernel [`regexp_is_match`](crate::regexp_is_match) takes. Needs no GPU.

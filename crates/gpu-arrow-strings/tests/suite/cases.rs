@@ -1,11 +1,11 @@
-//! The edge cases of `strings.jsonl`, through the registry.
+//! The edge cases of `strings.jsonl` and `reports.jsonl`, through the registry.
 
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, Float64Array};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
-use gpu_arrow_strings::FunctionOptions;
+use gpu_arrow_strings::{FunctionOptions, list_functions};
 use serde_json::Value as Json;
 
 use crate::harness::layout::Layout;
@@ -13,8 +13,9 @@ use crate::harness::{Tester, assert_values};
 use crate::support::{Rows, Value};
 
 const CASES: &str = include_str!("../strings.jsonl");
+const REPORTS: &str = include_str!("../reports.jsonl");
 
-on_both_back_ends!(every_case_passes_in_every_layout);
+on_both_back_ends!(every_case_passes_in_every_layout, every_report_passes_in_every_layout);
 
 fn every_case_passes_in_every_layout(t: &Tester) {
     let (mut cases, mut with_cpu_rows) = (0, Vec::new());
@@ -29,6 +30,22 @@ fn every_case_passes_in_every_layout(t: &Tester) {
         cases += 1;
     }
     assert!(cases > 150 && with_cpu_rows.len() * 20 <= cases, "on the CPU: {with_cpu_rows:?}");
+}
+
+fn every_report_passes_in_every_layout(t: &Tester) {
+    let cases = REPORTS.lines().map(|line| serde_json::from_str(line).unwrap());
+    let cases: Vec<Json> = cases.filter(is_in_the_registry).collect();
+    assert!(cases.len() >= 15, "only {} cases can run", cases.len());
+    for case in &cases {
+        inputs(case).into_iter().for_each(|input| check(t, case, input));
+    }
+}
+
+/// Whether the library has the case's function, with all its options.
+fn is_in_the_registry(case: &Json) -> bool {
+    let function = list_functions().iter().find(|function| case["function"] == function.name());
+    let mut options = case["options"].as_object().unwrap().keys();
+    function.is_some_and(|function| options.all(|name| function.options().contains(&name.as_str())))
 }
 
 fn check(t: &Tester, case: &Json, input: ArrayRef) {

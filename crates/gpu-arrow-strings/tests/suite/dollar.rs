@@ -16,7 +16,13 @@ const DOLLARS: Dialect = Dialect {
     text: &["a", "a", "b", "é", " ", "\n", "\n"],
 };
 
-on_both_back_ends!(written_out_answers, generated_patterns, long_rows);
+on_both_back_ends!(
+    written_out_answers,
+    generated_patterns,
+    everyday_patterns_on_rows_of_lines,
+    rows_with_control_characters,
+    long_rows
+);
 
 fn written_out_answers(t: &Tester) {
     let rows = StringArray::from(vec!["a", "a\n", "a\na\n", "a\n\n", "\n", "a\r\n"]);
@@ -49,6 +55,37 @@ fn generated_patterns(t: &Tester) {
         let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         t.check(rng, &rows, &calls);
     });
+}
+
+fn everyday_patterns_on_rows_of_lines(t: &Tester) {
+    let patterns = r"\w+$ \b(\w+)$ \w*$ \s+$ \s*$ \s*?$ (\s*)$(\s*) ([^,]*)$ ^[^,]*$ .*$ ,|$ a$|\s
+        (a)$\n$ a$|b\z (?m:^)(\w+)\s*$ (?-u:\s)+$ (?-u:\B)$ \n$";
+    t.repeat(1, |rng| {
+        let mut rows = text::short_rows(rng, &["a", "b", "é", " ", ",", "\n", "\n"], 150, 12);
+        rows.iter_mut().flatten().skip(20).for_each(|row| row.push('\n'));
+        for pattern in patterns.split_whitespace().map(Pattern::lenient) {
+            t.check(rng, &rows, &Call::with_pattern(&pattern, "<$0|$1>", None));
+        }
+    });
+}
+
+/// The CPU puts a control character in place of a final newline, so rows may hold each already.
+fn rows_with_control_characters(t: &Tester) {
+    let options = RegexOptions::default().with_dollar_before_final_newline(true);
+    for control in ('\0'..' ').filter(|c| *c != '\n') {
+        let fill = |text: &str| text.replace('#', &control.to_string());
+        let rows = StringArray::from_iter_values(["a#\nb\n", "b\na#\n", "a\n"].map(fill));
+        for (pattern, expected) in [
+            ("[^b]*?$", ["a#\nb<>\n<>", "b<\na#>\n<>", "<a>\n<>"]),
+            (r"a$\n?|#", ["a<#>\nb\n", "b\na<#>\n", "<a\n>"]),
+            (r"(?m:^)[^\n]+$\n", ["a#\n<b\n>", "b\n<a#\n>", "<a\n>"]),
+        ] {
+            let regex = Regex::with_options(&fill(pattern), &options).unwrap();
+            let marked = regexp_replace(&t.engine.bind(&rows), &regex, "<$0>").unwrap();
+            let expected = StringArray::from_iter_values(expected.map(fill));
+            assert_eq!(marked, expected, "{pattern:?} with {control:?}");
+        }
+    }
 }
 
 fn long_rows(t: &Tester) {

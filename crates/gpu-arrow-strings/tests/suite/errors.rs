@@ -21,6 +21,11 @@ fn a_bad_pattern_is_refused_with_its_cause() {
         ("a(?=b)", "look-around"),
         ("(?<!a)b", "look-around"),
         (r"(a)\1", "backreferences"),
+        ("(?<n>a)(?P=n)", "backreferences"),
+        ("a(?>b+)c", "atomic groups"),
+        ("(a)(?(1)b|c)", "conditional groups"),
+        ("a(?#b)", "comment groups"),
+        ("(?i>a)", "unrecognized flag"),
         ("(a", "unclosed group"),
         ("[b-a]", "invalid character class range"),
         (r"\p{Klingon}", "Unicode property not found"),
@@ -37,6 +42,26 @@ fn a_bad_pattern_is_refused_with_its_cause() {
         }
     }
     assert_refused(Regex::with_options("a", &RegexOptions::default().with_flags("ig")), "'g'");
+}
+
+#[test]
+fn a_syntax_error_shows_its_place_and_no_more() {
+    let message = |pattern: &str| Regex::new(pattern).unwrap_err().to_string();
+    assert!(message(r"é\Z[b-a]").contains("line 1, column 5:\n    é\\Z[b-a]\n        ^^^\n"));
+    assert!(message("a\nb)").contains("line 2, column 2:\n    a b)\n       ^\n"));
+
+    let filler = "é".repeat(10_000);
+    let long_name = format!(r"\p{{{filler}}}");
+    for (fault, column) in
+        [(")", 1), (r"\q", 1), (r"[\p{Klingon}]", 2), ("(?>", 3), (&long_name, 1)]
+    {
+        let message = message(&format!("{filler}{fault}{filler}"));
+        let lines: Vec<&str> = message.lines().collect();
+        assert!(message.len() < 500, "{} bytes for column {column}", message.len());
+        assert!(lines[0].ends_with(&format!("column {}:", 10_000 + column)), "{message}");
+        let marked = lines[1].chars().nth(lines[2].find('^').unwrap());
+        assert_eq!(marked, fault.chars().nth(column - 1), "{message}");
+    }
 }
 
 #[test]

@@ -28,6 +28,7 @@ mod literals;
 mod long_rows;
 mod memory;
 mod options;
+mod pattern_limits;
 mod reduce;
 mod regex_paths;
 mod surface;
