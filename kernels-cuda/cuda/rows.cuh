@@ -92,13 +92,18 @@ struct Matches {
     }
 };
 
+// A row of more than `threshold` bytes is cut into chunks, which guess from `warm_up` bytes.
+struct Cut {
+    u32 threshold, chunk, warm_up;
+};
+
 struct LongRows {
     u64* counter;  // zeroed; rows in the high half, chunks in the low
     uint2* list;   // each long row and its first chunk, in the order of those
     Report* report;
-    u32 threshold, chunk_bytes, warm_up_bytes;
+    Cut cut;
 
-    DEVICE u32 chunks_of(Row row) const { return (row.end - row.start + chunk_bytes - 1) / chunk_bytes; }
+    DEVICE u32 chunks_of(Row row) const { return (row.end - row.start + cut.chunk - 1) / cut.chunk; }
 
     DEVICE void add(Row row) const {
         u64 before = atomicAdd(counter, 1ull << 32 | chunks_of(row));
@@ -107,7 +112,7 @@ struct LongRows {
     }
 
     // How far the row's own thread goes.
-    DEVICE u32 reach(Row row) const { return row.end - row.start > threshold ? row.start + PROBE_BYTES : row.end; }
+    DEVICE u32 reach(Row row) const { return row.end - row.start > cut.threshold ? row.start + PROBE_BYTES : row.end; }
 };
 
 struct Chunks {
@@ -127,8 +132,8 @@ struct Chunk {
         long_row = last_at_most(0, chunks.long_rows - 1, index, [&](u32 i) { return rows.list[i].y; });
         first = rows.list[long_row].y;
         row = Row::of(column, rows.list[long_row].x);
-        start = row.start + (index - first) * rows.chunk_bytes;
-        end = min(start + rows.chunk_bytes, row.end);
+        start = row.start + (index - first) * rows.cut.chunk;
+        end = min(start + rows.cut.chunk, row.end);
     }
 };
 
@@ -191,7 +196,7 @@ DEVICE void count_chunks(const Scanner& scanner, const TextColumn& column, const
     u32 index = thread_index();
     if (index >= chunks.count) return;
     Chunk chunk(column, long_rows, chunks, index);
-    u32 warm_up = chunk.start - long_rows.warm_up_bytes;
+    u32 warm_up = chunk.start - long_rows.cut.warm_up;
     Cursor entry = index == chunk.first ? scanner.begin(chunk.row) : scanner.idle(warm_up);
     bool warms_up = index != chunk.first;
     if (round != GUESS) {
@@ -205,8 +210,8 @@ DEVICE void count_chunks(const Scanner& scanner, const TextColumn& column, const
 
         warms_up = round == RESEED && index > frontier + 1;
         // Keeping the overshoot keeps the phase of a periodic text, such as `aaa` in a run of `a`.
-        u32 overshoot = known.at - (chunk.start - (index - frontier - 1) * long_rows.chunk_bytes);
-        if (warms_up) entry = {warm_up + min(overshoot, long_rows.warm_up_bytes), known.state};
+        u32 overshoot = known.at - (chunk.start - (index - frontier - 1) * long_rows.cut.chunk);
+        if (warms_up) entry = {warm_up + min(overshoot, long_rows.cut.warm_up), known.state};
         else entry = chunks.earlier_exits[index - 1];
         if (!warms_up && entry.is_final()) return;
     }

@@ -3,13 +3,15 @@
 //! This crate serves that one, and its contents change with it. The CUDA C++ sources are in
 //! `cuda/`; `regenerate` compiles them into `ptx/`, which is committed so that users need no nvcc.
 
+use std::sync::LazyLock;
+
 macro_rules! modules {
     ($($name:literal),*) => {
         &[$(($name, include_str!(concat!("../ptx/", $name, ".ptx")))),*]
     };
 }
 
-/// The name and PTX of each source file. A kernel's name starts with that of its file.
+/// The name and PTX of each source file.
 pub static MODULES: &[(&str, &str)] = modules![
     "anchored",
     "case",
@@ -26,6 +28,39 @@ pub static MODULES: &[(&str, &str)] = modules![
     "substitute"
 ];
 
+/// One kernel's share of its file's PTX.
+pub struct KernelPtx {
+    /// As in the source.
+    pub name: &'static str,
+    preamble: &'static str,
+    entry: &'static str,
+}
+
+const ENTRY: &str = ".visible .entry ";
+
+impl KernelPtx {
+    /// A module that holds this kernel alone.
+    pub fn module(&self) -> String {
+        [self.preamble, ENTRY, self.entry].concat()
+    }
+}
+
+/// Every kernel.
+pub fn kernels() -> &'static [KernelPtx] {
+    static KERNELS: LazyLock<Vec<KernelPtx>> = LazyLock::new(|| {
+        let of_file = |(_, ptx): &(&str, &'static str)| {
+            let mut entries = ptx.split(ENTRY);
+            let preamble = entries.next().unwrap_or_default();
+            entries.map(move |entry| {
+                let name = entry.split('(').next().unwrap_or_default();
+                KernelPtx { name, preamble, entry }
+            })
+        };
+        MODULES.iter().flat_map(of_file).collect()
+    });
+    &KERNELS
+}
+
 /// The mapping to upper case.
 pub static UPPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/upper"));
 /// The mapping to lower case.
@@ -34,3 +69,15 @@ pub static LOWER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lower"));
 pub static SWAP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/swap"));
 /// Which characters are cased or ignorable, for the final sigma.
 pub static SIGMA_CONTEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/contexts"));
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_kernels_share_comes_before_the_first() {
+        for kernel in super::kernels() {
+            let shared = [".func", ".extern", ".global", ".const", ".shared"];
+            let declares = |line: &&str| shared.iter().any(|start| line.starts_with(start));
+            assert_eq!(kernel.entry.lines().find(declares), None, "after {}", kernel.name);
+        }
+    }
+}

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -26,7 +27,10 @@ enum Code : unsigned {
 };
 
 constexpr int CARDS = 1 << 20, MULTIPROCESSORS = 2, MULTIPROCESSOR_COUNT_ATTRIBUTE = 16;
+constexpr unsigned RELAXED_CAPTURE = 2;
 constexpr size_t MEMORY_BYTES = size_t(8) << 30, MAX_SHARED_BYTES = 48 << 10;
+
+bool is_fatal(unsigned code) { return code == ILLEGAL_ADDRESS || code == 226 || code == 721 || code == 810 || code == 911; }
 
 struct Ledger {
     uint64_t calls, live_objects, violations;
@@ -45,8 +49,9 @@ struct Card {
     Ledger ledger{};
     uint64_t failing_call = UINT64_MAX;
     unsigned fault = SUCCESS;
-    bool poisoned = false;
-    std::map<uintptr_t, size_t> device_memory, pinned_memory;
+    bool poisoned = false, is_capturing = false;
+    std::atomic<uint64_t> resets{0};
+    std::map<uintptr_t, size_t> device_memory, pinned_memory, registered_memory;
     std::set<Stream*> streams;
     std::set<const simulated::Kernel*> launched;
 
@@ -55,8 +60,8 @@ struct Card {
     unsigned attempt(Body body) {
         std::lock_guard guard(lock);
         bool fails = ledger.calls++ == failing_call;
-        poisoned |= fails && fault == ILLEGAL_ADDRESS;
-        return poisoned ? ILLEGAL_ADDRESS : fails ? fault : unsigned(body());
+        poisoned |= fails && is_fatal(fault);
+        return poisoned || fails ? fault : unsigned(body());
     }
 
     unsigned violation() { return ledger.violations++, INVALID_VALUE; }
@@ -83,6 +88,7 @@ Card* card_of(int ordinal) {
 // A context is its card. Plain data, since drops may come after a thread's destructors have run.
 thread_local Card* contexts[16];
 thread_local int depth;
+thread_local unsigned capture_mode;
 
 Card* current() { return depth ? contexts[depth - 1] : nullptr; }
 
@@ -97,7 +103,7 @@ size_t rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * u
 // The memory ends where an unreadable page starts, as nearly as 16-byte alignment allows.
 unsigned allocate(std::map<uintptr_t, size_t> Card::*kind, uintptr_t* result, size_t bytes) {
     return in_context([&](Card& card) -> unsigned {
-        if (bytes == 0) return card.violation();
+        if (bytes == 0 || (card.is_capturing && capture_mode != RELAXED_CAPTURE)) return card.violation();
         size_t page = getpagesize(), usable = rounded(bytes, page);
         char* base = (char*)mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (base == MAP_FAILED) return OUT_OF_MEMORY;
@@ -120,7 +126,7 @@ unsigned release(std::map<uintptr_t, size_t> Card::*kind, uintptr_t at) {
             for (uintptr_t used : operation.second)
                 if (used - at < found->second && !card->poisoned) return card->violation();
     size_t page = getpagesize();
-    munmap((void*)(at / page * page), rounded(found->second, page) + page);
+    if (kind != &Card::registered_memory) munmap((void*)(at / page * page), rounded(found->second, page) + page);
     (card->*kind).erase(found);
     return card->ledger.live_objects--, SUCCESS;
 }
@@ -145,7 +151,23 @@ unsigned copy(uintptr_t to, uintptr_t from, size_t bytes, uintptr_t on_device, S
 EXPORT void simulated_fail_call(unsigned ordinal, uint64_t call, unsigned fault) {
     Card* card = card_of(ordinal);
     std::lock_guard guard(card->lock);
-    card->failing_call = call, card->fault = fault;
+    if (!card->poisoned) card->failing_call = call, card->fault = fault;
+}
+
+EXPORT void simulated_begin_capture(unsigned ordinal) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    card->is_capturing = true;
+}
+
+// What the driver allocated can be touched no more.
+EXPORT void simulated_reset(unsigned ordinal) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    size_t page = getpagesize();
+    for (auto* kind : {&card->device_memory, &card->pinned_memory})
+        for (auto [at, bytes] : *kind) mprotect((void*)(at / page * page), rounded(bytes, page), PROT_NONE);
+    card->resets++;
 }
 
 EXPORT Ledger simulated_ledger(unsigned ordinal) {
@@ -202,6 +224,8 @@ EXPORT unsigned cuDevicePrimaryCtxRetain(Card** context, int device) {
 }
 
 EXPORT unsigned cuDevicePrimaryCtxRelease_v2(int device) { return card_of(device)->released(); }
+EXPORT unsigned cuCtxGetId(Card* context, uint64_t* id) { return *id = context->resets, SUCCESS; }
+EXPORT unsigned cuThreadExchangeStreamCaptureMode(unsigned* mode) { return std::swap(*mode, capture_mode), SUCCESS; }
 EXPORT unsigned cuCtxGetCurrent(Card** context) { return *context = current(), SUCCESS; }
 EXPORT unsigned cuCtxPushCurrent_v2(Card* context) { return contexts[depth++] = context, SUCCESS; }
 
@@ -219,11 +243,11 @@ EXPORT unsigned cuStreamCreateWithPriority(Stream** stream, unsigned, int) {
     return in_context([&](Card& card) { return card.streams.insert(*stream = new Stream{&card}), card.created(); });
 }
 
-// A failed wait still leaves the stream idle, as on a real card.
+// After a failed wait the work is still queued, unless the context is lost.
 EXPORT unsigned cuStreamSynchronize(Stream* stream) {
     unsigned code = in_context([&](Card& card) { return !stream || stream->card == &card ? SUCCESS : card.violation(); });
-    if (!stream) return code;
-    if (code != ILLEGAL_ADDRESS)
+    if (!stream || (code != SUCCESS && !stream->card->poisoned)) return code;
+    if (code == SUCCESS)
         for (auto& operation : stream->queue) operation.first();
     std::lock_guard guard(stream->card->lock);
     stream->queue.clear();
@@ -247,6 +271,11 @@ EXPORT unsigned cuMemAlloc_v2(uintptr_t* at, size_t bytes) { return allocate(&Ca
 EXPORT unsigned cuMemFree_v2(uintptr_t at) { return release(&Card::device_memory, at); }
 EXPORT unsigned cuMemAllocHost_v2(uintptr_t* at, size_t bytes) { return allocate(&Card::pinned_memory, at, bytes); }
 EXPORT unsigned cuMemFreeHost(uintptr_t at) { return release(&Card::pinned_memory, at); }
+EXPORT unsigned cuMemHostUnregister(uintptr_t at) { return release(&Card::registered_memory, at); }
+
+EXPORT unsigned cuMemHostRegister_v2(uintptr_t at, size_t bytes, unsigned) {
+    return in_context([&](Card& card) { return card.registered_memory.emplace(at, bytes).second ? card.created() : card.violation(); });
+}
 
 EXPORT unsigned cuMemcpyHtoDAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, to, s); }
 EXPORT unsigned cuMemcpyDtoHAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, from, s); }

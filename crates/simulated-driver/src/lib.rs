@@ -42,6 +42,14 @@ pub enum Fault {
     Poisoned = 700,
     /// `CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES`, once: a copy or a launch that fails and does no harm.
     Refused = 701,
+    /// `CUDA_ERROR_CONTAINED`, which poisons the context too, as do the three below.
+    Contained = 226,
+    /// `CUDA_ERROR_TENSOR_MEMORY_LEAK`.
+    TensorMemoryLeak = 721,
+    /// `CUDA_ERROR_MPS_CLIENT_TERMINATED`.
+    ClientTerminated = 810,
+    /// `CUDA_ERROR_EXTERNAL_DEVICE`.
+    ExternalDevice = 911,
 }
 
 /// What a [`Card`] has seen and holds.
@@ -77,6 +85,19 @@ impl Card {
         // SAFETY: this is the signature in `driver.cpp`.
         let plan = unsafe { symbol::<extern "C" fn(u32, u64, u32)>("simulated_fail_call") };
         plan(self.0, call, fault as u32);
+    }
+
+    /// Resets the primary context, as another library may: its memory is gone.
+    pub fn reset(&self) {
+        // SAFETY: this is the signature in `driver.cpp`.
+        unsafe { symbol::<extern "C" fn(u32)>("simulated_reset")(self.0) };
+    }
+
+    /// Acts as if a thread were capturing a graph in global mode, which an allocation spoils
+    /// unless its own thread is in relaxed mode.
+    pub fn begin_capture(&self) {
+        // SAFETY: this is the signature in `driver.cpp`.
+        unsafe { symbol::<extern "C" fn(u32)>("simulated_begin_capture")(self.0) };
     }
 
     /// Whether the kernel of this name has been launched on the card.

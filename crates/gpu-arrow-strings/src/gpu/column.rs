@@ -3,6 +3,7 @@
 use arrow_schema::DataType;
 
 use super::memory::{Address, Buffer};
+use super::stream::mirror;
 
 /// The most text in one part, so that a position with its padding stays below 2^31.
 pub(super) const MAX_PART_BYTES: usize = (1 << 31) - (1 << 16);
@@ -54,15 +55,15 @@ pub(super) enum Values {
     },
 }
 
-/// A part of text as kernels see it: `TextColumn` in `common.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct TextColumn {
-    pub text: Address,
-    pub offsets: Address,
-    pub validity: Address,
-    pub rows: u32,
-    pub bytes: u32,
+mirror! {
+    /// A part of text as kernels see it: `TextColumn` in `common.cuh`.
+    pub(super) struct TextColumn {
+        pub text: Address,
+        pub offsets: Address,
+        pub validity: Address,
+        pub rows: u32,
+        pub bytes: u32,
+    }
 }
 
 impl Part {

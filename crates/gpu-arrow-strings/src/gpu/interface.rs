@@ -37,6 +37,8 @@ pub(crate) type GpuResult<T> = Result<T, GpuError>;
 pub(crate) enum GpuError {
     /// The kernels do not take this call. It is no fault, and the CPU answers.
     Declined(CpuReason),
+    /// A kernel is needed that the driver has yet to compile, and the caller would not wait.
+    NotCompiled,
     /// The call is wrong on any back end.
     Call(ArrowError),
     /// Device or pinned memory ran out, or reached its cap.
@@ -51,6 +53,7 @@ impl fmt::Display for GpuError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Declined(reason) => reason.fmt(f),
+            Self::NotCompiled => f.write_str("a kernel is not compiled yet"),
             Self::Call(error) => error.fmt(f),
             Self::OutOfMemory(cause) | Self::Failed(cause) | Self::Unavailable(cause) => {
                 f.write_str(cause)

@@ -1,7 +1,7 @@
 //! One test that reaches every kernel on little data, for runs under compute-sanitizer.
 
 use gpu_arrow_strings::Backend;
-use gpu_arrow_strings_kernels::MODULES;
+use gpu_arrow_strings_kernels::kernels;
 use simulated_driver::Card;
 
 use crate::harness::layout::Layout;
@@ -46,14 +46,9 @@ fn every_kernel() {
     });
     if let Some(card) = simulated {
         let (reached, missed): (Vec<_>, Vec<_>) =
-            kernels().partition(|name| card.has_launched(name));
+            kernels().iter().map(|kernel| kernel.name).partition(|name| card.has_launched(name));
         assert!(missed.is_empty() && !reached.is_empty(), "the sanitizers would miss {missed:?}");
     }
-}
-
-fn kernels() -> impl Iterator<Item = &'static str> {
-    let entries = MODULES.iter().flat_map(|(_, ptx)| ptx.split(".entry ").skip(1));
-    entries.map(|entry| entry.split_once('(').unwrap().0)
 }
 
 /// Arguments that select other kernels, or other branches in them.

@@ -1,17 +1,18 @@
 //! A card's primary context and the kernels loaded into it, shared by the engines on that card.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
-use std::process;
 use std::ptr::null_mut;
-use std::sync::{Arc, Weak};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock, Weak};
 
-use cust::sys::{self, CUdevice_attribute};
-use gpu_arrow_strings_kernels::MODULES;
+use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
+use gpu_arrow_strings_kernels::{KernelPtx, kernels};
 use parking_lot::Mutex;
 
-use super::{call, forwarders};
+use super::{background, call, check_code, forwarders};
 use crate::gpu::interface::{GpuError, GpuResult};
 
 static OPEN: Mutex<BTreeMap<u32, Weak<Context>>> = Mutex::new(BTreeMap::new());
@@ -23,18 +24,31 @@ pub(in crate::gpu) struct Context {
     pub multiprocessors: u32,
     device: sys::CUdevice,
     handle: sys::CUcontext,
-    /// A forked child inherits the handles but must not use them.
-    process: u32,
-    modules: Mutex<HashMap<&'static str, sys::CUmodule>>,
+    /// The handle outlives a reset of the context, but this number does not.
+    id: u64,
+    /// One for each of `kernels()`. Each is a module of its own, so that the driver compiles only
+    /// those that are used.
+    modules: Vec<Module>,
+    compilations: AtomicUsize,
 }
 
-// SAFETY: the driver's handles may be used from any thread, and `modules` is locked.
+#[derive(Default)]
+struct Module {
+    handle: Mutex<Option<sys::CUmodule>>,
+    function: OnceLock<Function>,
+}
+
+// SAFETY: the driver's handles may be used from any thread, and each module's is locked.
 unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
 
-/// While it lives, the context is current on this thread; then the caller's own is again.
-pub(in crate::gpu) struct Entered(PhantomData<*mut ()>);
+/// While it lives, the context is current on this thread, and our calls do not disturb another
+/// thread's capture of a graph. Then the caller's own context and mode are back.
+pub(in crate::gpu) struct Entered {
+    callers_mode: CUstreamCaptureMode,
+    on_this_thread: PhantomData<*mut ()>,
+}
 
 /// A kernel, valid as long as its context.
 #[derive(Clone, Copy)]
@@ -42,11 +56,14 @@ pub(in crate::gpu) struct Function(pub sys::CUfunction);
 
 impl Context {
     pub(in crate::gpu) fn is_open(ordinal: u32) -> bool {
-        OPEN.lock().get(&ordinal).is_some_and(|context| context.strong_count() > 0)
+        !background::is_forked_child()
+            && OPEN.lock().get(&ordinal).is_some_and(|context| context.strong_count() > 0)
     }
 
     pub(in crate::gpu) fn open(ordinal: u32) -> GpuResult<Arc<Self>> {
-        if let Some(context) = OPEN.lock().get(&ordinal).and_then(Weak::upgrade) {
+        check_process()?;
+        let known = OPEN.lock().get(&ordinal).and_then(Weak::upgrade);
+        if let Some(context) = known.filter(|context| context.enter().is_ok()) {
             return Ok(context);
         }
         // Unlocked, so that a small call can ask `is_open` while the driver starts.
@@ -56,11 +73,13 @@ impl Context {
     }
 
     fn retain(ordinal: u32) -> GpuResult<Self> {
+        background::claim_driver();
         forwarders::library().map_err(|cause| GpuError::Unavailable(cause.clone()))?;
         let (mut device, mut memory_bytes, mut multiprocessors) = (0, 0, 0);
-        let (mut name, mut handle) = ([0_u8; 256], null_mut());
+        let (mut name, mut handle, mut id) = ([0_u8; 256], null_mut(), 0);
         let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        // SAFETY: each pointer is to a live local, and `name` has the room that is stated.
+        // SAFETY: each pointer is to a live local, `name` has the room that is stated, and the
+        // release pairs with the retain.
         unsafe {
             call!(cuInit(0))?;
             call!(cuDeviceGet(&mut device, ordinal.try_into().unwrap_or(i32::MAX)))?;
@@ -68,61 +87,98 @@ impl Context {
             call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
             call!(cuDeviceGetAttribute(&mut multiprocessors, attribute, device))?;
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
+            if let Err(error) =
+                check_code("cuCtxGetId", forwarders::cuCtxGetId(handle.cast(), &mut id))
+            {
+                sys::cuDevicePrimaryCtxRelease_v2(device);
+                return Err(error);
+            }
         }
+        background::guard_exit();
         Ok(Self {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             memory_bytes,
             multiprocessors: multiprocessors as u32,
             device,
             handle,
-            process: process::id(),
-            modules: Mutex::default(),
+            id,
+            modules: kernels().iter().map(|_| Module::default()).collect(),
+            compilations: AtomicUsize::new(0),
         })
     }
 
     pub(in crate::gpu) fn enter(&self) -> GpuResult<Entered> {
-        if process::id() != self.process {
-            return Err(GpuError::Unavailable("the process forked after CUDA started".into()));
+        check_process()?;
+        let (mut id, mut mode) = (0, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        // SAFETY: the context is retained until `self` drops, and the pointers are to live locals.
+        unsafe {
+            if forwarders::cuCtxGetId(self.handle.cast(), &mut id) != 0 || id != self.id {
+                return Err(GpuError::Unavailable("the CUDA context was reset".into()));
+            }
+            call!(cuCtxPushCurrent_v2(self.handle))?;
+            sys::cuThreadExchangeStreamCaptureMode(&mut mode);
         }
-        // SAFETY: the context is retained until `self` drops.
-        unsafe { call!(cuCtxPushCurrent_v2(self.handle))? };
-        Ok(Entered(PhantomData))
+        Ok(Entered { callers_mode: mode, on_this_thread: PhantomData })
     }
 
-    /// Loads the kernel's module if need be, which makes the driver compile it. The context must
-    /// be current.
-    pub(in crate::gpu) fn function(&self, kernel: &str) -> GpuResult<Function> {
-        let module = MODULES.iter().find(|(module, _)| kernel.starts_with(module));
-        let (module_name, ptx) = module.expect("a kernel's name starts with its module's");
-        let c_string = |text: &str| CString::new(text).expect("PTX and names hold no NUL");
-        let mut modules = self.modules.lock();
-        if !modules.contains_key(module_name) {
-            let (mut module, ptx) = (null_mut(), c_string(ptx));
-            // SAFETY: the image is a C string, and there are no options to read.
-            unsafe {
-                call!(cuModuleLoadDataEx(
-                    &mut module,
-                    ptx.as_ptr().cast(),
-                    0,
-                    null_mut(),
-                    null_mut()
-                ))?;
-            }
-            modules.insert(module_name, module);
+    /// The kernel with this place in `kernels()`, if it is loaded.
+    pub(in crate::gpu) fn loaded(&self, kernel: usize) -> Option<Function> {
+        self.modules[kernel].function.get().copied()
+    }
+
+    /// Loads the kernel if need be, which makes the driver compile it. The context must be current.
+    pub(in crate::gpu) fn load(&self, kernel: usize) -> GpuResult<Function> {
+        let (module, source) = (&self.modules[kernel], &kernels()[kernel]);
+        if let Some(function) = self.loaded(kernel) {
+            return Ok(function);
         }
-        let (mut function, name) = (null_mut(), c_string(kernel));
+        let mut handle = module.handle.lock();
+        let handle = match *handle {
+            Some(handle) => handle,
+            None => *handle.insert(self.compile(source)?),
+        };
+        let (mut function, name) = (null_mut(), c_string(source.name.into()));
         // SAFETY: the module stays loaded until `self` drops, and the name is a C string.
-        unsafe { call!(cuModuleGetFunction(&mut function, modules[module_name], name.as_ptr()))? };
-        Ok(Function(function))
+        unsafe { call!(cuModuleGetFunction(&mut function, handle, name.as_ptr()))? };
+        Ok(*module.function.get_or_init(|| Function(function)))
+    }
+
+    pub(in crate::gpu) fn is_compiling(&self) -> bool {
+        self.compilations.load(Relaxed) > 0
+    }
+
+    fn compile(&self, source: &KernelPtx) -> GpuResult<sys::CUmodule> {
+        let (mut module, ptx) = (null_mut(), c_string(source.module()));
+        forwarders::load_compiler();
+        background::guard_exit();
+        self.compilations.fetch_add(1, Relaxed);
+        // SAFETY: the image is a C string, and there are no options to read.
+        let loaded = unsafe {
+            call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 0, null_mut(), null_mut()))
+        };
+        self.compilations.fetch_sub(1, Relaxed);
+        loaded.map(|()| module)
+    }
+}
+
+fn c_string(text: String) -> CString {
+    CString::new(text).expect("PTX and names hold no NUL")
+}
+
+/// A forked child inherits the driver's handles, but must not use them.
+pub(crate) fn check_process() -> GpuResult<()> {
+    match background::is_forked_child() {
+        true => Err(GpuError::Unavailable("the process forked after CUDA started".into())),
+        false => Ok(()),
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         let Ok(entered) = self.enter() else { return };
-        for module in self.modules.get_mut().values() {
+        for module in self.modules.iter_mut().filter_map(|module| *module.handle.get_mut()) {
             // SAFETY: every stream holds the context, so none is left to run these kernels.
-            unsafe { sys::cuModuleUnload(*module) };
+            unsafe { sys::cuModuleUnload(module) };
         }
         drop(entered);
         // SAFETY: this pairs with the one retain in `retain`.
@@ -132,7 +188,10 @@ impl Drop for Context {
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        // SAFETY: `enter` pushed a context on this thread, and the pointer is to a temporary.
-        unsafe { sys::cuCtxPopCurrent_v2(&mut null_mut()) };
+        // SAFETY: `enter` pushed a context on this thread, and the pointers are to live values.
+        unsafe {
+            sys::cuThreadExchangeStreamCaptureMode(&mut self.callers_mode);
+            sys::cuCtxPopCurrent_v2(&mut null_mut());
+        }
     }
 }

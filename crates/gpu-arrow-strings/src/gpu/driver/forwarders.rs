@@ -9,6 +9,9 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
+use super::background::unless_exiting;
+
+const DEINITIALIZED: i32 = 4;
 const NO_DEVICE: i32 = 100;
 const NOT_FOUND: i32 = 500;
 const UNKNOWN: i32 = 999;
@@ -25,6 +28,15 @@ thread_local! {
 
 pub(super) fn library() -> Result<&'static Library, &'static String> {
     LIBRARY.as_ref()
+}
+
+/// Loads the driver's compiler ahead of the driver, so that its destructors are registered before
+/// the exit handler that must run ahead of them.
+pub(super) fn load_compiler() {
+    static COMPILER: LazyLock<Option<Library>> =
+        // SAFETY: this is a part of the driver, which loads it the same way.
+        LazyLock::new(|| unsafe { Library::new("libnvidia-ptxjitcompiler.so.1") }.ok());
+    LazyLock::force(&COMPILER);
 }
 
 /// The true code of this thread's latest failed call.
@@ -49,7 +61,7 @@ type Handle = *mut c_void;
 macro_rules! forward {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> i32 {
+        pub(super) unsafe extern "C" fn $name($($argument: $type),*) -> i32 {
             type Function = unsafe extern "C" fn($($type),*) -> i32;
             static FUNCTION: LazyLock<Result<Function, i32>> = LazyLock::new(|| {
                 let library = library().map_err(|_| NO_DEVICE)?;
@@ -58,8 +70,11 @@ macro_rules! forward {
                 symbol.map(|symbol| *symbol).map_err(|_| NOT_FOUND)
             });
             known_to_cust(match *FUNCTION {
-                // SAFETY: our caller meant these arguments for this very function.
-                Ok(function) => unsafe { function($($argument),*) },
+                Ok(function) => {
+                    // SAFETY: our caller meant these arguments for this very function.
+                    let call = || unsafe { function($($argument),*) };
+                    unless_exiting(stringify!($name), call).unwrap_or(DEINITIALIZED)
+                }
                 Err(code) => code,
             })
         }
@@ -83,6 +98,8 @@ forward! {
     cuCtxPushCurrent_v2(context: Handle);
     cuCtxPopCurrent_v2(context: *mut Handle);
     cuCtxSynchronize();
+    cuCtxGetId(context: Handle, id: *mut u64);
+    cuThreadExchangeStreamCaptureMode(mode: *mut u32);
     cuStreamCreateWithPriority(stream: *mut Handle, flags: u32, priority: i32);
     cuStreamDestroy_v2(stream: Handle);
     cuStreamSynchronize(stream: Handle);
@@ -90,6 +107,8 @@ forward! {
     cuMemFree_v2(address: u64);
     cuMemAllocHost_v2(pointer: *mut Handle, bytes: usize);
     cuMemFreeHost(pointer: Handle);
+    cuMemHostRegister_v2(pointer: Handle, bytes: usize, flags: u32);
+    cuMemHostUnregister(pointer: Handle);
     cuMemcpyHtoD_v2(to: u64, from: Handle, bytes: usize);
     cuMemcpyDtoH_v2(to: Handle, from: u64, bytes: usize);
     cuMemcpyHtoDAsync_v2(to: u64, from: Handle, bytes: usize, stream: Handle);

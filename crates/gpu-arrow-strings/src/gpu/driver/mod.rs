@@ -1,23 +1,24 @@
 //! The CUDA driver, through cust's bindings: calls, their errors, and a card's context.
 
+mod background;
 mod context;
 mod forwarders;
 
-use cust::sys::CUresult;
-
 use super::interface::{GpuError, GpuResult};
+pub(crate) use background::{in_background, is_exiting};
+pub(crate) use context::check_process;
 pub(super) use context::{Context, Entered, Function};
 
 /// Calls a driver function, and turns its status into a `GpuResult`.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::gpu::driver::check(stringify!($function), cust::sys::$function($($argument),*))
+        $crate::gpu::driver::check_code(stringify!($function), cust::sys::$function($($argument),*) as i32)
     };
 }
 pub(super) use call;
 
-pub(super) fn check(function: &str, status: CUresult) -> GpuResult<()> {
-    if status == CUresult::CUDA_SUCCESS {
+pub(super) fn check_code(function: &str, status: i32) -> GpuResult<()> {
+    if status == 0 {
         return Ok(());
     }
     let code = forwarders::last_failure();
@@ -25,12 +26,16 @@ pub(super) fn check(function: &str, status: CUresult) -> GpuResult<()> {
     let unavailable = |meaning| GpuError::Unavailable(format!("{meaning} ({cause})"));
     Err(match code {
         2 => GpuError::OutOfMemory(format!("out of memory ({cause})")),
+        46 => GpuError::Failed(format!("another process holds the card ({cause})")),
+        4 => unavailable("the process is exiting"),
         34 => unavailable("the CUDA library is the toolkit's stub, not a driver"),
         100 => unavailable("there is no CUDA device"),
         101 => unavailable("there is no CUDA device of this ordinal"),
         35 | 222 => unavailable("the driver is too old: version 525 or later is needed"),
-        209 | 218 | 221 => unavailable("the driver cannot compile the kernels for this card"),
-        214 | 700 | 702 | 709 | 710 | 714..=719 => unavailable("the CUDA context is poisoned"),
+        209 | 218 | 221 | 223 => unavailable("the driver cannot compile the kernels for this card"),
+        214 | 226 | 700 | 702 | 709 | 710 | 714..=719 | 721 | 810 | 911 => {
+            unavailable("the CUDA context is poisoned")
+        }
         _ => GpuError::Failed(cause),
     })
 }

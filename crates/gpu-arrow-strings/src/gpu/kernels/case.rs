@@ -2,34 +2,39 @@
 
 use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
 
-use super::gather::{Placement, running_sums};
+use super::gather::{Placement, Scan, running_sums};
 use super::{Flag, OpenRows, Outcome, Undecided, offsets_grid};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::stream::{Grid, Stream, kernels, mirror};
 use crate::op::Case;
 
 const SEGMENT: u32 = 512;
 const BYTES_PER_THREAD: usize = 64;
 
-/// `Case` in the kernel.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Mapping {
-    table: Address,
-    contexts: Address,
-    context_count: u32,
-    fold: u32,
-    first: u32,
+mirror! {
+    /// `Case` in the kernel.
+    struct Mapping {
+        table: Address,
+        contexts: Address,
+        context_count: u32,
+        fold: u32,
+        first: u32,
+    }
+
+    struct Resized {
+        first: Address,
+        positions: Address,
+        count: u32,
+    }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Resized {
-    first: Address,
-    positions: Address,
-    count: u32,
+kernels! { case:
+    CASE_CONVERT(Mapping, TextColumn, Address, Address, Flag, Undecided);
+    CASE_LOCATE(Mapping, TextColumn, Resized);
+    CASE_PIECES(Scan, Address, Mapping, TextColumn, Resized);
+    CASE_OFFSETS(TextColumn, Resized, Address, Address, Address);
 }
 
 pub(super) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResult<Outcome> {
@@ -54,7 +59,7 @@ pub(super) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
     let (flag, undecided) = (Flag::new(stream)?, Undecided::new(stream, open.as_ref()));
     let arguments = (mapping, column, converted.address(), resized.address(), flag, undecided);
     stream.launch(
-        "case_convert",
+        CASE_CONVERT,
         Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32),
         arguments,
     )?;
@@ -81,14 +86,14 @@ fn resize(
     let count = stream.wait()?.total;
     let positions = stream.words(count)?;
     let resized = Resized { first: first.address(), positions: positions.address(), count };
-    stream.launch("case_locate", Grid::threads(segments), (mapping, column, resized))?;
+    stream.launch(CASE_LOCATE, Grid::threads(segments), (mapping, column, resized))?;
     let placed = Placement::new(stream, 2 * u64::from(count) + 1, |stream, grid, job, sources| {
-        stream.launch("case_pieces", grid, (job, sources, mapping, column, resized))
+        stream.launch(CASE_PIECES, grid, (job, sources, mapping, column, resized))
     })?;
     let text = placed.gather(stream, converted.address(), mapping.table)?;
     let offsets = stream.words(column.rows + 1)?;
     let (sources, targets) = (placed.sources.address(), placed.targets.address());
     let arguments = (column, resized, sources, targets, offsets.address());
-    stream.launch("case_offsets", offsets_grid(column), arguments)?;
+    stream.launch(CASE_OFFSETS, offsets_grid(column), arguments)?;
     Ok(Values::Text { text, offsets, bytes: placed.bytes })
 }

@@ -2,18 +2,28 @@
 
 use arrow_buffer::ToByteSlice;
 
-use super::gather::{Placement, addressable};
-use super::spans::{self, NONE, Request};
+use super::gather::{Placement, Scan, addressable};
+use super::spans::{self, NONE, Request, Spans};
 use super::{Outcome, substitute};
-use crate::gpu::column::{Part, Values};
+use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::memory::Address;
+use crate::gpu::stream::{Grid, Stream, kernels};
 use crate::op::Finder;
 use crate::pattern::{Pattern, Piece, Template};
 
 const FROM_CONSTANTS: u32 = 1 << 31;
 /// In place of a template piece's length: it is a group.
 const GROUP: u32 = NONE;
+
+kernels! { edit:
+    EDIT_REPLACE_PIECES(Scan, Address, Spans, u32, Address, u32);
+    EDIT_REPLACE_OFFSETS(TextColumn, Spans, Address, u32, Address);
+    EDIT_SPLIT_PIECES(Scan, Address, Spans, TextColumn);
+    EDIT_EXTRACT_PIECES(Scan, Address, Spans, u32, Address);
+    EDIT_CAPTURES_PIECES(Scan, Address, Spans, Address);
+    EDIT_CAPTURES_LISTS(Spans, u32, Address, Address);
+}
 
 pub(super) fn replace(
     stream: &mut Stream,
@@ -46,12 +56,12 @@ pub(super) fn replace(
     let count = u64::from(found.spans.count) * u64::from(stride) + 1;
     let placed = Placement::new(stream, count, |stream, grid, job, sources| {
         let arguments = (job, sources, found.spans, column.bytes, pieces, stride);
-        stream.launch("edit_replace_pieces", grid, arguments)
+        stream.launch(EDIT_REPLACE_PIECES, grid, arguments)
     })?;
     let text = placed.gather(stream, column.text, constants)?;
     let offsets = stream.words(column.rows + 1)?;
     let arguments = (column, found.spans, placed.targets.address(), stride, offsets.address());
-    stream.launch("edit_replace_offsets", Grid::threads(column.rows + 1), arguments)?;
+    stream.launch(EDIT_REPLACE_OFFSETS, Grid::threads(column.rows + 1), arguments)?;
     let part = input.with_values(Values::Text { text, offsets, bytes: placed.bytes });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
@@ -70,7 +80,7 @@ pub(super) fn split(
     let column = input.text();
     let found = spans::find(stream, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
     let placed = Placement::new(stream, found.spans.count.into(), |stream, grid, job, sources| {
-        stream.launch("edit_split_pieces", grid, (job, sources, found.spans, column))
+        stream.launch(EDIT_SPLIT_PIECES, grid, (job, sources, found.spans, column))
     })?;
     let items = Box::new(placed.into_strings(stream, None, column)?);
     let part = input.with_values(Values::Lists { offsets: found.first, items });
@@ -90,7 +100,7 @@ pub(super) fn extract(
     let validity = stream.bits(column.rows)?;
     let placed = Placement::new(stream, column.rows.into(), |stream, grid, job, sources| {
         let arguments = (job, sources, found.spans, place, validity.address());
-        stream.launch("edit_extract_pieces", grid, arguments)
+        stream.launch(EDIT_EXTRACT_PIECES, grid, arguments)
     })?;
     let part = placed.into_strings(stream, Some(validity), column)?;
     Ok(Outcome { part, undecided: Some(found.undecided) })
@@ -104,16 +114,12 @@ pub(super) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> 
     let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;
     let took_part = stream.bits(count)?;
     let placed = Placement::new(stream, count.into(), |stream, grid, job, sources| {
-        stream.launch(
-            "edit_captures_pieces",
-            grid,
-            (job, sources, found.spans, took_part.address()),
-        )
+        stream.launch(EDIT_CAPTURES_PIECES, grid, (job, sources, found.spans, took_part.address()))
     })?;
     let items = Box::new(placed.into_strings(stream, Some(took_part), column)?);
     let (offsets, validity) = (stream.words(column.rows + 1)?, stream.bits(column.rows)?);
     let arguments = (found.spans, column.rows, offsets.address(), validity.address());
-    stream.launch("edit_captures_lists", Grid::threads(column.rows + 1), arguments)?;
+    stream.launch(EDIT_CAPTURES_LISTS, Grid::threads(column.rows + 1), arguments)?;
     let values = Values::Lists { offsets, items };
     let part = Part { rows: column.rows, validity: Some(validity), values };
     Ok(Outcome { part, undecided: Some(found.undecided) })

@@ -3,9 +3,14 @@
 use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::stream::{Grid, Stream, kernels};
 
 pub(in crate::gpu) const VIEW_BYTES: usize = 16;
+
+kernels! { export:
+    EXPORT_NUMBERS(Address, u32, i64, u32, Address);
+    EXPORT_VIEWS(TextColumn, u32, Address);
+}
 
 /// Signed 32-bit `values` plus `base`, each `width` bytes wide.
 pub(in crate::gpu) fn numbers(
@@ -20,7 +25,7 @@ pub(in crate::gpu) fn numbers(
     }
     let out = stream.bytes(count as usize * width)?.address();
     let arguments = (values, count, base as i64, u32::from(width == 8), out);
-    stream.launch("export_numbers", Grid::threads(count), arguments)?;
+    stream.launch(EXPORT_NUMBERS, Grid::threads(count), arguments)?;
     Ok(out)
 }
 
@@ -31,6 +36,6 @@ pub(in crate::gpu) fn views(
     buffer: usize,
 ) -> GpuResult<Address> {
     let out = stream.bytes(column.rows as usize * VIEW_BYTES)?.address();
-    stream.launch("export_views", Grid::threads(column.rows), (column, buffer as u32, out))?;
+    stream.launch(EXPORT_VIEWS, Grid::threads(column.rows), (column, buffer as u32, out))?;
     Ok(out)
 }

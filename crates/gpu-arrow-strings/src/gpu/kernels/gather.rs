@@ -4,7 +4,7 @@ use crate::error::offset_overflow;
 use crate::gpu::column::{MAX_PART_BYTES, Part, TextColumn, Values, padded};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{BLOCK, Grid, Stream};
+use crate::gpu::stream::{BLOCK, Grid, Stream, kernels, mirror};
 use crate::reason::CpuReason;
 
 const SCAN_TILE: u32 = BLOCK * 16;
@@ -14,13 +14,19 @@ const SEGMENT: usize = 512;
 /// What one warp writes.
 const SEGMENTS: usize = 4;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Scan {
-    sums: Address,
-    tiles: Address,
-    report: Address,
-    count: u32,
+mirror! {
+    pub(super) struct Scan {
+        sums: Address,
+        tiles: Address,
+        report: Address,
+        count: u32,
+    }
+}
+
+kernels! { gather:
+    GATHER_SCAN(Scan, Address);
+    GATHER_INDEX(Address, u32, u32, Address, u32);
+    GATHER_COPY(Gather, Address);
 }
 
 /// The argument and grid of a kernel that scans `count` items, and the buffer of its sums.
@@ -34,7 +40,7 @@ pub(super) fn scan(stream: &mut Stream, count: u32) -> GpuResult<(Scan, Grid, Bu
 /// Queues the running sums of `count` numbers. The next report has their total.
 pub(super) fn running_sums(stream: &mut Stream, values: &Buffer, count: u32) -> GpuResult<Buffer> {
     let (job, grid, sums) = scan(stream, count)?;
-    stream.launch("gather_scan", grid, (job, values.address()))?;
+    stream.launch(GATHER_SCAN, grid, (job, values.address()))?;
     Ok(sums)
 }
 
@@ -67,29 +73,27 @@ pub(super) fn index_of(
     let entries = bytes.div_ceil(spacing) + 1;
     let index = stream.words(entries)?.address();
     stream.launch(
-        "gather_index",
+        GATHER_INDEX,
         Grid::threads(entries),
         (starts, count, spacing, index, entries),
     )?;
     Ok(index)
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Pieces {
-    sources: Address,
-    targets: Address,
-    count: u32,
-    bytes: u32,
-}
+mirror! {
+    struct Pieces {
+        sources: Address,
+        targets: Address,
+        count: u32,
+        bytes: u32,
+    }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Gather {
-    pieces: Pieces,
-    text: Address,
-    constants: Address,
-    out: Address,
+    struct Gather {
+        pieces: Pieces,
+        text: Address,
+        constants: Address,
+        out: Address,
+    }
 }
 
 /// Where each piece of a result comes from, and where it goes.
@@ -128,7 +132,7 @@ impl Placement {
         let out = stream.bytes(size)?;
         let grid = Grid::threads(size.div_ceil(SEGMENTS * SEGMENT) as u32 * 32);
         let gather = Gather { pieces, text, constants, out: out.address() };
-        stream.launch("gather_copy", grid, (gather, index))?;
+        stream.launch(GATHER_COPY, grid, (gather, index))?;
         Ok(out)
     }
 

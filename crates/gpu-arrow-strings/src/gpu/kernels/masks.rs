@@ -1,24 +1,24 @@
 //! any and all, logic on masks, and filtering by one.
 
 use super::Flag;
-use super::gather::{Placement, scan};
+use super::gather::{Placement, Scan, scan};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{BLOCK, Grid, Stream};
+use crate::gpu::stream::{BLOCK, Grid, Stream, kernels, mirror};
 use crate::op::Logic;
 
 /// What a thread of `find_any` loads at a time.
 const LOADS: u32 = 4;
 const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Mask {
-    values: Address,
-    validity: Address,
-    rows: u32,
-    invert: u32,
+mirror! {
+    struct Mask {
+        values: Address,
+        validity: Address,
+        rows: u32,
+        invert: u32,
+    }
 }
 
 impl Mask {
@@ -30,28 +30,39 @@ impl Mask {
     /// Queues the number of true values before each word. The next report has their total.
     fn rank(self, stream: &mut Stream) -> GpuResult<Buffer> {
         let (job, grid, ranks) = scan(stream, self.rows.div_ceil(32))?;
-        stream.launch("masks_rank", grid, (job, self))?;
+        stream.launch(MASKS_RANK, grid, (job, self))?;
         Ok(ranks)
     }
 }
 
-/// Bits, and the result of [`rank_bits`] for them.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(super) struct Ranked {
-    pub bits: Address,
-    pub ranks: Address,
+mirror! {
+    /// Bits, and the result of [`rank_bits`] for them.
+    #[derive(Default)]
+    pub(super) struct Ranked {
+        pub bits: Address,
+        pub ranks: Address,
+    }
+
+    struct Numbers {
+        values: Address,
+        validity: Address,
+        top_bits: u64,
+        counted: u64,
+        rows: u32,
+        width_log2: u32,
+    }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Numbers {
-    values: Address,
-    validity: Address,
-    top_bits: u64,
-    counted: u64,
-    rows: u32,
-    width_log2: u32,
+kernels! { masks:
+    MASKS_FIND_BIT(Mask, Flag);
+    MASKS_FIND_NUMBER(Numbers, u32, Flag);
+    MASKS_COMBINE(u32, Address, Address, u32, Address);
+    MASKS_RANK(Scan, Mask);
+    MASKS_LIST(Mask, Address, Address);
+    MASKS_TAKE_BITS(Address, Address, u32, Address);
+    MASKS_TAKE_NUMBERS(Address, u32, Address, u32, Address);
+    MASKS_TAKE_PIECES(Scan, Address, Address, Address);
+    MASKS_SPREAD(Mask, Address, u32, Address);
 }
 
 /// Whether a valid boolean or number is `wanted`.
@@ -73,10 +84,10 @@ pub(in crate::gpu) fn has_value(
             width_log2: width.ilog2(),
         };
         let grid = searching(stream, part.rows.div_ceil(16 / *width as u32));
-        stream.launch("masks_find_number", grid, (numbers, u32::from(wanted), flag))?;
+        stream.launch(MASKS_FIND_NUMBER, grid, (numbers, u32::from(wanted), flag))?;
     } else {
         let mask = Mask { invert: if wanted { 0 } else { u32::MAX }, ..Mask::of(part) };
-        stream.launch("masks_find_bit", searching(stream, part.rows.div_ceil(32)), (mask, flag))?;
+        stream.launch(MASKS_FIND_BIT, searching(stream, part.rows.div_ceil(32)), (mask, flag))?;
     }
     Ok(stream.wait()?.flag != 0)
 }
@@ -129,7 +140,7 @@ pub(super) fn combine_bits(
 ) -> GpuResult<Buffer> {
     let (words, out) = (rows.div_ceil(32), stream.bits(rows)?);
     let arguments = (logic as u32, left.address(), right.address(), words, out.address());
-    stream.launch("masks_combine", Grid::threads(words), arguments)?;
+    stream.launch(MASKS_COMBINE, Grid::threads(words), arguments)?;
     Ok(out)
 }
 
@@ -139,15 +150,15 @@ pub(in crate::gpu) fn filter(stream: &mut Stream, part: &Part, mask: &Part) -> G
     let (ranks, rows) = (mask.rank(stream)?, stream.wait()?.total);
     let list = stream.words(rows)?;
     let (picked, grid) = (list.address(), Grid::threads(rows));
-    stream.launch("masks_list", Grid::threads(mask.rows), (mask, ranks.address(), picked))?;
+    stream.launch(MASKS_LIST, Grid::threads(mask.rows), (mask, ranks.address(), picked))?;
     let take_bits = |stream: &mut Stream, bits: &Buffer| -> GpuResult<Buffer> {
         let out = stream.bits(rows)?;
-        stream.launch("masks_take_bits", grid, (bits.address(), picked, rows, out.address()))?;
+        stream.launch(MASKS_TAKE_BITS, grid, (bits.address(), picked, rows, out.address()))?;
         Ok(out)
     };
     let take_pieces = |stream: &mut Stream, offsets: &Buffer| {
         Placement::new(stream, rows.into(), |stream, grid, job, sources| {
-            stream.launch("masks_take_pieces", grid, (job, sources, offsets.address(), picked))
+            stream.launch(MASKS_TAKE_PIECES, grid, (job, sources, offsets.address(), picked))
         })
     };
     let validity = part.validity.as_ref().map(|bits| take_bits(stream, bits)).transpose()?;
@@ -156,7 +167,7 @@ pub(in crate::gpu) fn filter(stream: &mut Stream, part: &Part, mask: &Part) -> G
         Values::Numbers { data, width } => {
             let out = stream.bytes(rows as usize * width)?;
             let arguments = (data.address(), width.ilog2(), picked, rows, out.address());
-            stream.launch("masks_take_numbers", grid, arguments)?;
+            stream.launch(MASKS_TAKE_NUMBERS, grid, arguments)?;
             Values::Numbers { data: out, width: *width }
         }
         Values::Text { offsets, .. } => {
@@ -166,7 +177,7 @@ pub(in crate::gpu) fn filter(stream: &mut Stream, part: &Part, mask: &Part) -> G
         Values::Lists { offsets, items } => {
             let bits = stream.bits(items.rows)?;
             let arguments = (mask, offsets.address(), items.rows, bits.address());
-            stream.launch("masks_spread", Grid::threads(items.rows), arguments)?;
+            stream.launch(MASKS_SPREAD, Grid::threads(items.rows), arguments)?;
             let kept = Part { rows: items.rows, validity: None, values: Values::Bits(bits) };
             let items = Box::new(filter(stream, items, &kept)?);
             Values::Lists { offsets: take_pieces(stream, offsets)?.targets, items }

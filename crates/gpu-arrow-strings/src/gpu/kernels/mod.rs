@@ -1,6 +1,6 @@
 //! The host's side of each kernel: its arguments, its grid, and the order of launches.
 //!
-//! The `repr(C)` structs here mirror those in `kernels-cuda/cuda`.
+//! Each `mirror!` has a twin in `kernels-cuda/cuda`.
 
 mod case;
 mod edit;
@@ -17,7 +17,7 @@ mod substitute;
 use super::column::{Part, TextColumn, Values};
 use super::interface::{GpuError, GpuResult};
 use super::memory::{Address, Buffer};
-use super::stream::{Grid, Stream};
+use super::stream::{Grid, Stream, mirror};
 use crate::layout::Layout;
 use crate::op::Op;
 use crate::reason::CpuReason;
@@ -42,11 +42,11 @@ impl OpenRows {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Flag {
-    latch: Address,
-    report: Address,
+mirror! {
+    struct Flag {
+        latch: Address,
+        report: Address,
+    }
 }
 
 impl Flag {
@@ -55,11 +55,11 @@ impl Flag {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Undecided {
-    bits: Address,
-    report: Address,
+mirror! {
+    struct Undecided {
+        bits: Address,
+        report: Address,
+    }
 }
 
 impl Undecided {

@@ -1,25 +1,33 @@
 //! Every place at which a needle starts, and the scanner that picks those that count.
 
-use super::rows::{Cut, Scanner};
+use super::rows::{Chunks, Cut, LongRows, MatchCounts, Matches, Round, Scanner};
 use super::search::Needle;
 use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::stream::{Grid, Stream, kernels, mirror};
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct HitScanner {
-    hits: Address,
-    length: u32,
-    can_overlap: u32,
+mirror! {
+    pub(super) struct HitScanner {
+        hits: Address,
+        length: u32,
+        can_overlap: u32,
+    }
+}
+
+kernels! { occurrences:
+    OCCURRENCES_MARK(TextColumn, Needle, Address);
+    OCCURRENCES_COUNT_ROWS(HitScanner, TextColumn, MatchCounts, LongRows);
+    OCCURRENCES_COUNT_CHUNKS(HitScanner, TextColumn, MatchCounts, LongRows, Chunks, Round);
+    OCCURRENCES_STORE_ROWS(HitScanner, TextColumn, Matches, LongRows);
+    OCCURRENCES_STORE_CHUNKS(HitScanner, TextColumn, Matches, LongRows, Chunks);
 }
 
 /// A bit for each byte at which the needle starts.
 pub(super) fn mark(stream: &mut Stream, needle: &str, column: TextColumn) -> GpuResult<Buffer> {
     let (needle, hits) = (Needle::floating(stream, needle)?, stream.bits(column.bytes + 1)?);
     let grid = Grid::threads(column.bytes / 32 + 1);
-    stream.launch("occurrences_mark", grid, (column, needle, hits.address()))?;
+    stream.launch(OCCURRENCES_MARK, grid, (column, needle, hits.address()))?;
     Ok(hits)
 }
 
@@ -41,8 +49,8 @@ pub(super) fn hit_scanner(needle: &[u8], hits: Address) -> Scanner<HitScanner> {
     Scanner {
         argument: HitScanner { hits, length, can_overlap: can_overlap(needle).into() },
         shared_bytes: 0,
-        count: ["occurrences_count_rows", "occurrences_count_chunks"],
-        store: Some(["occurrences_store_rows", "occurrences_store_chunks"]),
+        count: (OCCURRENCES_COUNT_ROWS, OCCURRENCES_COUNT_CHUNKS),
+        store: Some((OCCURRENCES_STORE_ROWS, OCCURRENCES_STORE_CHUNKS)),
         cut: Cut { threshold: 16384, chunk, warm_up },
     }
 }

@@ -1,11 +1,11 @@
 //! A pattern's automata as kernel arguments, and whether it matches at all.
 
-use super::rows::{Cut, Scanner, Wanted};
+use super::rows::{Chunks, Cut, LongRows, MatchCounts, Matches, Round, Scanner, Wanted};
 use super::{OpenRows, Outcome, masks};
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{MAX_SHARED_BYTES, Stream};
+use crate::gpu::stream::{MAX_SHARED_BYTES, Stream, kernels, mirror};
 use crate::op::Logic;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::Table;
@@ -15,18 +15,30 @@ use crate::reason::CpuReason;
 const SORTING_BYTES: u32 = 7 << 10;
 const STAGING_BYTES: u32 = 16 << 10;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Dfa {
-    table: Address,
-    wide_symbols: Address,
-    pub shared_bytes: u32,
-    direct: u32,
-    scale: u32,
-    start: u32,
-    idle: u32,
-    entries: u32,
-    has_final_newline: u32,
+mirror! {
+    pub(super) struct Dfa {
+        table: Address,
+        wide_symbols: Address,
+        pub shared_bytes: u32,
+        direct: u32,
+        scale: u32,
+        start: u32,
+        idle: u32,
+        entries: u32,
+        has_final_newline: u32,
+    }
+}
+
+kernels! { regex_match:
+    REGEX_MATCH_COUNT_ROWS(Dfa, TextColumn, MatchCounts, LongRows);
+    REGEX_MATCH_COUNT_CHUNKS(Dfa, TextColumn, MatchCounts, LongRows, Chunks, Round);
+}
+
+kernels! { regex_ends:
+    REGEX_ENDS_COUNT_ROWS(Dfa, TextColumn, MatchCounts, LongRows);
+    REGEX_ENDS_COUNT_CHUNKS(Dfa, TextColumn, MatchCounts, LongRows, Chunks, Round);
+    REGEX_ENDS_STORE_ROWS(Dfa, TextColumn, Matches, LongRows);
+    REGEX_ENDS_STORE_CHUNKS(Dfa, TextColumn, Matches, LongRows, Chunks);
 }
 
 impl Dfa {
@@ -57,8 +69,8 @@ impl Dfa {
             self.shared_bytes = 0;
         }
         Scanner {
-            count: ["regex_ends_count_rows", "regex_ends_count_chunks"],
-            store: Some(["regex_ends_store_rows", "regex_ends_store_chunks"]),
+            count: (REGEX_ENDS_COUNT_ROWS, REGEX_ENDS_COUNT_CHUNKS),
+            store: Some((REGEX_ENDS_STORE_ROWS, REGEX_ENDS_STORE_CHUNKS)),
             ..self.match_scanner(column)
         }
     }
@@ -69,7 +81,7 @@ impl Dfa {
         Scanner {
             argument: self,
             shared_bytes: self.shared_bytes,
-            count: ["regex_match_count_rows", "regex_match_count_chunks"],
+            count: (REGEX_MATCH_COUNT_ROWS, REGEX_MATCH_COUNT_CHUNKS),
             store: None,
             cut: Cut { threshold, chunk: 480, warm_up: 60 },
         }

@@ -5,29 +5,38 @@ use super::gather::running_sums;
 use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::stream::{Argument, Grid, Kernel, Stream, kernels, mirror};
 
 /// Long rows that are not settled after this many rounds go to the CPU.
 const MAX_ROUNDS: u32 = 40;
 const CURSOR_WORDS: u32 = 2;
 
+/// For rows, and for the chunks of long rows.
+type CountKernels<A> = (
+    Kernel<(A, TextColumn, MatchCounts, LongRows)>,
+    Kernel<(A, TextColumn, MatchCounts, LongRows, Chunks, Round)>,
+);
+type StoreKernels<A> = (
+    Kernel<(A, TextColumn, Matches, LongRows)>,
+    Kernel<(A, TextColumn, Matches, LongRows, Chunks)>,
+);
+
 /// A family of kernels, and their first argument.
 pub(super) struct Scanner<A> {
     pub argument: A,
     pub shared_bytes: u32,
-    /// For rows, and for the chunks of long rows.
-    pub count: [&'static str; 2],
-    pub store: Option<[&'static str; 2]>,
+    pub count: CountKernels<A>,
+    pub store: Option<StoreKernels<A>>,
     pub cut: Cut,
 }
 
-/// How long rows are shared out, in bytes.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Cut {
-    pub threshold: u32,
-    pub chunk: u32,
-    pub warm_up: u32,
+mirror! {
+    /// How long rows are shared out, in bytes.
+    pub(super) struct Cut {
+        pub threshold: u32,
+        pub chunk: u32,
+        pub warm_up: u32,
+    }
 }
 
 /// What counting gives.
@@ -42,54 +51,55 @@ pub(super) enum Wanted {
     },
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct MatchCounts {
-    bits: Address,
-    counts: Address,
-    undecided: Undecided,
-    max: u32,
-    extra: u32,
-}
+mirror! {
+    pub(super) struct MatchCounts {
+        bits: Address,
+        counts: Address,
+        undecided: Undecided,
+        max: u32,
+        extra: u32,
+    }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Matches {
-    first: Address,
-    ends: Address,
-    rows: Address,
-    extra: u32,
-}
+    pub(super) struct Matches {
+        first: Address,
+        ends: Address,
+        rows: Address,
+        extra: u32,
+    }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct LongRows {
-    counter: Address,
-    list: Address,
-    report: Address,
-    cut: Cut,
-}
+    pub(super) struct LongRows {
+        counter: Address,
+        list: Address,
+        report: Address,
+        cut: Cut,
+    }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Chunks {
-    entries: Address,
-    exits: Address,
-    earlier_exits: Address,
-    counts: Address,
-    first: Address,
-    frontier: Address,
-    long_rows: u32,
-    count: u32,
+    pub(super) struct Chunks {
+        entries: Address,
+        exits: Address,
+        earlier_exits: Address,
+        counts: Address,
+        first: Address,
+        frontier: Address,
+        long_rows: u32,
+        count: u32,
+    }
 }
 
 #[derive(Clone, Copy)]
 #[repr(u32)]
-enum Round {
+pub(super) enum Round {
     Guess,
     Follow,
     Reseed,
     GiveUp,
+}
+
+impl Argument for Round {}
+
+kernels! { chunks:
+    CHUNKS_CHECK(TextColumn, LongRows, Chunks);
+    CHUNKS_TOTAL(TextColumn, MatchCounts, LongRows, Chunks);
 }
 
 pub(super) struct Counted {
@@ -105,7 +115,7 @@ pub(super) struct Counted {
     _buffers: Vec<Buffer>,
 }
 
-impl<A: Copy> Scanner<A> {
+impl<A: Argument> Scanner<A> {
     pub(super) fn count(
         &self,
         stream: &mut Stream,
@@ -129,7 +139,7 @@ impl<A: Copy> Scanner<A> {
         let (counter, report) = (stream.counters(1)?, stream.report());
         let long_rows = LongRows { counter, list: list.address(), report, cut: self.cut };
         let grid = Grid::looping(column.rows).sharing(self.shared_bytes);
-        stream.launch(self.count[0], grid, (self.argument, column, totals, long_rows))?;
+        stream.launch(self.count.0, grid, (self.argument, column, totals, long_rows))?;
 
         // Most columns have no long row, so the sums are queued before that is known.
         let sum_and_wait = |stream: &mut Stream| -> GpuResult<_> {
@@ -157,7 +167,7 @@ impl<A: Copy> Scanner<A> {
         ends: Address,
         rows: Address,
     ) -> GpuResult<()> {
-        let [for_rows, for_chunks] = self.store.expect("this scanner reports where matches end");
+        let (for_rows, for_chunks) = self.store.expect("this scanner reports where matches end");
         if counted.total == 0 {
             return Ok(());
         }
@@ -198,12 +208,12 @@ impl<A: Copy> Scanner<A> {
         let grid = Grid::threads(count);
         let scan = |stream: &mut Stream, chunks, round: Round| {
             let arguments = (self.argument, column, totals, long_rows, chunks, round);
-            stream.launch(self.count[1], grid.sharing(self.shared_bytes), arguments)
+            stream.launch(self.count.1, grid.sharing(self.shared_bytes), arguments)
         };
         scan(stream, chunks, Round::Guess)?;
         for number in 1..=MAX_ROUNDS {
             chunks.frontier = stream.filled(0xFF, rows as usize * 4)?.address();
-            stream.launch("chunks_check", grid, (column, long_rows, chunks))?;
+            stream.launch(CHUNKS_CHECK, grid, (column, long_rows, chunks))?;
             let round = match number {
                 MAX_ROUNDS => Round::GiveUp,
                 _ if number % 3 == 0 => Round::Reseed,
@@ -217,7 +227,7 @@ impl<A: Copy> Scanner<A> {
         let first = running_sums(stream, &counts, count)?;
         chunks.first = first.address();
         buffers.extend([counts, first]);
-        stream.launch("chunks_total", Grid::threads(rows), (column, totals, long_rows, chunks))?;
+        stream.launch(CHUNKS_TOTAL, Grid::threads(rows), (column, totals, long_rows, chunks))?;
         Ok(chunks)
     }
 }

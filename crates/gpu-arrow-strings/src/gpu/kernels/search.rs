@@ -4,7 +4,7 @@ use super::masks::{Ranked, rank_bits};
 use crate::gpu::column::TextColumn;
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{BLOCK, Grid, Stream, WARPS};
+use crate::gpu::stream::{Argument, BLOCK, Grid, Stream, WARPS, kernels, mirror};
 use crate::op::Find;
 use crate::pattern::{Anchor, Literal};
 use crate::reason::CpuReason;
@@ -17,11 +17,12 @@ const MIN_SHARE: u32 = 1024;
 const SHORT_ROW_BYTES: u32 = 48;
 const CARRY_WORDS: u32 = 3;
 
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(super) struct Needle {
-    words: Address,
-    length: u32,
+mirror! {
+    #[derive(Default)]
+    pub(super) struct Needle {
+        words: Address,
+        length: u32,
+    }
 }
 
 impl Needle {
@@ -50,14 +51,32 @@ enum Mode {
     Length,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Search {
-    needle: Needle,
-    bounds: Address,
-    results: Address,
-    carries: Address,
-    share: u32,
+mirror! {
+    struct Search {
+        needle: Needle,
+        bounds: Address,
+        results: Address,
+        carries: Address,
+        share: u32,
+    }
+}
+
+impl Argument for Mode {}
+
+kernels! { anchored:
+    ANCHORED_ROWS(TextColumn, Needle, u32, Address);
+    ANCHORED_SHORT_ROWS(TextColumn, Needle, u32, Address);
+}
+
+kernels! { search:
+    SEARCH_CONTAINS(TextColumn, Search);
+    SEARCH_FIRST(TextColumn, Search);
+    SEARCH_LAST(TextColumn, Search);
+    SEARCH_LENGTH(TextColumn, Search);
+    SEARCH_STITCH(Search, u32, Mode);
+    SEARCH_CHARACTERS(TextColumn, Address);
+    SEARCH_BOUNDS(TextColumn, Ranked, u32, u32, Address);
+    SEARCH_EMPTY(Address, u32, u32, u32, Mode);
 }
 
 pub(super) fn has_literal(
@@ -77,13 +96,13 @@ pub(super) fn has_literal(
     let anchors = anchors | u32::from(literal.before_final_newline) << 2;
     let (needle, bits) = (Needle::anchored(stream, &literal.text)?, stream.bits(column.rows)?);
     let arguments = (column, needle, anchors, bits.address());
-    let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), "anchored_short_rows");
+    let (shared_out, short) = (Grid::threads(column.rows.div_ceil(4)), ANCHORED_SHORT_ROWS);
     if column.bytes / column.rows < SHORT_ROW_BYTES
         && column.rows > stream.resident_blocks(short)? * BLOCK
     {
         stream.launch(short, shared_out, arguments)?;
     } else {
-        stream.launch("anchored_rows", Grid::threads(column.rows), arguments)?;
+        stream.launch(ANCHORED_ROWS, Grid::threads(column.rows), arguments)?;
     }
     Ok(bits)
 }
@@ -99,18 +118,18 @@ pub(super) fn find(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuR
     let grid = Grid::threads(column.rows);
     if find.needle.is_empty() {
         let lengths = char_length(stream, column)?;
-        stream.launch("search_empty", grid, (lengths.address(), column.rows, start, end, mode))?;
+        stream.launch(SEARCH_EMPTY, grid, (lengths.address(), column.rows, start, end, mode))?;
         return Ok(lengths);
     }
     let (needle, mut bounds) = (Needle::floating(stream, &find.needle)?, Address::NULL);
     if (start, end) != (0, u32::MAX) {
         let bits = stream.bits(column.bytes + 1)?;
         let words = Grid::threads(column.bytes / 32 + 1);
-        stream.launch("search_characters", words, (column, bits.address()))?;
+        stream.launch(SEARCH_CHARACTERS, words, (column, bits.address()))?;
         let ranks = rank_bits(stream, &bits, column.bytes)?;
         let characters = Ranked { bits: bits.address(), ranks: ranks.address() };
         bounds = stream.words(2 * column.rows)?.address();
-        stream.launch("search_bounds", grid, (column, characters, start, end, bounds))?;
+        stream.launch(SEARCH_BOUNDS, grid, (column, characters, start, end, bounds))?;
     }
     search(stream, mode, needle, bounds, column)
 }
@@ -123,10 +142,10 @@ fn search(
     column: TextColumn,
 ) -> GpuResult<Buffer> {
     let kernel = match mode {
-        Mode::Contains => "search_contains",
-        Mode::First => "search_first",
-        Mode::Last => "search_last",
-        Mode::Length => "search_length",
+        Mode::Contains => SEARCH_CONTAINS,
+        Mode::First => SEARCH_FIRST,
+        Mode::Last => SEARCH_LAST,
+        Mode::Length => SEARCH_LENGTH,
     };
     let work = column.bytes + column.rows * ROW_WORK;
     let blocks = work.div_ceil(MIN_SHARE * WARPS).min(stream.resident_blocks(kernel)?);
@@ -138,7 +157,7 @@ fn search(
     let job = Search { needle, bounds, results: results.address(), carries, share };
     stream.launch(kernel, Grid::blocks(blocks), (column, job))?;
     if mode != Mode::Contains {
-        stream.launch("search_stitch", Grid::blocks(blocks), (job, column.rows, mode))?;
+        stream.launch(SEARCH_STITCH, Grid::blocks(blocks), (job, column.rows, mode))?;
     }
     Ok(results)
 }

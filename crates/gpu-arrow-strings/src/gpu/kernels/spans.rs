@@ -10,7 +10,7 @@ use super::{OpenRows, Outcome, Undecided};
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, Stream};
+use crate::gpu::stream::{Argument, Grid, Stream, kernels, mirror};
 use crate::op::Finder;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::{GroupTable, Table};
@@ -28,17 +28,17 @@ pub(super) struct Request<'a> {
     pub groups: &'a [usize],
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Spans {
-    first: Address,
-    starts: Address,
-    ends: Address,
-    rows: Address,
-    groups: Address,
-    pub count: u32,
-    length: u32,
-    group_count: u32,
+mirror! {
+    pub(super) struct Spans {
+        first: Address,
+        starts: Address,
+        ends: Address,
+        rows: Address,
+        groups: Address,
+        pub count: u32,
+        length: u32,
+        group_count: u32,
+    }
 }
 
 pub(super) struct Found {
@@ -48,13 +48,18 @@ pub(super) struct Found {
     pub undecided: OpenRows,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Groups {
-    words: Address,
-    places: Address,
-    columns: u32,
-    saves_at: u32,
+mirror! {
+    struct Groups {
+        words: Address,
+        places: Address,
+        columns: u32,
+        saves_at: u32,
+    }
+}
+
+kernels! { regex_groups:
+    REGEX_GROUPS_STARTS(Dfa, TextColumn, Spans, u32, Address, Undecided);
+    REGEX_GROUPS_WALK(Dfa, TextColumn, Spans, Groups, Address, Address);
 }
 
 pub(super) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
@@ -131,7 +136,7 @@ pub(super) fn find_pattern(
         let anchored = u32::from(automata.is_anchored());
         let undecided = Undecided::new(stream, Some(&found.undecided.bits));
         let arguments = (dfa, column, found.spans, anchored, starts, undecided);
-        stream.launch("regex_groups_starts", grid, arguments)?;
+        stream.launch(REGEX_GROUPS_STARTS, grid, arguments)?;
         found.spans.starts = starts;
     }
     if let Some(table) = groups {
@@ -149,18 +154,14 @@ pub(super) fn find_pattern(
         let ranges = stream.bytes(ranges as usize * 8).map(|buffer| stream.hold_buffer(buffer))?;
         let steps = (column.bytes / 16) as usize + found.spans.count as usize + 1;
         let trail = stream.bytes(steps * 2)?.address();
-        stream.launch(
-            "regex_groups_walk",
-            grid,
-            (dfa, column, found.spans, table, trail, ranges),
-        )?;
+        stream.launch(REGEX_GROUPS_WALK, grid, (dfa, column, found.spans, table, trail, ranges))?;
         found.spans.groups = ranges;
     }
     Ok(found)
 }
 
 /// `length` is that of every match, if they have but one.
-fn find_ends<A: Copy>(
+fn find_ends<A: Argument>(
     stream: &mut Stream,
     scanner: &Scanner<A>,
     request: &Request,

@@ -7,27 +7,33 @@ use super::{Flag, occurrences, offsets_grid};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, MAX_SHARED_BYTES, Stream, WARPS};
+use crate::gpu::stream::{Grid, MAX_SHARED_BYTES, Stream, WARPS, kernels, mirror};
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
 const INDEXED_BYTES: u32 = 4096;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Substitution {
-    hits: Ranked,
-    replacement: Address,
-    removed: u32,
-    added: u32,
+mirror! {
+    struct Substitution {
+        hits: Ranked,
+        replacement: Address,
+        removed: u32,
+        added: u32,
+    }
+
+    struct Lists {
+        valid: Ranked,
+        offsets: Address,
+        item_offsets: Address,
+    }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Lists {
-    valid: Ranked,
-    offsets: Address,
-    item_offsets: Address,
+kernels! { substitute:
+    SUBSTITUTE_CLIP(TextColumn, Address, u32, Flag);
+    SUBSTITUTE_COPY(TextColumn, Substitution, u32, Address);
+    SUBSTITUTE_OFFSETS(TextColumn, Substitution, Address);
+    SUBSTITUTE_LISTS(TextColumn, Substitution, Lists);
+    SUBSTITUTE_ITEMS(TextColumn, Substitution, Lists, Address);
 }
 
 /// The occurrences of a needle, and what is to become of them.
@@ -60,7 +66,7 @@ pub(super) fn replace(
     let (text, bytes) = plan.copy(stream, column)?;
     let offsets = stream.words(column.rows + 1)?;
     stream.launch(
-        "substitute_offsets",
+        SUBSTITUTE_OFFSETS,
         offsets_grid(column),
         (column, plan.job, offsets.address()),
     )?;
@@ -82,10 +88,10 @@ pub(super) fn split(stream: &mut Stream, needle: &str, input: &Part) -> GpuResul
     let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
 
     let (text, bytes) = plan.copy(stream, column)?;
-    stream.launch("substitute_lists", offsets_grid(column), (column, plan.job, lists))?;
+    stream.launch(SUBSTITUTE_LISTS, offsets_grid(column), (column, plan.job, lists))?;
     let index = index_of(stream, column.offsets, column.rows, column.bytes, INDEXED_BYTES)?;
     let grid = Grid::threads(column.bytes.div_ceil(32));
-    stream.launch("substitute_items", grid, (column, plan.job, lists, index))?;
+    stream.launch(SUBSTITUTE_ITEMS, grid, (column, plan.job, lists, index))?;
     let values = Values::Text { text, offsets: item_offsets, bytes };
     let items = Box::new(Part { rows: count, validity: None, values });
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
@@ -113,7 +119,7 @@ impl Plan {
         let bits = occurrences::mark(stream, needle, column)?;
         if removed > 1 || column.validity != Address::NULL {
             let arguments = (column, bits.address(), removed, Flag::new(stream)?);
-            stream.launch("substitute_clip", Grid::threads(column.rows), arguments)?;
+            stream.launch(SUBSTITUTE_CLIP, Grid::threads(column.rows), arguments)?;
         }
         let ranks = masks::rank_bits(stream, &bits, column.bytes)?;
         let report = stream.wait()?;
@@ -134,7 +140,7 @@ impl Plan {
         let text = stream.bytes(padded(bytes as usize))?;
         let warps = column.bytes / STRETCH as u32 + 1;
         let grid = Grid::threads(warps * 32).sharing(self.room * WARPS);
-        stream.launch("substitute_copy", grid, (column, self.job, self.room, text.address()))?;
+        stream.launch(SUBSTITUTE_COPY, grid, (column, self.job, self.room, text.address()))?;
         Ok((text, bytes))
     }
 }

@@ -5,10 +5,12 @@
 
 mod constants;
 mod copy;
+pub(super) mod kernel;
 mod launch;
 mod lending;
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -16,11 +18,12 @@ use std::sync::atomic::AtomicU64;
 use cust::sys;
 
 use super::driver::{Context, Function, call};
-use super::interface::GpuResult;
+use super::interface::{GpuError, GpuResult};
 use super::memory::{Address, Buffer, HostBlock, Memory};
 use constants::Constants;
 use copy::Delivery;
 pub(super) use copy::Writer;
+pub(super) use kernel::{Argument, Kernel, kernels, mirror};
 pub(super) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
 pub(super) use lending::{Loan, Streams};
 
@@ -55,6 +58,8 @@ pub(super) struct Report {
 pub(super) struct Stream {
     handle: sys::CUstream,
     is_busy: bool,
+    /// Whether a launch may wait for the driver to compile its kernel.
+    may_compile: bool,
     mailbox: Arc<HostBlock>,
     /// Whether a kernel has left rows to the CPU since the stream was last reset.
     pub left_undecided: bool,
@@ -85,6 +90,7 @@ impl Stream {
         let mut stream = Self {
             handle,
             is_busy: false,
+            may_compile: true,
             mailbox,
             left_undecided: false,
             zeros,
@@ -145,10 +151,10 @@ impl Stream {
 
     /// Waits for the queued work, and leaves its report and device memory as they are.
     fn synchronize(&mut self) -> GpuResult<()> {
-        if std::mem::take(&mut self.is_busy) {
+        if self.is_busy {
             // SAFETY: the handle lives as long as `self`.
-            let waited = unsafe { call!(cuStreamSynchronize(self.handle)) };
-            waited.inspect_err(|_| self.deliveries.clear())?;
+            unsafe { call!(cuStreamSynchronize(self.handle))? };
+            self.is_busy = false;
         }
         self.deliveries.drain(..).for_each(Delivery::complete);
         self.host_blocks.clear();
@@ -170,7 +176,17 @@ impl Stream {
 
     /// Waits, and then lets go of all memory, ready for unrelated work.
     fn finish(&mut self) -> GpuResult<()> {
-        let waited = self.wait();
+        let mut waited = self.wait();
+        // Work may still be running after a failed wait, unless the context is lost.
+        if waited.is_err()
+            && let Err(again @ (GpuError::Failed(_) | GpuError::OutOfMemory(_))) = self.wait()
+        {
+            let memory =
+                (take(&mut self.buffers), take(&mut self.held), take(&mut self.host_blocks));
+            std::mem::forget((memory, self.zeros.clone(), self.mailbox.clone()));
+            waited = Err(GpuError::Unavailable(format!("a stream does not finish ({again})")));
+        }
+        self.deliveries.clear();
         self.clear_mailbox();
         self.left_undecided = false;
         self.buffers.clear();

@@ -1,0 +1,69 @@
+//! Threads that call the driver while nobody waits for them, and so may be running when the
+//! process exits or forks.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::time::Duration;
+use std::{process, thread};
+
+/// The process that began to start the driver, or 0.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` on a thread of its own. False if the system refuses one.
+pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) -> bool {
+    claim_driver();
+    let marked = || {
+        IS_BACKGROUND.set(true);
+        work();
+    };
+    thread::Builder::new().name("arrow-strings-gpu".into()).spawn(marked).is_ok()
+}
+
+pub(super) fn claim_driver() {
+    OWNER.compare_exchange(0, process::id(), SeqCst, SeqCst).ok();
+}
+
+/// Whether a parent had begun to start the driver. Its locks may then be held for ever here.
+pub(crate) fn is_forked_child() -> bool {
+    let owner = OWNER.load(SeqCst);
+    owner != 0 && owner != process::id()
+}
+
+/// Makes a driver call, unless this is a background thread and the process is exiting.
+#[inline]
+pub(super) fn unless_exiting(function: &str, call: impl FnOnce() -> i32) -> Option<i32> {
+    if !IS_BACKGROUND.get() {
+        return Some(call());
+    }
+    // These two take a fifth of a second in the kernel, where an exit does them no harm.
+    let holds_exit = usize::from(!matches!(function, "cuInit" | "cuDevicePrimaryCtxRetain"));
+    CALLS_UNDER_WAY.fetch_add(holds_exit, SeqCst);
+    let code = (!IS_EXITING.load(SeqCst)).then(call);
+    CALLS_UNDER_WAY.fetch_sub(holds_exit, SeqCst);
+    code
+}
+
+pub(crate) fn is_exiting() -> bool {
+    IS_EXITING.load(SeqCst)
+}
+
+/// Makes an exit wait for the background's current driver call: the driver's compiler crashes if
+/// its destructors run under it. The latest handler runs first, so this is called again whenever
+/// the driver may have added some.
+pub(super) fn guard_exit() {
+    extern "C" fn wait() {
+        IS_EXITING.store(true, SeqCst);
+        while CALLS_UNDER_WAY.load(SeqCst) > 0 && !is_forked_child() {
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+    // SAFETY: the handler reads only atomics, which outlive every destructor.
+    unsafe { libc::atexit(wait) };
+}
