@@ -1,4 +1,4 @@
-// any and all, logic on masks, and filtering by one.
+// any and all, logic on masks, and listing the rows of one.
 #include "scan.cuh"
 
 // Booleans: a value counts where it is valid. `invert` is 0, or all ones to look for false.
@@ -82,6 +82,16 @@ KERNEL masks_combine(Logic logic, const u32* left, const u32* right, u32 words, 
     if (i < words) out[i] = logic == AND ? left[i] & right[i] : logic == OR ? left[i] | right[i] : ~left[i];
 }
 
+// SQL's AND, or its OR if `is_or`. Writes the values and the validity. Launch: a thread a word.
+KERNEL masks_kleene(Mask left, Mask right, u32 is_or, u32* values, u32* validity) {
+    u32 i = thread_index();
+    if (32 * i >= left.rows) return;
+    // The masks are inverted so that their words have the bits that settle the result.
+    u32 settled = left.word(i) | right.word(i);
+    values[i] = is_or ? settled : ~settled;
+    validity[i] = settled | ((left.validity ? left.validity[i] : ~0u) & (right.validity ? right.validity[i] : ~0u));
+}
+
 // Counts the true values before each word. Launch as scan.cuh says.
 KERNEL masks_rank(Scan job, Mask mask) {
     scan(job, [&](u32 index, bool) { return __popc(mask.word(index)); });
@@ -91,33 +101,4 @@ KERNEL masks_rank(Scan job, Mask mask) {
 KERNEL masks_list(Mask mask, const u32* ranks, u32* picked) {
     u32 row = thread_index(), bits = row < mask.rows ? mask.word(row / 32) : 0;
     if (bits >> row % 32 & 1) picked[ranks[row / 32] + __popc(bits & low_bits(row % 32))] = row;
-}
-
-// Launch: a thread for each picked row.
-KERNEL masks_take_bits(const u32* bits, const u32* picked, u32 count, u32* out) {
-    store_bit(out, thread_index(), count, thread_index() < count && bit_at(bits, picked[thread_index()]));
-}
-
-// Launch: a thread for each picked row.
-KERNEL masks_take_numbers(const u8* values, u32 width_log2, const u32* picked, u32 count, u8* out) {
-    u32 index = thread_index();
-    if (index >= count) return;
-    if (width_log2 == 0) out[index] = values[picked[index]];
-    if (width_log2 == 1) ((u16*)out)[index] = ((const u16*)values)[picked[index]];
-    if (width_log2 == 2) ((u32*)out)[index] = ((const u32*)values)[picked[index]];
-    if (width_log2 == 3) ((u64*)out)[index] = ((const u64*)values)[picked[index]];
-}
-
-// A piece for each picked row of text or of lists. Launch as scan.cuh says.
-KERNEL masks_take_pieces(Scan job, u32* sources, const u32* offsets, const u32* picked) {
-    lay_out(job, sources, [&](u32 index, bool) {
-        u32 row = __ldg(picked + index);
-        return Piece::between(__ldg(offsets + row), __ldg(offsets + row + 1));
-    });
-}
-
-// Gives each item of a list its row's bit. Launch: a thread an item.
-KERNEL masks_spread(Mask mask, const u32* offsets, u32 items, u32* out) {
-    u32 row = last_value_at_most(offsets, 0, mask.rows - 1, thread_index());
-    store_bit(out, thread_index(), items, mask.word(row / 32) >> row % 32 & 1);
 }

@@ -19,13 +19,15 @@ pub static MODULES: &[(&str, &str)] = modules![
     "edit",
     "export",
     "gather",
+    "lists",
     "masks",
     "occurrences",
     "regex_ends",
     "regex_groups",
     "regex_match",
     "search",
-    "substitute"
+    "substitute",
+    "take"
 ];
 
 /// One kernel's share of its file's PTX.

@@ -1,14 +1,22 @@
 //! Dictionary arrays: a function runs on the distinct values, and the keys spread the results.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, downcast_dictionary_array};
+use arrow_array::types::ArrowDictionaryKeyType;
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, DictionaryArray, ListArray, UInt64Array,
+    downcast_dictionary_array,
+};
+use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 use arrow_select::dictionary::garbage_collect_any_dictionary;
 use arrow_select::nullif::nullif;
 use arrow_select::take::take;
 
 use crate::error::{Result, explain_overflow, list_overflow, offset_overflow};
-use crate::layout::{self, Layout, Rows};
+use crate::layout::{Layout, Rows};
 
 /// The type of the rows, whether or not a dictionary encodes them.
 pub(crate) fn value_type(data_type: &DataType) -> &DataType {
@@ -18,14 +26,30 @@ pub(crate) fn value_type(data_type: &DataType) -> &DataType {
     }
 }
 
-/// A dictionary without most of the values that no row uses; `None` for other arrays.
+/// A dictionary without the values that no row uses; `None` for other arrays.
 pub(crate) fn compact(array: &dyn Array) -> Result<Option<ArrayRef>> {
+    /// Past this many values a row, sorting the keys is quicker than a pass over the values.
+    const SPARSE: usize = 16;
     let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(None) };
-    Layout::of(dictionary.values().data_type())?;
-    Ok(Some(match dictionary.values().len() > dictionary.len() {
-        true => garbage_collect_any_dictionary(dictionary)?,
-        false => array.slice(0, array.len()),
-    }))
+    if dictionary.values().len() / SPARSE < dictionary.len() {
+        return garbage_collect_any_dictionary(dictionary).map(Some);
+    }
+    downcast_dictionary_array! {
+        array => compact_sparse(array).map(Some),
+        other => unreachable!("{other} is no dictionary"),
+    }
+}
+
+fn compact_sparse<K: ArrowDictionaryKeyType>(array: &DictionaryArray<K>) -> Result<ArrayRef> {
+    let mut used = Vec::from_iter(array.keys_iter().flatten().map(|key| key as u64));
+    used.sort_unstable();
+    used.dedup();
+    let renumber = |key: K::Native| {
+        K::Native::usize_as(used.binary_search(&(key.as_usize() as u64)).unwrap_or(0))
+    };
+    let keys = array.keys().unary::<_, K>(renumber);
+    let values = take(array.values(), &UInt64Array::from(used), None)?;
+    Ok(Arc::new(DictionaryArray::try_new(keys, values)?))
 }
 
 /// From a result for each value to a result for each row. Strings stay encoded.
@@ -48,7 +72,7 @@ pub(crate) fn spread(array: &dyn Array, results: ArrayRef) -> Result<ArrayRef> {
 /// Refuses lists that would overflow their offsets, before any is copied.
 fn check_spread_lists(dictionary: &dyn Array, lists: &ListArray) -> Result<()> {
     let (strings, mut items, mut bytes) = (Rows::of(lists.values())?, 0, 0);
-    for key in keys(dictionary, 0).flatten() {
+    for key in keys(dictionary, 0..dictionary.len()).flatten() {
         let list = lists.offsets()[key] as usize..lists.offsets()[key + 1] as usize;
         items += list.len();
         bytes += if strings.layout() == Layout::Utf8 { strings.text_bytes(list) } else { 0 };
@@ -63,36 +87,15 @@ pub(crate) fn unpack(array: &dyn Array) -> Result<Option<ArrayRef>> {
     take(dictionary.values(), dictionary.keys(), None).map(Some).map_err(explain_overflow)
 }
 
-/// The longest run of strings from `start` that weighs `limit` at most, or one row, as a plain
-/// array. `None` at the end.
-pub(crate) fn plain_slice(
-    array: &dyn Array,
-    start: usize,
-    limit: usize,
-) -> Result<Option<ArrayRef>> {
-    let rows = match array.as_any_dictionary_opt() {
-        None => Rows::of(array)?.run_end(start, limit) - start,
-        Some(dictionary) => {
-            let (values, mut total) = (Rows::of(dictionary.values())?, 0);
-            let fits = |key: &Option<usize>| {
-                let is_first = total == 0;
-                total += layout::weight(key.map_or(0, |key| values.text_bytes(key..key + 1)), 1);
-                is_first || total <= limit
-            };
-            keys(array, start).take_while(fits).count()
-        }
-    };
-    if rows == 0 {
-        return Ok(None);
-    }
-    let slice = array.slice(start, rows);
-    Ok(Some(unpack(&slice)?.unwrap_or(slice)))
+/// The text that these rows of a dictionary stand for.
+pub(crate) fn text_bytes(array: &dyn Array, rows: Range<usize>) -> usize {
+    let Ok(values) = Rows::of(array.as_any_dictionary().values()) else { return 0 };
+    keys(array, rows).flatten().map(|key| values.text_bytes(key..key + 1)).sum()
 }
 
-/// A dictionary's keys, from row `start` on.
-fn keys(array: &dyn Array, start: usize) -> Box<dyn Iterator<Item = Option<usize>> + '_> {
+fn keys(array: &dyn Array, rows: Range<usize>) -> Box<dyn Iterator<Item = Option<usize>> + '_> {
     downcast_dictionary_array! {
-        array => Box::new((start..array.len()).map(|row| array.key(row))),
+        array => Box::new(rows.map(|row| array.key(row))),
         other => unreachable!("{other} is no dictionary"),
     }
 }

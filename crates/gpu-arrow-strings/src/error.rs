@@ -31,3 +31,20 @@ pub(crate) fn explain_overflow(error: ArrowError) -> ArrowError {
         other => other,
     }
 }
+
+/// A result has outgrown its budget or its offsets. The executor tries again on fewer rows, and
+/// then passes it through [`explain_overflow`].
+pub(crate) fn too_much_text() -> ArrowError {
+    ArrowError::OffsetOverflowError(i32::MAX as usize)
+}
+
+pub(crate) fn no_room(bytes: usize) -> ArrowError {
+    ArrowError::MemoryError(format!("no room for the result: the system refused {bytes} bytes"))
+}
+
+pub(crate) fn check_lengths(left: usize, right: usize) -> Result<()> {
+    match left == right {
+        true => Ok(()),
+        false => Err(invalid(format!("the columns differ in length: {left} rows and {right}"))),
+    }
+}

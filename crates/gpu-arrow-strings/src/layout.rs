@@ -1,11 +1,11 @@
-//! Arrow's three string layouts behind one reader.
+//! Arrow's three string layouts behind one reader, and the other types that a column may have.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, LargeStringArray, StringArray, StringViewArray};
-use arrow_schema::{DataType, Field, FieldRef};
+use arrow_array::{Array, LargeStringArray, StringArray, StringViewArray};
+use arrow_buffer::Buffer;
+use arrow_schema::DataType;
 
 use crate::error::{Result, invalid};
 
@@ -42,9 +42,40 @@ impl Layout {
         }
     }
 
-    pub(crate) fn list_field(self) -> FieldRef {
-        Arc::new(Field::new_list_field(self.data_type(), true))
+    pub(crate) fn list_type(self) -> DataType {
+        DataType::new_list(self.data_type(), true)
     }
+
+    /// Of positions and counts.
+    pub(crate) fn number_type(self) -> DataType {
+        if self == Self::LargeUtf8 { DataType::Int64 } else { DataType::Int32 }
+    }
+}
+
+/// Refuses a type that no function takes, and that the device cannot hold.
+pub(crate) fn check_column_type(data_type: &DataType) -> Result<()> {
+    fn is_known(data_type: &DataType) -> bool {
+        use DataType::{Boolean, LargeUtf8, List, Struct, Timestamp, Utf8, Utf8View};
+        match data_type {
+            Boolean | Timestamp(..) | Utf8 | LargeUtf8 | Utf8View => true,
+            List(item) => !matches!(item.data_type(), List(_)) && is_known(item.data_type()),
+            Struct(fields) => fields.iter().all(|field| is_known(field.data_type())),
+            other => other.is_integer() || other.is_floating(),
+        }
+    }
+    match is_known(data_type) {
+        true => Ok(()),
+        false => Err(invalid(format!(
+            "expected strings, booleans, integers, floats, timestamps, or lists or structs of \
+             them, not {data_type}"
+        ))),
+    }
+}
+
+/// The values of an array of numbers.
+pub(crate) fn fixed_bytes(array: &dyn Array) -> Buffer {
+    let (data, width) = (array.to_data(), array.data_type().primitive_width().unwrap_or(0));
+    data.buffers()[0].slice_with_length(data.offset() * width, array.len() * width)
 }
 
 #[derive(Clone, Copy)]
@@ -83,16 +114,16 @@ impl<'a> Rows<'a> {
         self.array().len()
     }
 
-    pub(crate) fn slice(self, range: Range<usize>) -> ArrayRef {
-        self.array().slice(range.start, range.len())
-    }
-
     pub(crate) fn layout(self) -> Layout {
         match self {
             Self::Utf8(_) => Layout::Utf8,
             Self::LargeUtf8(_) => Layout::LargeUtf8,
             Self::Utf8View(_) => Layout::Utf8View,
         }
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        self.text_bytes(0..self.len())
     }
 
     /// The text in these rows. Views under nulls may be garbage, so they count as empty.
@@ -111,53 +142,5 @@ impl<'a> Rows<'a> {
                 }
             }
         }
-    }
-
-    pub(crate) fn weight(self, range: Range<usize>) -> usize {
-        weight(self.text_bytes(range.clone()), range.len())
-    }
-
-    /// The weight of all rows: exact for offsets, from a sample for views, which would
-    /// otherwise all be read by one thread before any work starts.
-    pub(crate) fn estimated_weight(self) -> usize {
-        const SAMPLES: usize = 64;
-        const SAMPLE_ROWS: usize = 16;
-        let rows = self.len();
-        if self.layout() != Layout::Utf8View || rows <= SAMPLES * SAMPLE_ROWS {
-            return self.weight(0..rows);
-        }
-        let starts = (0..SAMPLES).map(|sample| sample * (rows / SAMPLES));
-        let sampled: usize = starts.map(|start| self.weight(start..start + SAMPLE_ROWS)).sum();
-        sampled.div_ceil(SAMPLES * SAMPLE_ROWS) * rows
-    }
-
-    /// The end of the longest run from `start` that weighs `limit` at most, or of one row.
-    pub(crate) fn run_end(self, start: usize, limit: usize) -> usize {
-        // Doubling, then halving, weighs each row a constant number of times.
-        let (mut end, mut room, mut step, mut growing) = (start, limit, 64, true);
-        while step > 0 && end < self.len() {
-            let next = self.len().min(end + step);
-            match room.checked_sub(self.weight(end..next)) {
-                Some(left) => (end, room) = (next, left),
-                None => growing = false,
-            }
-            step = if growing { step * 2 } else { step / 2 };
-        }
-        end.max(start + 1).min(self.len())
-    }
-
-    /// Cuts the rows into runs that weigh about `limit` each.
-    pub(crate) fn runs(self, limit: usize) -> Vec<Range<usize>> {
-        if self.layout() != Layout::Utf8View {
-            return self.exact_runs(limit);
-        }
-        let rows = (self.len() * limit / self.estimated_weight().max(1)).max(1);
-        (0..self.len()).step_by(rows).map(|start| start..self.len().min(start + rows)).collect()
-    }
-
-    /// Cuts the rows into runs that weigh `limit` at most, or hold one row.
-    pub(crate) fn exact_runs(self, limit: usize) -> Vec<Range<usize>> {
-        let run = |start| (start < self.len()).then(|| start..self.run_end(start, limit));
-        std::iter::successors(run(0), |last| run(last.end)).collect()
     }
 }

@@ -19,23 +19,31 @@
 //!
 //! The GPU back end is behind the `cuda` feature.
 
+mod catalogue;
 mod cpu;
 mod dictionary;
 mod engine;
 mod error;
+pub mod expr;
 mod functions;
 #[cfg_attr(not(feature = "cuda"), path = "gpu/absent.rs")]
 mod gpu;
 mod layout;
-mod op;
+mod lists;
+mod memory;
+mod operation;
+mod parameters;
 mod pattern;
+mod program;
 mod reason;
-mod registry;
+mod sink;
+mod table;
 mod workers;
 
 /// What every function returns on failure.
 #[doc(no_inline)]
 pub use arrow_schema::ArrowError;
+pub use catalogue::{Function, FunctionOptions, OptionValue, call_function, list_functions};
 pub use engine::{Backend, Engine, EngineBuilder, Stats};
 pub use functions::MatchOptions;
 pub use functions::any_where::any_where;
@@ -46,6 +54,7 @@ pub use functions::host_array::{HostArray, HostStrings};
 pub use functions::input::{Column, HostColumn, Strings};
 pub use functions::like::{ilike, like};
 pub use functions::logic::{and, filter, not, or};
+pub use functions::operand::{Operand, Operands};
 pub use functions::reduce::{
     ReduceOptions, all, all_with_options, any, any_with_options, true_count,
 };
@@ -62,4 +71,3 @@ pub use functions::search::{
 pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
 pub use pattern::{Regex, RegexOptions, RegexPath};
 pub use reason::CpuReason;
-pub use registry::{Function, FunctionOptions, OptionValue, call_function, list_functions};

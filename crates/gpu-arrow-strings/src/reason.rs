@@ -1,5 +1,6 @@
-//! Why the CPU answered a row.
+//! Which back end answered a row, and why the CPU did.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 /// Why rows were answered by the CPU; see [`Stats`](crate::Stats).
@@ -22,6 +23,8 @@ pub enum CpuReason {
     WorkLimit,
     /// A single row, or the result for a few, is larger than the kernels address.
     RowTooLarge,
+    /// The GPU was being made ready for the call in the background.
+    GpuStarting,
 }
 
 impl fmt::Display for CpuReason {
@@ -35,6 +38,31 @@ impl fmt::Display for CpuReason {
             Self::PassedFilter => "the rows passed the GPU's relaxed filter and needed verifying",
             Self::WorkLimit => "a kernel reached its work limit on these rows",
             Self::RowTooLarge => "a row or its result is too large for the kernels",
+            Self::GpuStarting => "the GPU was still starting",
         })
+    }
+}
+
+/// The rows that each back end answered.
+#[derive(Clone, Default)]
+pub(crate) struct RowCounts {
+    pub gpu: u64,
+    pub cpu: BTreeMap<CpuReason, u64>,
+}
+
+impl RowCounts {
+    pub(crate) fn add_gpu(&mut self, rows: usize) {
+        self.gpu += rows as u64;
+    }
+
+    pub(crate) fn add_cpu(&mut self, rows: usize, reason: CpuReason) {
+        if rows > 0 {
+            *self.cpu.entry(reason).or_default() += rows as u64;
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.gpu += other.gpu;
+        other.cpu.iter().for_each(|(reason, rows)| *self.cpu.entry(*reason).or_default() += rows);
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use arrow_array::ArrayRef;
 use memchr::memmem;
 
-use super::texts::{build_lists, build_texts};
+use super::texts::Texts;
 use crate::error::Result;
-use crate::layout::{Rows, with_rows};
-use crate::op::Finder;
+use crate::layout::with_rows;
+use crate::operation::OnCpu;
+use crate::parameters::Finder;
 use crate::pattern::{Pattern, Piece, Session, Template};
-use crate::workers::Workers;
 
 /// The range of each group of a match.
 type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
@@ -55,84 +55,68 @@ impl<'a> Matches<'a> {
     }
 }
 
-pub(super) fn replace(
-    rows: Rows,
+pub(crate) fn replace(
+    call: &OnCpu,
     finder: &Finder,
     template: &Template,
     max: usize,
-    workers: &Workers,
 ) -> Result<ArrayRef> {
-    build_texts(rows, workers, |run, texts| {
-        let mut matches = Matches::new(finder, template.groups().last().copied().unwrap_or(0));
-        texts.reserve(run.text_bytes(0..run.len()));
-        with_rows!(run, array => for row in array {
-            if let Some(row) = row {
-                let rest = matches.cut(row, max, |gap, groups| {
-                    texts.push(gap);
-                    for piece in &template.pieces {
-                        texts.push(match piece {
-                            Piece::Text(range) => &template.text[range.clone()],
-                            Piece::Group(group) => &row[groups(*group).unwrap_or_default()],
-                        });
-                    }
-                });
-                texts.push(rest);
-            }
-            texts.end_string(row.is_some());
-        });
-    })
+    let mut matches = Matches::new(finder, template.groups().last().copied().unwrap_or(0));
+    let mut texts = Texts::new(call, call.text().bytes());
+    with_rows!(call.text(), array => for row in array {
+        if let Some(row) = row {
+            let rest = matches.cut(row, max, |gap, groups| {
+                texts.push(gap);
+                for piece in &template.pieces {
+                    texts.push(match piece {
+                        Piece::Text(range) => &template.text[range.clone()],
+                        Piece::Group(group) => &row[groups(*group).unwrap_or_default()],
+                    });
+                }
+            });
+            texts.push(rest);
+        }
+        texts.end_string(row.is_some());
+    });
+    texts.finish()
 }
 
-pub(super) fn split(
-    rows: Rows,
-    finder: &Finder,
-    max: usize,
-    workers: &Workers,
-) -> Result<ArrayRef> {
-    build_lists(rows, workers, |run, texts| {
-        let mut matches = Matches::new(finder, 0);
-        texts.reserve(run.text_bytes(0..run.len()));
-        with_rows!(run, array => for row in array {
-            if let Some(row) = row {
-                let rest = matches.cut(row, max, |gap, _| texts.add_string(Some(gap)));
-                texts.add_string(Some(rest));
-            }
-            texts.end_list(row.is_some());
-        });
-    })
+pub(crate) fn split(call: &OnCpu, finder: &Finder, max: usize) -> Result<ArrayRef> {
+    let (mut matches, mut texts) = (Matches::new(finder, 0), Texts::new(call, call.text().bytes()));
+    with_rows!(call.text(), array => for row in array {
+        if let Some(row) = row {
+            let rest = matches.cut(row, max, |gap, _| texts.add_string(Some(gap)));
+            texts.add_string(Some(rest));
+        }
+        texts.end_list(row.is_some());
+    });
+    texts.finish_lists(call.result_type)
 }
 
-pub(super) fn extract(
-    rows: Rows,
-    pattern: &Pattern,
-    group: usize,
-    workers: &Workers,
-) -> Result<ArrayRef> {
-    build_texts(rows, workers, |run, texts| {
-        let mut session = pattern.searcher().session(group + 1);
-        with_rows!(run, array => for row in array {
-            let mut text = None;
-            if let Some(row) = row {
-                session.for_each_match(row, 1, |found| text = found.group(group).map(|at| &row[at]));
-            }
-            texts.add_string(text);
-        });
-    })
+pub(crate) fn extract(call: &OnCpu, pattern: &Pattern, group: usize) -> Result<ArrayRef> {
+    let (mut session, mut texts) = (pattern.searcher().session(group + 1), Texts::new(call, 0));
+    with_rows!(call.text(), array => for row in array {
+        let mut text = None;
+        if let Some(row) = row {
+            session.for_each_match(row, 1, |found| text = found.group(group).map(|at| &row[at]));
+        }
+        texts.add_string(text);
+    });
+    texts.finish()
 }
 
-pub(super) fn captures(rows: Rows, pattern: &Pattern, workers: &Workers) -> Result<ArrayRef> {
+pub(crate) fn captures(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
     let groups = pattern.searcher().groups();
-    build_lists(rows, workers, |run, texts| {
-        let mut session = pattern.searcher().session(groups);
-        with_rows!(run, array => for row in array {
-            let mut matched = false;
-            if let Some(row) = row {
-                session.for_each_match(row, 1, |found| {
-                    matched = true;
-                    (1..groups).for_each(|group| texts.add_string(found.group(group).map(|at| &row[at])));
-                });
-            }
-            texts.end_list(matched);
-        });
-    })
+    let (mut session, mut texts) = (pattern.searcher().session(groups), Texts::new(call, 0));
+    with_rows!(call.text(), array => for row in array {
+        let mut matched = false;
+        if let Some(row) = row {
+            session.for_each_match(row, 1, |found| {
+                matched = true;
+                (1..groups).for_each(|group| texts.add_string(found.group(group).map(|at| &row[at])));
+            });
+        }
+        texts.end_list(matched);
+    });
+    texts.finish_lists(call.result_type)
 }

@@ -1,71 +1,100 @@
-//! The CPU back end: arrow's kernels, std, memchr and regex-automata, over rayon.
+//! The CPU back end: arrow's kernels, std, memchr and regex-automata, a chunk on each thread.
 
-mod case;
-mod edit;
+pub(crate) mod case;
+pub(crate) mod edit;
 pub(crate) mod reduce;
-mod search;
+pub(crate) mod search;
 mod texts;
 
-use arrow_array::{Array, ArrayRef};
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, StructArray};
+use arrow_schema::ArrowError;
+use arrow_select::nullif::nullif;
 
 use crate::error::Result;
-use crate::layout::Rows;
-use crate::op::Op;
-use crate::workers::Workers;
+use crate::lists::Lists;
+use crate::operation::{OnCpu, Role};
+use crate::program::{Machine, Program, Step};
 
 /// Below this many bytes a thread, waking another costs more than it saves.
-const MIN_RUN_WEIGHT: usize = 96 << 10;
-const MAX_RUN_WEIGHT: usize = 4 << 20;
-const RUNS_PER_THREAD: usize = 4;
+pub(crate) const MIN_CHUNK_WEIGHT: usize = 96 << 10;
+/// A chunk and its result then stay in a core's own cache.
+const MAX_CHUNK_WEIGHT: usize = 512 << 10;
+/// For a thread that works alone.
+pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
+const CHUNKS_PER_THREAD: usize = 4;
 
-impl Workers {
-    /// The weight of a share of `total` that keeps every thread busy.
-    fn run_weight(&self, total: usize) -> usize {
-        (total / (self.threads() * RUNS_PER_THREAD)).clamp(MIN_RUN_WEIGHT, MAX_RUN_WEIGHT)
-    }
-
-    /// Calls `f` on runs of the rows.
-    fn map_runs<R: Send>(
-        &self,
-        rows: Rows,
-        f: impl Fn(Rows) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        let weight = rows.estimated_weight();
-        if self.threads() == 1 || weight < 2 * MIN_RUN_WEIGHT {
-            return Ok(vec![f(rows)?]);
-        }
-        let runs = rows.runs(self.run_weight(weight));
-        self.map(runs, |run| f(Rows::of(&rows.slice(run))?)).into_iter().collect()
+/// The weight of a chunk of `total` that keeps every thread busy.
+pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
+    match total < 2 * MIN_CHUNK_WEIGHT {
+        true => 2 * MIN_CHUNK_WEIGHT,
+        false => (total / (threads * CHUNKS_PER_THREAD)).clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT),
     }
 }
 
-/// Applies `op` to each batch.
-pub(crate) fn apply(op: &Op, batches: &[Rows], workers: &Workers) -> Result<Vec<ArrayRef>> {
-    let apply = |rows| apply_to_batch(op, rows, workers);
-    if batches.iter().map(|rows| rows.estimated_weight()).sum::<usize>() < 2 * MIN_RUN_WEIGHT {
-        return batches.iter().copied().map(apply).collect();
-    }
-    workers.map(batches.to_vec(), apply).into_iter().collect()
+/// The text that a step may make of a chunk. It stops a runaway result before every thread has
+/// written gigabytes.
+pub(crate) fn budget(weight: usize) -> usize {
+    (16 * weight).max(64 << 20)
 }
 
-fn apply_to_batch(op: &Op, rows: Rows, workers: &Workers) -> Result<ArrayRef> {
-    let per_run = |f: &(dyn Fn(Rows) -> Result<ArrayRef> + Sync)| {
-        let runs = workers.map_runs(rows, f)?;
-        arrow_select::concat::concat(&runs.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())
-    };
-    match op {
-        Op::Case(case) => case::convert(*case, rows, workers),
-        Op::CharLength => per_run(&search::char_length),
-        Op::Find(find) => per_run(&|run| search::find(run, find)),
-        Op::HasLiteral(literal) => per_run(&|run| search::has_literal(run, literal)),
-        Op::IsMatch(pattern) => per_run(&|run| Ok(search::is_match(run, pattern))),
-        Op::Like { text, ignore_case, .. } => per_run(&|run| search::like(run, text, *ignore_case)),
-        Op::Count(finder) => per_run(&|run| search::count(run, finder)),
-        Op::Replace { finder, template, max } => {
-            edit::replace(rows, finder, template, *max, workers)
+/// The outputs for one chunk, and the rows that the steps answered.
+pub(crate) fn evaluate(
+    program: &Program,
+    rows: usize,
+    inputs: Vec<ArrayRef>,
+    budget: usize,
+) -> Result<(Vec<ArrayRef>, usize)> {
+    let mut machine =
+        OnThread { budget, answered: if program.steps().next().is_none() { rows } else { 0 } };
+    Ok((program.evaluate(&mut machine, rows, inputs)?, machine.answered))
+}
+
+/// One step, outside of any program.
+pub(crate) fn step(step: &Step, call: OnCpu) -> Result<ArrayRef> {
+    OnThread { budget: usize::MAX, answered: 0 }.step(step, call)
+}
+
+struct OnThread {
+    budget: usize,
+    answered: usize,
+}
+
+impl Machine for OnThread {
+    type Value = ArrayRef;
+    type Error = ArrowError;
+
+    fn rows(array: &ArrayRef) -> usize {
+        array.len()
+    }
+
+    fn constant(&mut self, array: &ArrayRef) -> Result<ArrayRef> {
+        Ok(array.clone())
+    }
+
+    fn step(&mut self, step: &Step, call: OnCpu) -> Result<ArrayRef> {
+        let call = OnCpu { budget: self.budget, ..call };
+        if !step.on_items {
+            self.answered += if step.op.role() == Role::Plumbing { 0 } else { call.rows };
+            return step.op.on_cpu(&call);
         }
-        Op::Split { finder, max } => edit::split(rows, finder, *max, workers),
-        Op::Extract { pattern, group } => edit::extract(rows, pattern, *group, workers),
-        Op::Captures(pattern) => edit::captures(rows, pattern, workers),
+        let columns = call.operands.iter().filter(|operand| !operand.is_constant);
+        let mut lists =
+            Lists::alike(&Vec::from_iter(columns.map(|column| column.value.as_list())))?;
+        let mut items = lists.iter().map(|lists| &lists.items);
+        let of_items = call.map(lists[0].items.len(), |operand| match operand.is_constant {
+            true => Result::<_>::Ok(operand.value.clone()),
+            false => Ok(items.next().expect("each column has its lists").clone()),
+        })?;
+        self.answered += of_items.rows;
+        lists.swap_remove(0).with_items(call.result_type, step.op.on_cpu(&of_items.of_items())?)
+    }
+}
+
+/// One field, null where the struct is.
+pub(crate) fn field(structs: &StructArray, field: usize) -> Result<ArrayRef> {
+    match structs.nulls() {
+        Some(nulls) => nullif(structs.column(field), &BooleanArray::new(!nulls.inner(), None)),
+        None => Ok(structs.column(field).clone()),
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
+    Array, ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
     StringViewArray,
 };
 use arrow_buffer::BooleanBuffer;
@@ -13,14 +13,14 @@ use memchr::memmem;
 
 use crate::error::{Result, invalid};
 use crate::layout::{Layout, Rows, with_rows};
-use crate::op::{Find, Finder};
+use crate::parameters::{Find, Finder};
 use crate::pattern::{Anchor, Literal, Pattern};
 
-pub(super) fn char_length(rows: Rows) -> Result<ArrayRef> {
+pub(crate) fn char_length(rows: Rows) -> Result<ArrayRef> {
     numbers(rows, |row| chars(row.as_bytes()) as i64)
 }
 
-pub(super) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
+pub(crate) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
     let forward = memmem::Finder::new(&find.needle);
     let backward = memmem::FinderRev::new(&find.needle);
     let position = |row: &str| {
@@ -31,7 +31,7 @@ pub(super) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
     numbers(rows, |row| position(row).map_or(-1, |position| position as i64))
 }
 
-pub(super) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
+pub(crate) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
     let text = literal.text.as_str();
     let or_before_newline = |test: &dyn Fn(&str) -> bool| {
         booleans(rows, |row| test(row) || row.strip_suffix('\n').is_some_and(test))
@@ -46,16 +46,16 @@ pub(super) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
     }
 }
 
-pub(super) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
+pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
     let mut session = pattern.searcher().session(0);
     booleans(rows, |row| session.is_match(row))
 }
 
-pub(super) fn like(rows: Rows, pattern: &str, ignore_case: bool) -> Result<ArrayRef> {
+pub(crate) fn like(rows: Rows, pattern: &str, ignore_case: bool) -> Result<ArrayRef> {
     arrow_kernel(if ignore_case { arrow_like::ilike } else { arrow_like::like }, rows, pattern)
 }
 
-pub(super) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
+pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
     match finder {
         Finder::Needle(needle) => {
             let needle = memmem::Finder::new(needle);
@@ -94,12 +94,32 @@ fn char_window(row: &str, start: usize, end: Option<usize>) -> Option<Range<usiz
 type ArrowKernel = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray>;
 
 fn arrow_kernel(kernel: ArrowKernel, rows: Rows, text: &str) -> Result<ArrayRef> {
-    let array = rows.array();
+    let cleaned = match rows {
+        Rows::Utf8View(array) => without_hidden_views(array),
+        _ => None,
+    };
+    let array = cleaned.as_ref().map_or(rows.array(), |cleaned| cleaned);
     Ok(Arc::new(match rows.layout() {
         Layout::Utf8 => kernel(&array, &StringArray::new_scalar(text)),
         Layout::LargeUtf8 => kernel(&array, &LargeStringArray::new_scalar(text)),
         Layout::Utf8View => kernel(&array, &StringViewArray::new_scalar(text)),
     }?))
+}
+
+/// Views under nulls may point anywhere, and arrow's kernels follow them.
+fn without_hidden_views(array: &StringViewArray) -> Option<StringViewArray> {
+    let nulls = array.nulls()?;
+    let views =
+        array.views().iter().zip(nulls).map(|(view, is_valid)| if is_valid { *view } else { 0 });
+    let buffers = array.data_buffers().to_vec();
+    // SAFETY: each view is one of the array's valid ones, or that of an empty string.
+    Some(unsafe {
+        StringViewArray::new_unchecked(
+            views.collect(),
+            Arc::<[_]>::from(buffers),
+            Some(nulls.clone()),
+        )
+    })
 }
 
 fn booleans(rows: Rows, mut test: impl FnMut(&str) -> bool) -> ArrayRef {

@@ -1,42 +1,75 @@
-//! Collecting strings run by run, and joining the runs into one array of the input's layout.
+//! Collecting the strings of a result, and making an array of the wanted layout of them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::builder::make_view;
 use arrow_array::{ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 
-use crate::error::{Result, list_overflow, offset_overflow};
-use crate::layout::{Layout, Rows};
-use crate::workers::Workers;
+use crate::error::{Result, list_overflow, no_room, too_much_text};
+use crate::layout::Layout;
+use crate::operation::{OnCpu, item_type};
 
-/// The strings that one run of rows gives, perhaps grouped in lists.
-pub(super) struct Texts<'a> {
+/// Strings, perhaps grouped in lists. After a failure it takes no more, and `finish` reports it.
+pub(super) struct Texts {
+    layout: Layout,
     text: String,
-    /// Where each string ends in `text`.
-    ends: Vec<usize>,
+    /// 0, and then where each string ends in `text`.
+    offsets: Vec<i64>,
     nulls: NullBufferBuilder,
-    /// Where each list ends in `ends`.
-    list_ends: Vec<usize>,
+    /// Likewise for lists.
+    list_offsets: Vec<i32>,
     list_nulls: NullBufferBuilder,
-    /// The bytes that all runs together may still write. It stops a runaway result early.
-    allowance: &'a AtomicUsize,
-    charged: usize,
+    budget: usize,
     failure: Option<ArrowError>,
 }
 
-impl Texts<'_> {
-    pub(super) fn reserve(&mut self, bytes: usize) {
-        self.text.reserve(bytes);
+impl Texts {
+    /// For a result of strings, or lists of them, of about `bytes`.
+    pub(super) fn new(call: &OnCpu, bytes: usize) -> Self {
+        let layout = Layout::of(item_type(call.result_type)).expect("the result holds strings");
+        Self::in_layout(layout, call, bytes)
+    }
+
+    pub(super) fn in_layout(layout: Layout, call: &OnCpu, bytes: usize) -> Self {
+        let mut texts = Self {
+            layout,
+            text: String::new(),
+            offsets: Vec::new(),
+            nulls: NullBufferBuilder::new(call.rows),
+            list_offsets: vec![0],
+            list_nulls: NullBufferBuilder::new(call.rows),
+            budget: call.budget.min(if layout == Layout::Utf8 {
+                i32::MAX as usize
+            } else {
+                usize::MAX
+            }),
+            failure: None,
+        };
+        texts.grow_offsets(call.rows + 1);
+        texts.offsets.push(0);
+        texts.reserve(bytes);
+        texts
+    }
+
+    /// Whether there is room for this much more text.
+    #[inline]
+    pub(super) fn reserve(&mut self, bytes: usize) -> bool {
+        bytes <= self.text.capacity() - self.text.len() || self.grow(bytes)
     }
 
     /// Adds to the current string.
+    #[inline]
     pub(super) fn push(&mut self, text: &str) {
-        if text.len() <= self.text.capacity() - self.text.len() || self.grow(text.len()) {
+        if self.reserve(text.len()) {
             self.text.push_str(text);
         }
+    }
+
+    #[inline]
+    pub(super) fn push_chars(&mut self, chars: impl Iterator<Item = char>) {
+        chars.for_each(|c| self.push(c.encode_utf8(&mut [0; 4])));
     }
 
     pub(super) fn push_edited(&mut self, text: &str, edit: impl FnOnce(&mut str)) {
@@ -45,178 +78,108 @@ impl Texts<'_> {
         edit(&mut self.text[start..]);
     }
 
+    #[inline]
     pub(super) fn end_string(&mut self, valid: bool) {
-        self.ends.push(self.text.len());
-        self.nulls.append(valid);
+        if self.offsets.len() < self.offsets.capacity() || self.grow_offsets(1) {
+            self.offsets.push(self.text.len() as i64);
+            self.nulls.append(valid);
+        }
     }
 
+    #[inline]
     pub(super) fn add_string(&mut self, text: Option<&str>) {
         self.push(text.unwrap_or_default());
         self.end_string(text.is_some());
     }
 
     pub(super) fn end_list(&mut self, valid: bool) {
-        self.list_ends.push(self.ends.len());
+        self.list_offsets.push((self.offsets.len() - 1) as i32);
         self.list_nulls.append(valid);
+    }
+
+    pub(super) fn finish(mut self) -> Result<ArrayRef> {
+        self.failure.map_or(Ok(()), Err)?;
+        if self.text.len() > self.budget {
+            return Err(too_much_text());
+        }
+        if self.text.capacity() > self.text.len() + self.text.len() / 4 {
+            self.text.shrink_to_fit();
+        }
+        let (text, nulls) = (Buffer::from_vec(self.text.into_bytes()), self.nulls.finish());
+        match self.layout {
+            Layout::Utf8 => {
+                Ok(with_offsets(self.offsets.iter().map(|end| *end as i32).collect(), text, nulls))
+            }
+            Layout::LargeUtf8 => Ok(with_offsets(self.offsets, text, nulls)),
+            Layout::Utf8View => with_views(&self.offsets, &text, nulls),
+        }
+    }
+
+    pub(super) fn finish_lists(mut self, data_type: &DataType) -> Result<ArrayRef> {
+        let DataType::List(field) = data_type else { unreachable!("{data_type} is no list") };
+        let (offsets, nulls) = (std::mem::take(&mut self.list_offsets), self.list_nulls.finish());
+        i32::try_from(self.offsets.len() - 1).map_err(|_| list_overflow())?;
+        let items = self.finish()?;
+        Ok(Arc::new(ListArray::try_new(
+            field.clone(),
+            OffsetBuffer::new(offsets.into()),
+            items,
+            nulls,
+        )?))
     }
 
     #[cold]
     fn grow(&mut self, more: usize) -> bool {
-        if self.failure.is_none() {
-            let charge = self.text.len() + more - self.charged;
-            self.charged += charge;
-            let spend = |left: usize| left.checked_sub(charge);
-            self.failure =
-                match self.allowance.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend) {
-                    Ok(_) => self.text.try_reserve(more).err().map(|error| {
-                        ArrowError::MemoryError(format!("no room for the result: {error}"))
-                    }),
-                    Err(_) => Some(offset_overflow()),
-                };
+        let size = self.text.len().saturating_add(more);
+        if self.failure.is_none() && size > self.budget {
+            self.failure = Some(too_much_text());
+        }
+        if self.failure.is_none() && self.text.try_reserve(more).is_err() {
+            self.failure = Some(no_room(size));
+        }
+        self.failure.is_none()
+    }
+
+    #[cold]
+    fn grow_offsets(&mut self, more: usize) -> bool {
+        if self.failure.is_none() && self.offsets.try_reserve(more).is_err() {
+            self.failure = Some(no_room((self.offsets.len() + more) * size_of::<i64>()));
         }
         self.failure.is_none()
     }
 }
 
-/// `fill` adds one string for each row of its run.
-pub(super) fn build_texts(
-    rows: Rows,
-    workers: &Workers,
-    fill: impl Fn(Rows, &mut Texts) + Sync,
-) -> Result<ArrayRef> {
-    let allowance = allowance(rows.layout());
-    join(collect(rows, workers, &allowance, fill)?, rows.layout(), workers)
-}
-
-/// `fill` adds one list for each row of its run.
-pub(super) fn build_lists(
-    rows: Rows,
-    workers: &Workers,
-    fill: impl Fn(Rows, &mut Texts) + Sync,
-) -> Result<ArrayRef> {
-    let allowance = allowance(rows.layout());
-    let mut runs = collect(rows, workers, &allowance, fill)?;
-    let (mut offsets, mut strings) = (Vec::with_capacity(rows.len() + 1), 0);
-    offsets.push(0);
-    for run in &runs {
-        offsets.extend(run.list_ends.iter().map(|end| (strings + end) as i32));
-        strings += run.ends.len();
-    }
-    i32::try_from(strings).map_err(|_| list_overflow())?;
-    let nulls = join_nulls(runs.iter_mut().map(|run| &mut run.list_nulls));
-    let values = join(runs, rows.layout(), workers)?;
-    let offsets = OffsetBuffer::new(offsets.into());
-    Ok(Arc::new(ListArray::try_new(rows.layout().list_field(), offsets, values, nulls)?))
-}
-
-fn allowance(layout: Layout) -> AtomicUsize {
-    AtomicUsize::new(if layout == Layout::Utf8 { i32::MAX as usize } else { usize::MAX })
-}
-
-fn collect<'a>(
-    rows: Rows,
-    workers: &Workers,
-    allowance: &'a AtomicUsize,
-    fill: impl Fn(Rows, &mut Texts) + Sync,
-) -> Result<Vec<Texts<'a>>> {
-    workers.map_runs(rows, |run| {
-        let mut texts = Texts {
-            text: String::new(),
-            ends: Vec::with_capacity(run.len()),
-            nulls: NullBufferBuilder::new(run.len()),
-            list_ends: Vec::new(),
-            list_nulls: NullBufferBuilder::new(run.len()),
-            allowance,
-            charged: 0,
-            failure: None,
-        };
-        fill(run, &mut texts);
-        texts.failure.take().map_or(Ok(texts), Err)
+fn with_offsets<O: OffsetSizeTrait>(
+    offsets: Vec<O>,
+    text: Buffer,
+    nulls: Option<NullBuffer>,
+) -> ArrayRef {
+    // SAFETY: the text was a `String`, and the offsets are lengths that it had in turn, so they
+    // ascend and lie on character boundaries. There is a null bit for each.
+    Arc::new(unsafe {
+        GenericStringArray::<O>::new_unchecked(
+            OffsetBuffer::new_unchecked(offsets.into()),
+            text,
+            nulls,
+        )
     })
 }
 
-fn join_nulls<'a>(runs: impl Iterator<Item = &'a mut NullBufferBuilder>) -> Option<NullBuffer> {
-    let mut joined = NullBufferBuilder::new(0);
-    for run in runs {
-        match (run.len(), run.finish()) {
-            (_, Some(nulls)) => joined.append_buffer(&nulls),
-            (rows, None) => joined.append_n_non_nulls(rows),
-        }
-    }
-    joined.finish()
-}
-
-fn join(mut runs: Vec<Texts>, layout: Layout, workers: &Workers) -> Result<ArrayRef> {
-    let nulls = join_nulls(runs.iter_mut().map(|run| &mut run.nulls));
-    match layout {
-        Layout::Utf8 => join_offsets::<i32>(runs, nulls, workers),
-        Layout::LargeUtf8 => join_offsets::<i64>(runs, nulls, workers),
-        Layout::Utf8View => join_views(runs, nulls, workers),
-    }
-}
-
-fn join_offsets<O: OffsetSizeTrait>(
-    mut runs: Vec<Texts>,
-    nulls: Option<NullBuffer>,
-    workers: &Workers,
-) -> Result<ArrayRef> {
-    let bytes = runs.iter().map(|run| run.text.len()).sum();
-    O::from_usize(bytes).ok_or_else(offset_overflow)?;
-    let mut offsets =
-        vec![O::usize_as(0); 1 + runs.iter().map(|run| run.ends.len()).sum::<usize>()];
-    let mut text = match &mut runs[..] {
-        [only] => std::mem::take(&mut only.text).into_bytes(),
-        _ => vec![0; bytes],
-    };
-    let (mut offsets_left, mut text_left, mut base) = (&mut offsets[1..], &mut text[..], 0);
-    let mut shares = Vec::new();
-    for run in runs {
-        let (run_offsets, run_text, run_bytes);
-        (run_offsets, offsets_left) = offsets_left.split_at_mut(run.ends.len());
-        (run_text, text_left) = text_left.split_at_mut(run.text.len());
-        run_bytes = run.text.len();
-        shares.push((run, run_offsets, run_text, base));
-        base += run_bytes;
-    }
-    workers.map(shares, |(run, offsets, text, base)| {
-        text.copy_from_slice(run.text.as_bytes());
-        offsets.iter_mut().zip(&run.ends).for_each(|(to, end)| *to = O::usize_as(base + end));
-    });
-    // SAFETY: the text is a concatenation of `String`s, and the offsets are lengths that they had
-    // in turn, so they ascend and lie on character boundaries. There is a null bit for each.
-    Ok(Arc::new(unsafe {
-        let offsets = OffsetBuffer::new_unchecked(offsets.into());
-        GenericStringArray::<O>::new_unchecked(offsets, Buffer::from_vec(text), nulls)
-    }))
-}
-
-fn join_views(runs: Vec<Texts>, nulls: Option<NullBuffer>, workers: &Workers) -> Result<ArrayRef> {
-    /// Each run's text is cut into buffers at the first string that starts past a multiple of this.
+fn with_views(offsets: &[i64], text: &Buffer, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+    /// A data buffer starts at each multiple of this, and runs to the end.
     const BUFFER_BYTES: usize = 1 << 30;
-    let mut views = vec![0; runs.iter().map(|run| run.ends.len()).sum()];
-    let (mut views_left, mut buffers, mut shares) = (&mut views[..], Vec::new(), Vec::new());
-    for run in runs {
-        let text = Buffer::from_vec(run.text.into_bytes());
-        let run_views;
-        (run_views, views_left) = views_left.split_at_mut(run.ends.len());
-        shares.push((text.clone(), run.ends, run_views, buffers.len()));
-        buffers.extend((0..text.len()).step_by(BUFFER_BYTES).map(|start| text.slice(start)));
-    }
-    let longest = workers.map(shares, |(text, ends, views, first_buffer)| {
-        let (mut start, mut longest) = (0, 0);
-        for (view, end) in views.iter_mut().zip(ends) {
-            let buffer = (first_buffer + start / BUFFER_BYTES) as u32;
-            *view = make_view(&text[start..end], buffer, (start % BUFFER_BYTES) as u32);
-            (start, longest) = (end, longest.max(end - start));
-        }
-        longest
-    });
-    if longest.iter().any(|length| i32::try_from(*length).is_err()) {
-        return Err(offset_overflow());
-    }
-    // SAFETY: each view was made from a whole string, at its place in a buffer that runs from a
-    // multiple of `BUFFER_BYTES` to the end of its run's text.
-    Ok(Arc::new(unsafe {
-        StringViewArray::new_unchecked(views.into(), Arc::<[_]>::from(buffers), nulls)
-    }))
+    let (mut views, mut longest) = (Vec::new(), 0);
+    views
+        .try_reserve_exact(offsets.len())
+        .map_err(|_| no_room(offsets.len() * size_of::<u128>()))?;
+    views.extend(offsets.windows(2).map(|pair| {
+        let (start, end) = (pair[0] as usize, pair[1] as usize);
+        longest = longest.max(end - start);
+        make_view(&text[start..end], (start / BUFFER_BYTES) as u32, (start % BUFFER_BYTES) as u32)
+    }));
+    i32::try_from(longest).map_err(|_| too_much_text())?;
+    let buffers: Arc<[_]> =
+        (0..text.len()).step_by(BUFFER_BYTES).map(|start| text.slice(start)).collect();
+    // SAFETY: each view was made from a whole string, at its place in one of these buffers.
+    Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls) }))
 }

@@ -22,7 +22,7 @@ const MAX_THREADS: usize = 1024;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Whichever is faster for the call, and the CPU if the GPU is missing or fails.
+    /// Whichever is faster, with no wait for the GPU to start, and the CPU if the GPU is missing or fails.
     #[default]
     Auto,
     /// The CPU; the driver is never loaded.
@@ -111,8 +111,8 @@ impl EngineBuilder {
         self
     }
 
-    /// Caps the pinned host memory that the engine and its results hold. The default is 4 GiB.
-    /// Past the cap, results go to ordinary memory.
+    /// Caps the pinned host memory that the engine and its results hold, and also the memory of
+    /// dropped results that it keeps for reuse. The default is 4 GiB.
     pub fn pinned_memory_limit(mut self, bytes: usize) -> Self {
         self.pinned_limit = Some(bytes);
         self
@@ -143,7 +143,7 @@ impl EngineBuilder {
         };
         let engine = Engine::new(backend, config, threads("cpu_threads", self.cpu_threads, cores)?);
         if backend == Backend::Gpu {
-            engine.start_gpu()?;
+            engine.attempt(|_| Ok(()))?;
         }
         Ok(engine)
     }

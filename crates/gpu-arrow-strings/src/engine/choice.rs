@@ -1,219 +1,271 @@
-//! How `auto` picks a back end for a host column.
+//! How `auto` shares out work on host columns.
 //!
-//! Estimates decide the first calls. But speed hangs on the pattern, the text and how busy the
-//! machine is, so calls are timed, and those times decide for the same function and size.
+//! Work starts on the CPU, and is timed. Once the GPU could have saved more than its start costs,
+//! it is made ready in the background. From then on each chunk goes to the faster back end.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::op::{Finder, Op};
+use super::Engine;
+use super::speeds::{Side, Speeds};
+use super::start::Rehearsal;
+use crate::gpu::{self, Gpu};
+use crate::program::Program;
 use crate::reason::CpuReason;
+use crate::table::Table;
 
-/// No function repays a round trip to the device on fewer bytes.
-const MIN_GPU_WEIGHT: usize = 8 << 10;
-/// Only calls of this size count towards starting the driver, and only they may wait for it.
-const LARGE_WEIGHT: usize = 1 << 20;
-/// The driver starts once large calls have cost the CPU as much as the start-up takes.
-const START_UP_NANOS: f64 = 250e6;
-const ROUND_TRIP_NANOS: f64 = 45e3;
-/// What one thread copies into pinned memory, and what the link carries, in bytes a nanosecond.
+/// The saving that starts the driver. That takes a background thread 0.3 s, and holds up the
+/// process's exit by 0.1 s, which is then under a sixth of the whole.
+const START_NANOS: f64 = 400e6;
+/// The saving that repays a program's automata and kernels, once the driver is up.
+const PREPARE_NANOS: f64 = 10e6;
+/// What a program would save is lost on getting it ready, up to here.
+const UNREACHABLE_NANOS: f64 = 25e6;
+/// A call is expected to go on for no more than this multiple of its time so far.
+const MAX_OUTLOOK: f64 = 20.0;
+/// No function repays a trip to the device on fewer bytes.
+const MIN_GPU_WEIGHT: usize = 2 << 10;
+/// A call of this size keeps every thread busy on either back end, so the time of one chunk says
+/// which is faster. A smaller one goes to one back end, and is timed as a whole.
+const MIN_SHARED_WEIGHT: usize = 32 << 20;
+/// First guesses, from an H100: a step's launches and waits; then, in bytes a nanosecond, what one
+/// thread stages, and what the link carries.
+const STEP_NANOS: f64 = 25e3;
 const STAGING_RATE: f64 = 6.0;
-const LINK_RATE: f64 = 32.0;
-const BYTES_PER_COPY_THREAD: f64 = 3e6;
-/// Each back end is timed this often before it is judged. The GPU's first calls fill its pools.
-const TRIALS: [usize; 2] = [2, 4];
-/// The slower back end is tried only if it might be within this factor of the faster.
-const WORTH_TRYING: f64 = 2.0;
-const CALLS_BETWEEN_RETRIES: usize = 64;
-/// On the CPU, a call this brief is slower by this factor when its threads must first wake. So
-/// before the CPU is given up, it gets several calls in a row, and gets them early.
-const BRIEF_NANOS: f64 = 2e6;
-const WORTH_A_RUN: f64 = 3.0;
-const RUN_STARTS: usize = 8;
-const REMEMBERED: usize = 3;
+const LINK_RATE: f64 = 36.0;
+const REHEARSAL_WEIGHT: usize = 256 << 10;
 const MAX_RECORDS: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Side {
-    Cpu,
-    Gpu,
-}
-
-/// The latest times of one back end, in nanoseconds a byte.
-#[derive(Clone, Copy, Default)]
-struct Times {
-    latest: [f64; REMEMBERED],
-    count: usize,
-}
-
-impl Times {
-    fn best(&self) -> Option<f64> {
-        self.latest.iter().take(self.count).copied().reduce(f64::min)
-    }
-}
-
 #[derive(Default)]
-struct History {
-    records: HashMap<(u64, u32), [Times; 2]>,
-    large_calls_nanos: f64,
-}
-
 pub(super) struct Chooser {
-    cpu_threads: usize,
-    history: Mutex<History>,
+    records: Mutex<HashMap<u64, Arc<Record>>>,
+    /// The nanoseconds that a ready GPU would have saved, over all programs.
+    forgone: AtomicU64,
+    /// The calls under way, which share the wall clock.
+    callers: AtomicUsize,
 }
 
-/// A call on this many bytes, counting each row's overhead.
-pub(super) struct Call<'a> {
-    pub op: &'a Op,
-    pub weight: usize,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Readiness {
+    Cold,
+    Preparing,
+    Ready,
+    /// The kernels do not take its pattern.
+    Declined,
 }
 
-impl Call<'_> {
-    fn key(&self) -> (u64, u32) {
-        (self.op.fingerprint(), self.weight.ilog2())
-    }
-
-    /// On one core, in nanoseconds a byte, for typical text.
-    fn cpu_cost(&self) -> f64 {
-        match self.op {
-            Op::CharLength | Op::HasLiteral(_) => 0.2,
-            Op::Find(_) | Op::Count(Finder::Needle(_)) => 0.4,
-            Op::Case(_) | Op::IsMatch(_) | Op::Like { .. } => 1.2,
-            Op::Replace { finder: Finder::Needle(_), .. } => 1.5,
-            Op::Split { finder: Finder::Needle(_), .. } | Op::Count(_) => 2.5,
-            Op::Replace { .. } | Op::Split { .. } | Op::Extract { .. } | Op::Captures(_) => 6.0,
-        }
-    }
+/// What is known of one program.
+#[derive(Default)]
+pub(super) struct Record {
+    /// No lock, since the background thread sets it, and may be running at a fork.
+    readiness: AtomicU8,
+    forgone: AtomicU64,
+    /// By the logarithm of the call's weight.
+    speeds: Mutex<HashMap<u32, Speeds>>,
 }
 
-impl Chooser {
-    pub(super) fn new(cpu_threads: usize) -> Self {
-        Self { cpu_threads, history: Mutex::default() }
+impl Record {
+    pub(super) fn set(&self, readiness: Readiness) {
+        self.readiness.store(readiness as u8, Relaxed);
     }
 
-    /// Why the CPU should take the call, or `None` for the GPU.
-    pub(super) fn prefer_cpu(
-        &self,
-        call: &Call,
-        driver_is_up: impl Fn() -> bool,
-    ) -> Option<CpuReason> {
-        if call.weight < MIN_GPU_WEIGHT {
-            return Some(CpuReason::SmallCall);
-        }
-        let bytes = call.weight as f64;
-        let threads = (bytes / 128e3).clamp(1.0, self.cpu_threads as f64);
-        let copy_rate = (STAGING_RATE * (bytes / BYTES_PER_COPY_THREAD).max(1.0)).min(LINK_RATE);
-        let guess = [call.cpu_cost() / threads, ROUND_TRIP_NANOS / bytes + 1.0 / copy_rate];
-
-        let history = self.history.lock();
-        let times = history.records.get(&call.key()).copied().unwrap_or_default();
-        let spent = history.large_calls_nanos;
-        drop(history);
-        let [cpu, gpu] = [0, 1].map(|side| times[side].best().unwrap_or(guess[side]));
-        let large = call.weight >= LARGE_WEIGHT;
-        if !driver_is_up() {
-            let repaid = large && spent + cpu * bytes >= START_UP_NANOS;
-            return (!repaid).then_some(CpuReason::SmallCall);
-        }
-        // A pattern's tables take longer to build than a modest call that may be its only one.
-        if !large && times[0].count == 0 {
-            return Some(CpuReason::SmallCall);
-        }
-        let (best, other) = if gpu < cpu { (1, 0) } else { (0, 1) };
-        let close = |estimate: f64| estimate < WORTH_TRYING * cpu.min(gpu);
-        let calls = times[0].count + times[1].count;
-        let is_brief = cpu * bytes < BRIEF_NANOS;
-        let try_other = match times[other].count {
-            _ if times[best].count < TRIALS[best] => false,
-            count if count < TRIALS[other] => close(guess[other] / WORTH_TRYING),
-            _ if is_brief && (gpu..WORTH_A_RUN * gpu).contains(&cpu) => {
-                (RUN_STARTS..RUN_STARTS + REMEMBERED).contains(&(calls % CALLS_BETWEEN_RETRIES))
-            }
-            _ => calls % CALLS_BETWEEN_RETRIES == 0 && close(cpu.max(gpu).min(guess[other])),
-        };
-        let side = if try_other { other } else { best };
-        (side == Side::Cpu as usize).then_some(CpuReason::CpuIsFaster)
+    fn get(&self) -> Readiness {
+        use Readiness::{Cold, Declined, Preparing, Ready};
+        [Cold, Preparing, Ready, Declined][usize::from(self.readiness.load(Relaxed))]
     }
 
-    pub(super) fn record(&self, call: &Call, side: Side, took: Duration) {
-        if call.weight < MIN_GPU_WEIGHT {
-            return;
-        }
-        let (key, nanos) = (call.key(), took.as_nanos() as f64);
-        let mut history = self.history.lock();
-        if call.weight >= LARGE_WEIGHT {
-            history.large_calls_nanos += nanos;
-        }
-        if history.records.len() >= MAX_RECORDS {
-            history.records.clear();
-        }
-        let times = &mut history.records.entry(key).or_default()[side as usize];
-        times.latest[times.count % times.latest.len()] = nanos / call.weight as f64;
-        times.count += 1;
+    fn change(&self, from: Readiness, to: Readiness) -> bool {
+        self.readiness.compare_exchange(from as u8, to as u8, Relaxed, Relaxed).is_ok()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::iter::repeat;
+/// Where some rows are to run.
+#[derive(Clone, Copy)]
+pub(super) enum Route<'a> {
+    /// With no reason, the rows are not counted.
+    Cpu(Option<CpuReason>),
+    Gpu(&'a Gpu),
+}
 
-    use super::*;
-    use crate::op::Case;
+/// The choices of one call.
+pub(super) struct Choice<'a> {
+    engine: &'a Engine,
+    program: &'a Program,
+    table: &'a Table<'a>,
+    weight: usize,
+    record: Arc<Record>,
+    started: Instant,
+    /// The weight that the CPU has done for want of a ready GPU.
+    done_cold: AtomicUsize,
+}
 
-    const OP: &Op = &Op::Case(Case::Upper);
-
-    /// The sides picked for a stream of calls that take these made-up times.
-    fn sides(weight: usize, driver_is_up: bool, cpu_micros: u64, gpu_micros: u64) -> Vec<Side> {
-        sides_as_times_change(weight, driver_is_up, repeat(cpu_micros), repeat(gpu_micros))
-    }
-
-    fn sides_as_times_change(
+impl<'a> Choice<'a> {
+    /// The route of all rows, if it is plain.
+    pub(super) fn new(
+        engine: &'a Engine,
+        program: &'a Program,
+        table: &'a Table<'a>,
         weight: usize,
-        driver_is_up: bool,
-        mut cpu_micros: impl Iterator<Item = u64>,
-        mut gpu_micros: impl Iterator<Item = u64>,
-    ) -> Vec<Side> {
-        let (chooser, call) = (Chooser::new(16), Call { op: OP, weight });
-        let next = |_| {
-            let (side, micros) = match chooser.prefer_cpu(&call, || driver_is_up) {
-                Some(_) => (Side::Cpu, cpu_micros.next().unwrap()),
-                None => (Side::Gpu, gpu_micros.next().unwrap()),
-            };
-            chooser.record(&call, side, Duration::from_micros(micros));
-            side
+    ) -> Result<Self, CpuReason> {
+        if let Err(fault) = gpu::check_process() {
+            engine.note_failure(&fault);
+        }
+        match program.steps().next() {
+            _ if engine.0.gpu.is_broken() => return Err(CpuReason::GpuUnavailable),
+            // The CPU reads a column faster than it can copy it.
+            None => return Err(CpuReason::CpuIsFaster),
+            Some(_) if weight < MIN_GPU_WEIGHT => return Err(CpuReason::SmallCall),
+            Some(_) => {}
+        }
+        let (chooser, fingerprint) = (&engine.0.chooser, program.fingerprint());
+        let mut records = chooser.records.lock();
+        if records.len() >= MAX_RECORDS {
+            records.retain(|_, record| {
+                record.get() != Readiness::Cold && record.forgone.swap(0, Relaxed) > 0
+            });
+        }
+        let record = records.entry(fingerprint).or_default().clone();
+        drop(records);
+
+        // A pattern that was compiled again has the same fingerprint, but no tables yet.
+        if !program.automata().all(|(automata, need)| automata.is_built(need)) {
+            if record.change(Readiness::Ready, Readiness::Cold) {
+                record.forgone.store(0, Relaxed);
+            }
+        } else if engine.0.gpu.opened().is_some_and(Gpu::is_warm) {
+            record.change(Readiness::Cold, Readiness::Ready);
+        }
+        chooser.callers.fetch_add(1, Relaxed);
+        Ok(Self {
+            engine,
+            program,
+            table,
+            weight,
+            record,
+            started: Instant::now(),
+            done_cold: 0.into(),
+        })
+    }
+
+    pub(super) fn is_by_chunk(&self) -> bool {
+        self.weight >= MIN_SHARED_WEIGHT
+    }
+
+    /// The GPU, if it can take this program without a wait.
+    pub(super) fn ready_gpu(&self) -> Option<&'a Gpu> {
+        let state = &self.engine.0.gpu;
+        let is_ready = self.record.get() == Readiness::Ready && !state.is_broken();
+        state.opened().filter(|gpu| is_ready && !gpu.is_compiling())
+    }
+
+    /// The route of the next work, which has these bytes on the CPU and on the GPU.
+    pub(super) fn route(&self, weights: [usize; 2]) -> Route<'a> {
+        let reason = match (self.ready_gpu(), self.record.get()) {
+            (Some(gpu), _) => match self.with_speeds(|speeds| speeds.pick(weights)) {
+                Side::Gpu => return Route::Gpu(gpu),
+                Side::Cpu => CpuReason::CpuIsFaster,
+            },
+            _ if self.engine.0.gpu.is_broken() => CpuReason::GpuUnavailable,
+            (None, Readiness::Declined) => CpuReason::PatternTooLarge,
+            (None, Readiness::Cold) if !self.repays_preparing() => CpuReason::SmallCall,
+            (None, Readiness::Cold) => self.prepare(Readiness::Cold, 0),
+            (None, _) => CpuReason::GpuStarting,
         };
-        (0..40).map(next).collect()
+        Route::Cpu(Some(reason))
     }
 
-    #[test]
-    fn small_calls_never_start_the_driver() {
-        assert_eq!(sides(500 << 10, false, 100_000, 1), [Side::Cpu; 40]);
+    /// Has the program rehearsed on the rows from `start`, unless another thread just did.
+    pub(super) fn prepare(&self, from: Readiness, start: usize) -> CpuReason {
+        let rows = start..self.table.run_end(start..self.table.rows(), REHEARSAL_WEIGHT);
+        if self.record.change(from, Readiness::Preparing) {
+            // If the start fails, it is earned afresh.
+            self.engine.0.chooser.forgone.store(0, Relaxed);
+            let (record, program) = (self.record.clone(), self.program.clone());
+            match self.table.slices_by_column(rows.clone()) {
+                Ok(columns) => self.engine.rehearse_later(Rehearsal {
+                    record,
+                    program,
+                    columns,
+                    rows: rows.len(),
+                }),
+                Err(_) => record.set(Readiness::Declined),
+            }
+        }
+        CpuReason::GpuStarting
     }
 
-    #[test]
-    fn large_calls_start_the_driver_once_they_have_cost_as_much() {
-        let sides = sides(8 << 20, false, 10_000, 1);
-        assert_eq!(sides.iter().position(|side| *side == Side::Gpu), Some(24));
+    /// Notes the time of a chunk on one thread, or of the whole call if it is not by chunk.
+    pub(super) fn record(&self, side: Side, weight: usize, took: Duration) {
+        self.with_speeds(|speeds| speeds.record(side, weight, took.as_nanos() as f64));
+        if side == Side::Cpu && self.record.get() == Readiness::Cold {
+            self.done_cold.fetch_add(weight, Relaxed);
+        }
     }
 
-    #[test]
-    fn a_back_end_whose_first_calls_were_slow_gets_another_chance() {
-        let warming = |first: [u64; 2], then| first.into_iter().chain(repeat(then));
-        let brief = sides_as_times_change(2 << 20, true, warming([500, 500], 150), repeat(250));
-        assert_eq!(brief[12..], [Side::Cpu; 28]);
-        let long =
-            sides_as_times_change(100 << 20, true, repeat(7_000), warming([90_000, 12_000], 4_500));
-        assert_eq!(long[6..], [Side::Gpu; 34]);
+    pub(super) fn cpu_nanos_per_byte(&self) -> f64 {
+        self.with_speeds(|speeds| speeds.nanos_per_byte(Side::Cpu))
     }
 
-    #[test]
-    fn measured_times_overrule_the_estimates() {
-        assert_eq!(sides(256 << 20, true, 7_000, 12_000)[6..], [Side::Cpu; 34]);
-        assert_eq!(sides(256 << 20, true, 70_000, 12_000)[6..], [Side::Gpu; 34]);
-        assert_eq!(sides(12 << 20, true, 400, 700)[6..], [Side::Cpu; 34]);
-        assert_eq!(sides(64 << 10, true, 900, 80)[6..], [Side::Gpu; 34]);
+    fn repays_preparing(&self) -> bool {
+        let done = self.done_cold.load(Relaxed).max(1);
+        let outlook = (self.weight.saturating_sub(done) as f64 / done as f64).min(MAX_OUTLOOK);
+        let to_come = if done > 1 { self.forgone_so_far() * outlook } else { 0.0 };
+        let [own, all] =
+            [&self.record.forgone, &self.engine.0.chooser.forgone].map(|n| n.load(Relaxed) as f64);
+        // Half of what is to come may be over before the driver is up.
+        own + to_come >= PREPARE_NANOS
+            && (all + to_come / 2.0 >= START_NANOS || self.engine.driver_is_up())
+    }
+
+    /// The wall time that the GPU would have saved this call.
+    fn forgone_so_far(&self) -> f64 {
+        let (done, callers) =
+            (self.done_cold.load(Relaxed), self.engine.0.chooser.callers.load(Relaxed));
+        let [elapsed, on_gpu] = [self.started.elapsed().as_nanos() as f64, self.gpu_nanos(done)];
+        let on_shared_link = (callers * done) as f64 / LINK_RATE;
+        if done == 0 {
+            0.0
+        } else {
+            (elapsed - on_gpu.max(on_shared_link)).max(0.0) / callers as f64
+        }
+    }
+
+    /// A guess at the wall time of a call on this many bytes.
+    fn gpu_nanos(&self, weight: usize) -> f64 {
+        let threads = (weight / gpu::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.config.copy_threads);
+        let rate = (STAGING_RATE * threads as f64).min(LINK_RATE);
+        STEP_NANOS * (1 + self.program.steps().count()) as f64 + weight as f64 / rate
+    }
+
+    fn with_speeds<T>(&self, read: impl FnOnce(&mut Speeds) -> T) -> T {
+        let guess = || {
+            let cpu: f64 = self.program.steps().map(|step| step.op.cost()).sum();
+            let gpu = self.gpu_nanos(self.weight) / self.weight as f64;
+            let threads =
+                (self.weight / crate::cpu::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.cpu_threads);
+            Speeds::new(match self.is_by_chunk() {
+                true => [cpu, gpu * self.engine.0.config.copy_threads as f64],
+                false => [cpu / threads as f64, gpu],
+            })
+        };
+        let size = self.weight.min(MIN_SHARED_WEIGHT).ilog2();
+        read(self.record.speeds.lock().entry(size).or_insert_with(guess))
+    }
+}
+
+impl Drop for Choice<'_> {
+    fn drop(&mut self) {
+        let (chooser, forgone) = (&self.engine.0.chooser, self.forgone_so_far() as u64);
+        if self.record.get() == Readiness::Cold {
+            let before = self.record.forgone.fetch_add(forgone, Relaxed);
+            let reachable = (before + forgone).saturating_sub(before.max(UNREACHABLE_NANOS as u64));
+            chooser.forgone.fetch_add(reachable, Relaxed);
+        }
+        chooser.callers.fetch_sub(1, Relaxed);
     }
 }

@@ -1,165 +1,120 @@
-//! Calls on columns in host memory.
+//! Programs on columns in host memory: which back end gets them, and what follows a failure.
 
 use std::time::Instant;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray};
-use arrow_select::filter::filter;
+use arrow_array::ArrayRef;
 
-use super::choice::{Call, Side};
-use super::undecided::patch;
-use super::{Attempt, Backend, Engine};
-use crate::cpu;
-use crate::dictionary;
+use super::choice::{Choice, Route};
+use super::executor::{Answer, Failure, Job, Routing, side};
+use super::{Backend, Engine};
 use crate::error::Result;
-use crate::gpu::{Answer, Gpu, GpuError};
-use crate::layout::Rows;
-use crate::op::Op;
+use crate::gpu::{Gpu, GpuError, MIN_RETRY_CHUNK_WEIGHT};
+use crate::program::{Program, Reduction};
 use crate::reason::CpuReason;
-
-/// Batches go to the GPU together up to this weight, which leaves their joint result room to grow.
-const MAX_GROUP_WEIGHT: usize = 512 << 20;
-/// A host column is reduced in slices of this many rows, so that an early value ends the copying.
-const REDUCE_SLICE_ROWS: usize = 8 << 20;
+use crate::table::Table;
 
 impl Engine {
-    /// Applies `op` to each batch.
-    pub(crate) fn apply(&self, op: &Op, batches: &[&dyn Array]) -> Result<Vec<ArrayRef>> {
-        let dictionaries: Vec<Option<ArrayRef>> =
-            batches.iter().map(|batch| dictionary::compact(*batch)).collect::<Result<_>>()?;
-        let plain = batches.iter().zip(&dictionaries).map(|(batch, dictionary)| match dictionary {
-            Some(dictionary) => Rows::of(dictionary.as_any_dictionary().values()),
-            None => Rows::of(*batch),
-        });
-        let plain: Vec<Rows> = plain.collect::<Result<_>>()?;
-
-        let mut results = Vec::with_capacity(plain.len());
-        while let rest @ [first, ..] = &plain[results.len()..] {
-            let (mut count, mut weight) = (0, 0);
-            for rows in rest.iter().take_while(|rows| rows.layout() == first.layout()) {
-                let more = rows.estimated_weight();
-                if count > 0 && weight + more > MAX_GROUP_WEIGHT {
-                    break;
-                }
-                (count, weight) = (count + 1, weight + more);
-            }
-            results.extend(self.apply_to_group(&Call { op, weight }, &rest[..count])?);
+    /// For each batch, the program's outputs.
+    pub(crate) fn run(&self, program: &Program, table: &Table) -> Result<Vec<Vec<ArrayRef>>> {
+        match program.output_types().next() {
+            Some(_) => Ok(self.job(program, table, None).execute()?.arrays),
+            None => Ok(vec![Vec::new(); table.batches()]),
         }
-        let spread = |(result, dictionary): (ArrayRef, Option<ArrayRef>)| match dictionary {
-            Some(dictionary) => dictionary::spread(&dictionary, result),
-            None => Ok(result),
-        };
-        results.into_iter().zip(dictionaries).map(spread).collect()
     }
 
-    /// Whether some valid value of a boolean or numeric array is `wanted`.
-    pub(crate) fn has_value(&self, array: &dyn Array, wanted: bool) -> Result<bool> {
-        let on_gpu = |gpu: &Gpu| {
-            for start in (0..array.len()).step_by(REDUCE_SLICE_ROWS) {
-                let slice = array.slice(start, REDUCE_SLICE_ROWS.min(array.len() - start));
-                if gpu.has_value(&gpu.upload(&[slice])?, wanted)? {
-                    return Ok(true);
+    /// Reduces the program's one output.
+    pub(crate) fn reduce(
+        &self,
+        program: &Program,
+        table: &Table,
+        reduction: Reduction,
+    ) -> Result<usize> {
+        Ok(self.job(program, table, Some(reduction)).execute()?.reduced)
+    }
+
+    /// As `run`, whatever the engine's back end. With no reason, the rows are not counted.
+    pub(crate) fn run_on_cpu(
+        &self,
+        program: &Program,
+        table: &Table,
+        reason: Option<CpuReason>,
+    ) -> Result<Vec<Vec<ArrayRef>>> {
+        Ok(self.job(program, table, None).on_cpu(reason)?.arrays)
+    }
+
+    pub(super) fn job<'a>(
+        &'a self,
+        program: &'a Program,
+        table: &'a Table,
+        reduction: Option<Reduction>,
+    ) -> Job<'a> {
+        Job {
+            engine: self,
+            program,
+            table,
+            weight: table.estimated_weight(0..table.rows()),
+            reduction,
+        }
+    }
+}
+
+impl Job<'_> {
+    fn execute(self) -> Result<Answer> {
+        let attempt = match self.engine.backend() {
+            Backend::Cpu => return self.on_cpu(Some(CpuReason::Demanded)),
+            Backend::Gpu => {
+                self.engine.gpu().and_then(|gpu| self.on_gpu(gpu).map_err(|failure| failure.error))
+            }
+            Backend::Auto => {
+                match Choice::new(self.engine, self.program, self.table, self.weight) {
+                    Ok(choice) => self.by_choice(&choice).map_err(|failure| failure.error),
+                    Err(reason) => return self.on_cpu(Some(reason)),
                 }
             }
-            Ok(false)
         };
-        // The CPU reads a column faster than it can copy it.
-        let attempt = match self.0.backend {
-            Backend::Auto => Attempt::UseCpu(CpuReason::CpuIsFaster),
-            _ => self.attempt(on_gpu)?,
-        };
-        self.count(array.len(), attempt, || Ok(cpu::reduce::has_value(array, wanted)))
-    }
-
-    /// The attempt's value, or else the CPU's, with the rows counted for whichever it was.
-    pub(super) fn count<T>(
-        &self,
-        rows: usize,
-        attempt: Attempt<T>,
-        on_cpu: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
         match attempt {
-            Attempt::Done(value) => {
-                self.0.counters.add_gpu(rows);
-                Ok(value)
-            }
-            Attempt::UseCpu(reason) => on_cpu().inspect(|_| self.0.counters.add_cpu(rows, reason)),
+            Ok(answer) => Ok(self.counted(answer)),
+            Err(error) => self.on_cpu(Some(self.engine.excuse(error)?)),
         }
     }
 
-    pub(super) fn apply_on_cpu(&self, op: &Op, array: &dyn Array) -> Result<ArrayRef> {
-        Ok(cpu::apply(op, &[Rows::of(array)?], &self.0.workers)?.remove(0))
-    }
-
-    /// The batches have one layout.
-    fn apply_to_group(&self, call: &Call, batches: &[Rows]) -> Result<Vec<ArrayRef>> {
-        let auto = self.0.backend == Backend::Auto;
-        let preference = match self.0.broken.get() {
-            _ if !auto => None,
-            Some(_) => Some(CpuReason::GpuUnavailable),
-            None => self.0.chooser.prefer_cpu(call, || self.driver_is_up()),
-        };
-        let mut started = Instant::now();
-        let attempt = match preference {
-            Some(reason) => Attempt::UseCpu(reason),
-            None => self.attempt(|gpu| {
-                started = Instant::now();
-                match gpu.stream(call.op, batches) {
-                    // Each batch's own result may still fit.
-                    Err(GpuError::Call(_)) if batches.len() > 1 => {
-                        Err(GpuError::Declined(CpuReason::RowTooLarge))
-                    }
-                    result => result,
-                }
-            })?,
-        };
-        let results = match attempt {
-            Attempt::Done(answer) => self.split_answer(call.op, batches, answer),
-            Attempt::UseCpu(reason) => {
-                let rows = batches.iter().map(|rows| rows.len()).sum();
-                self.count(rows, Attempt::UseCpu(reason), || {
-                    cpu::apply(call.op, batches, &self.0.workers)
-                })
-            }
-        }?;
-        if auto {
-            let side = if preference.is_some() { Side::Cpu } else { Side::Gpu };
-            self.0.chooser.record(call, side, started.elapsed());
+    pub(super) fn on_cpu(self, reason: Option<CpuReason>) -> Result<Answer> {
+        match self.run(Routing::Fixed(Route::Cpu(reason), None)) {
+            Ok(answer) if reason.is_none() => Ok(answer),
+            Ok(answer) => Ok(self.counted(answer)),
+            Err(Failure { error, .. }) => Err(error.into()),
         }
-        Ok(results)
     }
 
-    /// Cuts the GPU's one result back into batches, and finishes their undecided rows.
-    fn split_answer(
-        &self,
-        op: &Op,
-        batches: &[Rows],
-        answer: Answer<ArrayRef>,
-    ) -> Result<Vec<ArrayRef>> {
-        let mut start = 0;
-        let place = |rows: &Rows<'_>| {
-            start += rows.len();
-            start - rows.len()
-        };
-        let starts: Vec<usize> = batches.iter().map(place).collect();
-        let slices = batches
-            .iter()
-            .zip(starts)
-            .map(|(rows, start)| (rows, start, answer.value.slice(start, rows.len())));
-        let Some((undecided, reason)) = &answer.undecided else {
-            self.0.counters.add_gpu(answer.value.len());
-            return Ok(slices.map(|(.., result)| result).collect());
-        };
-        let results = self.0.workers.map(slices.collect(), |(rows, start, result)| {
-            let undecided = undecided.slice(start, rows.len());
-            let open = filter(rows.array(), &BooleanArray::new(undecided.clone(), None))?;
-            match open.is_empty() {
-                true => Ok(result),
-                false => patch(&result, &undecided, &self.apply_on_cpu(op, &open)?),
-            }
-        });
-        self.0.counters.add_gpu(undecided.len() - undecided.count_set_bits());
-        self.0.counters.add_cpu(undecided.count_set_bits(), *reason);
-        results.into_iter().collect()
+    fn on_gpu(self, gpu: &Gpu) -> Result<Answer, Failure> {
+        let turn = &self.engine.0.device_turn;
+        let shared = turn.read();
+        let mut result = self.run(Routing::Fixed(Route::Gpu(gpu), None));
+        drop(shared);
+        // What ran short of memory is tried again with all of it, in smaller and smaller chunks.
+        let (mut chunk, mut is_first) = (self.share(Route::Gpu(gpu)).chunk, true);
+        while let Err(Failure { error: GpuError::OutOfMemory(_), rows }) = result
+            && (is_first || (rows != 1 && chunk >= MIN_RETRY_CHUNK_WEIGHT))
+        {
+            let _alone = turn.write();
+            result = self.run(Routing::Alone(gpu, chunk));
+            (chunk, is_first) = (chunk / 8, false);
+        }
+        result
+    }
+
+    fn by_choice(self, choice: &Choice) -> Result<Answer, Failure> {
+        if choice.is_by_chunk() {
+            return self.run(Routing::ByChunk(choice));
+        }
+        let (started, route) = (Instant::now(), choice.route([self.weight; 2]));
+        let answer = self.run(Routing::Fixed(route, Some(choice)))?;
+        choice.record(side(route), self.weight, started.elapsed());
+        Ok(answer)
+    }
+
+    fn counted(self, answer: Answer) -> Answer {
+        self.engine.0.counters.add(self.program, &answer.counts);
+        answer
     }
 }

@@ -3,20 +3,25 @@
 use std::slice;
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray};
+use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
+use arrow_select::concat::concat;
 
-use super::recipe::{CpuStep, MAX_CHAIN_CALLS, Recipe, join};
-use super::undecided::patch;
-use super::{Attempt, Backend, Engine};
-use crate::cpu;
+use super::start::Attempt;
+use super::{Backend, Engine};
 use crate::dictionary;
-use crate::error::{Result, invalid};
-use crate::gpu::{self, Gpu, GpuError, GpuResult};
-use crate::layout::Layout;
-use crate::op::{Logic, Op};
-use crate::reason::CpuReason;
+use crate::error::{Result, explain_overflow, invalid};
+use crate::expr::graph::Graph;
+use crate::expr::{Expr, Kind};
+use crate::gpu::{DeviceColumn, GpuError};
+use crate::layout::check_column_type;
+use crate::operation::Op;
+use crate::program::{Operand, Program, Reduction};
+use crate::reason::{CpuReason, RowCounts};
+use crate::table::Table;
+
+/// Bounds what a column keeps alive in order to outlive its device.
+const MAX_CHAIN_CALLS: usize = 256;
 
 /// A column on an engine's GPU or, where that cannot hold it, in host memory.
 #[derive(Clone)]
@@ -29,8 +34,8 @@ pub struct Resident {
 #[derive(Clone)]
 enum Place {
     Host(ArrayRef, CpuReason),
-    /// Only `auto` keeps a recipe, since only it must outlive the loss of the device.
-    Gpu(Arc<gpu::DeviceColumn>, Option<Arc<Recipe>>),
+    /// Only `auto` keeps the expression that made it, since only it must outlive the device.
+    Gpu(Arc<DeviceColumn>, Option<Expr>),
 }
 
 impl Resident {
@@ -46,46 +51,42 @@ impl Resident {
             let other = other.data_type();
             return Err(invalid(format!("the batches differ in type: {data_type} and {other}")));
         }
-        if Layout::of(&data_type).is_err() && !is_reducible(&data_type) {
-            return Err(invalid(format!(
-                "only strings, booleans, integers and floats can be uploaded, not {data_type}"
-            )));
-        }
+        check_column_type(&data_type)?;
         let place = match engine.attempt(|gpu| gpu.upload(&batches))? {
             Attempt::Done(column) => {
-                let recipe = (engine.backend() == Backend::Auto).then(|| Recipe::of(batches));
-                Place::Gpu(Arc::new(column), recipe)
+                let origin = (engine.backend() == Backend::Auto)
+                    .then(|| Expr::leaf(Kind::Uploaded(batches)));
+                Place::Gpu(Arc::new(column), origin)
             }
             Attempt::UseCpu(reason) => Place::Host(join(&batches)?, reason),
         };
         Ok(Self { engine: engine.clone(), data_type, place })
     }
 
-    /// As `upload`, but `auto` starts the driver only if `much_follows`.
+    /// As `upload`, but `auto` does not wait for the driver. It has it started if `much_follows`.
     pub(crate) fn upload_if_it_pays(
         engine: &Engine,
         array: ArrayRef,
         much_follows: bool,
     ) -> Result<Self> {
-        if engine.backend() != Backend::Auto || much_follows || engine.driver_is_up() {
+        if engine.backend() != Backend::Auto
+            || engine.0.gpu.opened().is_some_and(|gpu| gpu.is_warm())
+        {
             return Self::upload(engine, &[&array]);
         }
+        let reason = if much_follows { engine.warm_up_later() } else { CpuReason::SmallCall };
         let data_type = array.data_type().clone();
-        Ok(Self {
-            engine: engine.clone(),
-            data_type,
-            place: Place::Host(array, CpuReason::SmallCall),
-        })
+        Ok(Self { engine: engine.clone(), data_type, place: Place::Host(array, reason) })
     }
 
     pub(crate) fn download(&self) -> Result<ArrayRef> {
-        let (column, recipe) = match &self.place {
+        let (column, origin) = match &self.place {
             Place::Host(array, _) => return Ok(array.clone()),
-            Place::Gpu(column, recipe) => (column, recipe),
+            Place::Gpu(column, origin) => (column, origin),
         };
-        match (self.engine.attempt(|gpu| gpu.download(column))?, recipe) {
+        match (self.engine.attempt(|gpu| gpu.download(column))?, origin) {
             (Attempt::Done(array), _) => Ok(array),
-            (Attempt::UseCpu(_), Some(recipe)) => recipe.replay(&self.engine),
+            (Attempt::UseCpu(_), Some(origin)) => evaluate_again(&self.engine, origin),
             (Attempt::UseCpu(_), None) => {
                 let cause = self.engine.gpu_error().unwrap_or_default();
                 Err(self.engine.gpu_failure(&GpuError::Failed(format!(
@@ -94,6 +95,10 @@ impl Resident {
                 ))))
             }
         }
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -111,148 +116,143 @@ impl Resident {
         matches!(self.place, Place::Gpu(..))
     }
 
-    pub(crate) fn apply(&self, op: Op) -> Result<Self> {
-        let data_type = op.result_type(Layout::of(&self.data_type)?);
-        let mut open_rows = None;
-        let attempt = Self::attempt([self], |gpu, [column]| {
-            let answer = gpu.apply(&op, column)?;
-            let Some((undecided, reason)) = answer.undecided else { return Ok(Ok(answer.value)) };
-            let mask: ArrayRef = Arc::new(BooleanArray::new(undecided.clone(), None));
-            let open = gpu.download(&gpu.filter(column, &gpu.upload(&[mask])?)?)?;
-            open_rows = Some((open.len(), reason));
-            let answers = self.engine.apply_on_cpu(&op, &open).map_err(GpuError::Call)?;
-            let result = patch(&gpu.download(&answer.value)?, &undecided, &answers);
-            let result = result.map_err(GpuError::Call)?;
-            match gpu.upload(slice::from_ref(&result)) {
-                Err(GpuError::Declined(_)) => Ok(Err(Place::Host(result, reason))),
-                uploaded => uploaded.map(Ok),
-            }
-        })?;
-        let step =
-            move |engine: &Engine, operands: &[ArrayRef]| engine.apply_on_cpu(&op, &operands[0]);
-        let mut rows = self.len();
-        if let (Attempt::Done(_), Some((open, reason))) = (&attempt, open_rows) {
-            self.engine.0.counters.add_cpu(open, reason);
-            rows -= open;
-        }
-        Self::derive(&[self], data_type, rows, attempt, Arc::new(step))
-    }
+    /// Calls `op` on one column or more, and constants.
+    pub(crate) fn call(op: &Op, operands: &[Operand<&Self>]) -> Result<Self> {
+        let columns = Vec::from_iter(operands.iter().filter_map(Operand::column).copied());
+        let engine = &columns[0].engine;
+        columns[1..].iter().try_for_each(|other| columns[0].check_partner(other))?;
+        let program = Program::of_call(op, operands, |column| column.data_type())?;
+        let data_type = program.output_types().next().expect("a call has an output").clone();
 
-    pub(crate) fn filter(&self, mask: &Self) -> Result<Self> {
-        self.check_partner(mask)?;
-        let attempt = Self::attempt([self, mask], |gpu, [a, b]| gpu.filter(a, b).map(Ok))?;
-        let step = |_: &Engine, operands: &[ArrayRef]| {
-            arrow_select::filter::filter(&operands[0], operands[1].as_boolean())
-        };
-        Self::derive(&[self, mask], self.data_type.clone(), self.len(), attempt, Arc::new(step))
-    }
-
-    pub(crate) fn combine(&self, logic: Logic, other: &Self) -> Result<Self> {
-        self.check_partner(other)?;
-        let attempt = Self::attempt([self, other], |gpu, [a, b]| gpu.combine(logic, a, b).map(Ok))?;
-        let step = move |_: &Engine, operands: &[ArrayRef]| -> Result<ArrayRef> {
-            Ok(Arc::new(cpu::reduce::combine(
-                logic,
-                operands[0].as_boolean(),
-                operands[1].as_boolean(),
-            )))
-        };
-        Self::derive(&[self, other], DataType::Boolean, self.len(), attempt, Arc::new(step))
-    }
-
-    pub(crate) fn has_value(&self, wanted: bool) -> Result<bool> {
-        let attempt = Self::attempt([self], |gpu, [column]| gpu.has_value(column, wanted))?;
-        self.engine
-            .count(self.len(), attempt, || Ok(cpu::reduce::has_value(&self.download()?, wanted)))
-    }
-
-    /// The column holds booleans.
-    pub(crate) fn true_count(&self) -> Result<usize> {
-        let attempt = Self::attempt([self], |gpu, [column]| gpu.true_count(column))?;
-        self.engine.count(self.len(), attempt, || Ok(self.download()?.as_boolean().true_count()))
-    }
-
-    pub(crate) fn null_count(&self) -> Result<usize> {
-        match Self::attempt([self], |gpu, [column]| gpu.null_count(column))? {
-            Attempt::Done(nulls) => Ok(nulls),
-            Attempt::UseCpu(_) => Ok(self.download()?.null_count()),
-        }
-    }
-
-    fn check_partner(&self, other: &Self) -> Result<()> {
-        if !Arc::ptr_eq(&self.engine.0, &other.engine.0) {
-            return Err(invalid("the columns belong to different engines: upload both with one"));
-        }
-        if self.len() != other.len() {
-            let (left, right) = (self.len(), other.len());
-            return Err(invalid(format!("the columns differ in length: {left} rows and {right}")));
-        }
-        Ok(())
-    }
-
-    /// Runs `work` if every operand is on the GPU.
-    fn attempt<const N: usize, T>(
-        operands: [&Self; N],
-        work: impl FnOnce(&Gpu, [&gpu::DeviceColumn; N]) -> GpuResult<T>,
-    ) -> Result<Attempt<T>> {
-        let mut columns = Vec::with_capacity(N);
-        for operand in operands {
-            match &operand.place {
-                Place::Gpu(column, _) => columns.push(&**column),
-                Place::Host(_, reason) => return Ok(Attempt::UseCpu(*reason)),
-            }
-        }
-        operands[0].engine.attempt(|gpu| work(gpu, std::array::from_fn(|index| columns[index])))
-    }
-
-    /// The result of a call: the attempt's, which answered `gpu_rows`, or else what `step` gives.
-    fn derive(
-        operands: &[&Self],
-        data_type: DataType,
-        gpu_rows: usize,
-        attempt: Attempt<Result<gpu::DeviceColumn, Place>>,
-        step: Arc<CpuStep>,
-    ) -> Result<Self> {
-        let engine = &operands[0].engine;
+        let mut counts = RowCounts::default();
+        let on_cpu =
+            |program: &Program, arrays: &[ArrayRef]| run_on_cpu(engine, program, arrays, None);
+        let attempt =
+            match columns.iter().map(|column| column.on_gpu()).collect::<Result<Vec<_>, _>>() {
+                Ok(columns) => {
+                    engine.attempt(|gpu| gpu.apply(&program, &columns, &on_cpu, &mut counts))?
+                }
+                Err(reason) => Attempt::UseCpu(reason),
+            };
+        let on_gpu = |column| Place::Gpu(Arc::new(column), origin(engine, op, operands));
         let place = match attempt {
-            Attempt::Done(result) => {
-                engine.0.counters.add_gpu(gpu_rows);
-                result.map_or_else(
-                    |place| place,
-                    |column| Place::Gpu(column.into(), recipe(operands, step)),
-                )
+            Attempt::Done(column) => {
+                engine.0.counters.add(&program, &counts);
+                on_gpu(column)
             }
             Attempt::UseCpu(reason) => {
-                let arrays = operands.iter().map(|operand| operand.download());
-                let result = step(engine, &arrays.collect::<Result<Vec<_>>>()?)?;
-                engine.0.counters.add_cpu(operands[0].len(), reason);
+                let arrays =
+                    columns.iter().map(|column| column.download()).collect::<Result<Vec<_>>>()?;
+                let result = run_on_cpu(engine, &program, &arrays, Some(reason))?;
                 // What the kernels merely declined goes back, so that the chain stays on the GPU.
                 let back = match reason {
-                    CpuReason::Demanded | CpuReason::GpuUnavailable | CpuReason::SmallCall => {
-                        Attempt::UseCpu(reason)
+                    CpuReason::PatternTooLarge | CpuReason::WorkLimit | CpuReason::RowTooLarge => {
+                        engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?
                     }
-                    _ => engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?,
+                    _ => Attempt::UseCpu(reason),
                 };
                 match back {
-                    Attempt::Done(column) => Place::Gpu(column.into(), recipe(operands, step)),
+                    Attempt::Done(column) => on_gpu(column),
                     Attempt::UseCpu(_) => Place::Host(result, reason),
                 }
             }
         };
         Ok(Self { engine: engine.clone(), data_type, place })
     }
+
+    pub(crate) fn reduce(&self, reduction: Reduction) -> Result<usize> {
+        let (program, is_counted) =
+            (Program::identity(&self.data_type), reduction != Reduction::NullCount);
+        let attempt = match self.on_gpu() {
+            Ok(column) => self.engine.attempt(|gpu| gpu.reduce(column, reduction))?,
+            Err(reason) => Attempt::UseCpu(reason),
+        };
+        match attempt {
+            Attempt::Done(value) => {
+                let counts = RowCounts {
+                    gpu: u64::from(is_counted) * self.len() as u64,
+                    ..RowCounts::default()
+                };
+                self.engine.0.counters.add(&program, &counts);
+                Ok(value)
+            }
+            Attempt::UseCpu(reason) => {
+                let array = self.download()?;
+                let table = Table::of_column([array.as_ref()]);
+                Ok(self
+                    .engine
+                    .job(&program, &table, Some(reduction))
+                    .on_cpu(is_counted.then_some(reason))?
+                    .reduced)
+            }
+        }
+    }
+
+    fn on_gpu(&self) -> Result<&DeviceColumn, CpuReason> {
+        match &self.place {
+            Place::Gpu(column, _) => Ok(column),
+            Place::Host(_, reason) => Err(*reason),
+        }
+    }
+
+    fn check_partner(&self, other: &Self) -> Result<()> {
+        if !self.engine.is_same(&other.engine) {
+            return Err(invalid("the columns belong to different engines: upload both with one"));
+        }
+        crate::error::check_lengths(self.len(), other.len())
+    }
 }
 
-fn recipe(operands: &[&Resident], step: Arc<CpuStep>) -> Option<Arc<Recipe>> {
-    let of_operand = |operand: &&Resident| match &operand.place {
-        _ if operand.engine.backend() != Backend::Auto => None,
-        Place::Host(array, _) => Some(Recipe::of(vec![array.clone()])),
-        Place::Gpu(_, recipe) => recipe.clone(),
+/// The expression for a call's result, if it is to be kept.
+fn origin(engine: &Engine, op: &Op, operands: &[Operand<&Resident>]) -> Option<Expr> {
+    let of_operand = |operand: &Operand<&Resident>| match operand {
+        _ if engine.backend() != Backend::Auto => None,
+        Operand::Constant(array) => Some(Expr::leaf(Kind::Constant(array.clone()))),
+        Operand::Column(column) => match &column.place {
+            Place::Host(array, _) => Some(Expr::leaf(Kind::Uploaded(vec![array.clone()]))),
+            Place::Gpu(_, origin) => origin.clone(),
+        },
     };
-    Recipe::after(operands.iter().map(of_operand).collect::<Option<_>>()?, step)
+    let call = Expr::call(op.clone(), operands.iter().map(of_operand).collect::<Option<_>>()?);
+    (call.depth() <= MAX_CHAIN_CALLS).then_some(call)
 }
 
-/// Whether `any` and `all` take columns of this type.
-pub(crate) fn is_reducible(data_type: &DataType) -> bool {
-    *data_type == DataType::Boolean || data_type.is_integer() || data_type.is_floating()
+/// Makes a lost column on the CPU. It goes call by call, since a filter may stand anywhere.
+fn evaluate_again(engine: &Engine, origin: &Expr) -> Result<ArrayRef> {
+    let mut graph = Graph::default();
+    let (root, mut last_use) = (graph.add(origin)?, vec![0; graph.nodes.len()]);
+    for (node, (_, operands)) in graph.nodes.iter().enumerate() {
+        operands.iter().for_each(|operand| last_use[*operand] = node);
+    }
+    let mut made: Vec<Option<Operand<ArrayRef>>> = Vec::new();
+    for (node, (kind, ids)) in graph.nodes.iter().enumerate() {
+        let operands = Vec::from_iter(ids.iter().filter_map(|id| made[*id].clone()));
+        ids.iter().filter(|id| last_use[**id] == node).for_each(|id| made[*id] = None);
+        made.push(Some(match kind {
+            Kind::Uploaded(batches) => Operand::Column(join(batches)?),
+            Kind::Constant(array) => Operand::Constant(array.clone()),
+            Kind::Call(op) => {
+                let program = Program::of_call(op, &operands, |array| array.data_type())?;
+                let arrays = Vec::from_iter(operands.iter().filter_map(Operand::column).cloned());
+                Operand::Column(run_on_cpu(engine, &program, &arrays, None)?)
+            }
+            Kind::Column(_) => unreachable!("no uploaded column is made from a name"),
+        }));
+    }
+    Ok(made[root].as_ref().and_then(Operand::column).expect("the root is a column").clone())
+}
+
+fn run_on_cpu(
+    engine: &Engine,
+    program: &Program,
+    arrays: &[ArrayRef],
+    reason: Option<CpuReason>,
+) -> Result<ArrayRef> {
+    let mut table = Table::new(arrays.len());
+    table.add_batch(arrays[0].len(), arrays.iter().map(AsRef::as_ref));
+    Ok(engine.run_on_cpu(program, &table, reason)?.remove(0).remove(0))
+}
+
+fn join(batches: &[ArrayRef]) -> Result<ArrayRef> {
+    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(explain_overflow)
 }

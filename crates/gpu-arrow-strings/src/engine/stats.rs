@@ -6,12 +6,12 @@ use std::fmt;
 use parking_lot::Mutex;
 
 use crate::gpu::MemoryUse;
-use crate::reason::CpuReason;
+use crate::reason::{CpuReason, RowCounts};
 
 /// What an [`Engine`](crate::Engine) has done since it was built, and the memory that it holds.
 ///
-/// Each call counts each of its rows once; for a dictionary, each distinct value. `Display`
-/// gives a one-line summary.
+/// Each function, alone or in a `Select`, counts each of its rows once: for a dictionary each
+/// distinct value, and for lists each item. `Display` gives a one-line summary.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -23,6 +23,8 @@ pub struct Stats {
     pub cpu_reasons: BTreeMap<CpuReason, u64>,
     /// Bytes of columns copied to the device.
     pub uploaded_bytes: u64,
+    /// Bytes of results copied from the device.
+    pub downloaded_bytes: u64,
     /// Device memory held now, in use or pooled.
     pub device_bytes: usize,
     /// Pinned host memory held now, by live results or pooled.
@@ -37,27 +39,28 @@ impl fmt::Display for Stats {
 }
 
 #[derive(Default)]
-pub(super) struct Counters(Mutex<Stats>);
+pub(super) struct Counters(Mutex<RowCounts>);
 
 impl Counters {
-    pub(super) fn add_gpu(&self, rows: usize) {
-        self.0.lock().gpu_rows += rows as u64;
-    }
-
-    pub(super) fn add_cpu(&self, rows: usize, reason: CpuReason) {
-        if rows > 0 {
-            let mut stats = self.0.lock();
-            stats.cpu_rows += rows as u64;
-            *stats.cpu_reasons.entry(reason).or_default() += rows as u64;
-        }
+    /// Counts and logs some work that has succeeded.
+    pub(super) fn add(&self, work: &dyn fmt::Display, counts: &RowCounts) {
+        log::debug!("{work}: {}", stats(counts.clone(), MemoryUse::default()));
+        self.0.lock().merge(counts);
     }
 
     pub(super) fn snapshot(&self, memory: MemoryUse) -> Stats {
-        Stats {
-            uploaded_bytes: memory.uploaded,
-            device_bytes: memory.device,
-            pinned_bytes: memory.pinned,
-            ..self.0.lock().clone()
-        }
+        stats(self.0.lock().clone(), memory)
+    }
+}
+
+fn stats(counts: RowCounts, memory: MemoryUse) -> Stats {
+    Stats {
+        gpu_rows: counts.gpu,
+        cpu_rows: counts.cpu.values().sum(),
+        cpu_reasons: counts.cpu,
+        uploaded_bytes: memory.uploaded,
+        downloaded_bytes: memory.downloaded,
+        device_bytes: memory.device,
+        pinned_bytes: memory.pinned,
     }
 }

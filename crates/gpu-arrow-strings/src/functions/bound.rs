@@ -1,9 +1,8 @@
 //! Host input that is to run on a chosen engine.
 
 use super::input::{HostColumn, Strings};
-use super::sealed::{Source, ToSource, Token};
+use super::sealed::{Source, ToBatches, ToSource, Token};
 use crate::engine::Engine;
-use crate::error::Result;
 
 /// Host input tied to an engine, by [`Engine::bind`].
 #[derive(Debug)]
@@ -38,8 +37,10 @@ impl<C: ?Sized> Clone for Bound<'_, C> {
 impl<C: ?Sized> Copy for Bound<'_, C> {}
 
 impl<C: HostColumn + ?Sized> ToSource for Bound<'_, C> {
-    fn source(&self, _: Token) -> Result<Source<'_>> {
-        Ok(Source::Host(self.engine, self.input.batches(Token)))
+    type Place = <C as ToBatches>::Place;
+
+    fn source(&self, _: Token) -> Source<'_> {
+        Source::Host(Some(self.engine), self.input.batches(Token))
     }
 }
 

@@ -1,9 +1,7 @@
 //! Case conversion.
 
-use super::input::Strings;
-use super::run;
-use crate::error::Result;
-use crate::op::{Case, Op};
+use super::prelude::*;
+use crate::parameters::Case;
 
 /// Converts each row to upper case, as [`str::to_uppercase`] does.
 ///
@@ -19,7 +17,7 @@ use crate::op::{Case, Op};
 /// ```
 #[doc(alias("upper", "utf8_upper"))]
 pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
-    run(rows, Op::Case(Case::Upper))
+    run(rows, Case::Upper)
 }
 
 /// Converts each row to lower case, as [`str::to_lowercase`] does, final sigma included.
@@ -36,7 +34,7 @@ pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// ```
 #[doc(alias("lower", "utf8_lower"))]
 pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
-    run(rows, Op::Case(Case::Lower))
+    run(rows, Case::Lower)
 }
 
 /// Lowers each upper-case character and raises each lower-case one, without regard to context.
@@ -53,5 +51,38 @@ pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// ```
 #[doc(alias("swapcase", "utf8_swapcase"))]
 pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
-    run(rows, Op::Case(Case::Swap))
+    run(rows, Case::Swap)
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(to_upper [] "Converts to upper case" => |_| Case::Upper),
+    entry!(to_lower [] "Converts to lower case" => |_| Case::Lower),
+    entry!(swap_case [] "Swaps upper and lower case" => |_| Case::Swap),
+];
+
+impl Operation for Case {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Upper => "to_upper",
+            Self::Lower => "to_lower",
+            Self::Swap => "swap_case",
+        }
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        1.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::case::convert(*self, call)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::case::convert(stream, *self, call.first())
+    }
 }

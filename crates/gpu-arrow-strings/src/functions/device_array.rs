@@ -7,7 +7,7 @@ use arrow_schema::DataType;
 
 use super::host_array::{HostArray, HostStrings, typed};
 use super::input::Strings;
-use super::sealed::{FromArray, FromOutput, Output, Source, ToSource, Token};
+use super::sealed::{FromArray, FromOutput, IsArray, OnDevice, Output, Source, ToSource, Token};
 use crate::engine::{Engine, Resident};
 use crate::error::Result;
 
@@ -26,14 +26,14 @@ use crate::error::Result;
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub struct DeviceArray<A> {
-    pub(super) column: Resident,
+    pub(crate) column: Resident,
     /// Kept here so that code which is generic over `A` needs no bound.
     to_host: fn(ArrayRef) -> Result<A>,
 }
 
 impl Engine {
-    /// Copies a column of strings, booleans, integers or floats to the GPU, starting the driver
-    /// if need be. A dictionary is unpacked.
+    /// Copies a column to the GPU, starting the driver if need be. It holds strings, booleans,
+    /// integers, floats, timestamps, or lists or structs of them. A dictionary is unpacked.
     ///
     /// Under [`Backend::Auto`](crate::Backend::Auto) the column and those derived from it keep a
     /// reference to `array`, so that the CPU can take over if the GPU fails.
@@ -159,9 +159,11 @@ impl<A> fmt::Debug for DeviceArray<A> {
     }
 }
 
-impl<A> ToSource for DeviceArray<A> {
-    fn source(&self, _: Token) -> Result<Source<'_>> {
-        Ok(Source::Device(&self.column))
+impl<A: IsArray> ToSource for DeviceArray<A> {
+    type Place = OnDevice<A::Shape>;
+
+    fn source(&self, _: Token) -> Source<'_> {
+        Source::Device(&self.column)
     }
 }
 
@@ -169,7 +171,7 @@ impl<A: FromArray> FromOutput for DeviceArray<A> {
     fn from_output(output: Output) -> Result<Self> {
         match output {
             Output::Device(column) => Ok(Self::new(column)),
-            Output::Host(_) => unreachable!("device input gives device output"),
+            _ => unreachable!("device input gives device output"),
         }
     }
 }
@@ -179,4 +181,11 @@ impl<A: HostStrings> Strings for DeviceArray<A> {
     type Mask = DeviceArray<BooleanArray>;
     type Numbers = DeviceArray<A::Numbers>;
     type Lists = DeviceArray<ListArray>;
+}
+
+impl Strings for DeviceArray<ListArray> {
+    type Text = Self;
+    type Mask = Self;
+    type Numbers = Self;
+    type Lists = Self;
 }

@@ -5,15 +5,31 @@ use std::fmt::Debug;
 use arrow_array::{Array, BooleanArray, ListArray};
 
 use super::host_array::{HostArray, HostStrings, typed};
-use super::sealed::{FromArray, FromOutput, Output, Source, ToBatches, ToSource, Token};
-use crate::engine::Engine;
+use super::sealed::{
+    FromArray, FromOutput, OneArray, Output, Place, ResultArray, ResultColumn, SeveralArrays,
+    Source, ToBatches, ToSource, Token,
+};
 use crate::error::Result;
 
-/// Anything that a function reads: a [`HostColumn`], a [`Bound`](crate::Bound) or a
-/// [`DeviceArray`](crate::DeviceArray). This trait is sealed.
-pub trait Column: ToSource {}
+/// Anything that a function reads: a [`HostColumn`], a [`Bound`](crate::Bound), a
+/// [`DeviceArray`](crate::DeviceArray) or an [`Expr`](crate::expr::Expr). This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a column",
+    note = "pass an Arrow array, a slice or `Vec` of them, an uploaded column or an `Expr`"
+)]
+pub trait Column: ToSource {
+    /// What a function gives that makes an `A` of each row: an `A` for an array, a `Vec` of them for
+    /// batches, a `DeviceArray<A>`, or an `Expr`.
+    type Rows<A: ResultArray>: ResultColumn;
+    /// As `Rows`, but for a `ListArray` the function works on the items, and gives a `ListArray`.
+    type Each<A: ResultArray>: ResultColumn;
+}
 
-impl<C: ToSource + ?Sized> Column for C {}
+#[diagnostic::do_not_recommend]
+impl<C: ToSource + ?Sized> Column for C {
+    type Rows<A: ResultArray> = <C::Place as Place>::Rows<A>;
+    type Each<A: ResultArray> = <C::Place as Place>::Each<A>;
+}
 
 /// A [`Column`] of strings, and the types of the results that it gives. This trait is sealed.
 ///
@@ -24,6 +40,8 @@ impl<C: ToSource + ?Sized> Column for C {}
 /// | `StringViewArray` | the same | `BooleanArray` | `Int32Array` | `ListArray` |
 /// | `DictionaryArray<K>` | the same | `BooleanArray` | `ArrayRef` | `ListArray` |
 /// | `ArrayRef`, `dyn Array` | `ArrayRef` | `BooleanArray` | `ArrayRef` | `ListArray` |
+/// | `ListArray` of strings | `ListArray` | `ListArray` | `ListArray` | an error |
+/// | `Expr` | `Expr` | `Expr` | `Expr` | `Expr` |
 ///
 /// A slice, array or `Vec` of batches goes in as one call and gives a `Vec` of those results. A
 /// [`Bound`](crate::Bound) gives what its input does, and a [`DeviceArray`](crate::DeviceArray)
@@ -39,15 +57,26 @@ impl<C: ToSource + ?Sized> Column for C {}
 /// assert_eq!(count_secure(&Engine::global()?.upload(&urls)?)?, 1);
 /// # Ok::<(), ArrowError>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a column of strings",
+    note = "pass an Arrow array of strings, a slice or `Vec` of them, an uploaded column or an `Expr`",
+    note = "for code that is generic over offsets, add `where GenericStringArray<O>: HostStrings`"
+)]
 pub trait Strings: Column {
     /// A string for each row.
-    type Text: Strings + Clone + Debug + Send + Sync + 'static + FromOutput;
+    type Text: Strings<Text = Self::Text, Mask = Self::Mask, Numbers = Self::Numbers, Lists = Self::Lists>
+        + Clone
+        + Debug
+        + Send
+        + Sync
+        + 'static
+        + FromOutput;
     /// A boolean for each row.
     type Mask: Column + Clone + Debug + Send + Sync + 'static + FromOutput;
     /// An integer for each row.
     type Numbers: Column + Clone + Debug + Send + Sync + 'static + FromOutput;
     /// A list of strings for each row.
-    type Lists: Clone + Debug + Send + Sync + 'static + FromOutput;
+    type Lists: Strings + Clone + Debug + Send + Sync + 'static + FromOutput;
 }
 
 /// A [`HostArray`], or a slice, array or `Vec` of them: what [`Engine::bind`] takes. This trait
@@ -57,17 +86,22 @@ pub trait HostColumn: ToBatches {}
 impl<C: ToBatches + ?Sized> HostColumn for C {}
 
 impl<B: ToBatches + ?Sized> ToSource for B {
-    fn source(&self, _: Token) -> Result<Source<'_>> {
-        Ok(Source::Host(Engine::global()?, self.batches(Token)))
+    type Place = B::Place;
+
+    fn source(&self, _: Token) -> Source<'_> {
+        Source::Host(None, self.batches(Token))
     }
 }
 
 impl<A: HostArray + ?Sized> ToBatches for A {
+    type Place = OneArray<A::Shape>;
+
     fn batches(&self, _: Token) -> Vec<&dyn Array> {
         vec![self.as_dyn_array()]
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: HostStrings + ?Sized> Strings for A {
     type Text = A::Text;
     type Mask = BooleanArray;
@@ -78,6 +112,8 @@ impl<A: HostStrings + ?Sized> Strings for A {
 macro_rules! several_batches {
     ($([$($generics:tt)*] $batches:ty;)*) => {$(
         impl<A: HostArray, $($generics)*> ToBatches for $batches {
+            type Place = SeveralArrays<A::Shape>;
+
             fn batches(&self, _: Token) -> Vec<&dyn Array> {
                 self.iter().map(A::as_dyn_array).collect()
             }
@@ -98,11 +134,29 @@ several_batches! {
     [const N: usize] [A; N];
 }
 
+macro_rules! lists_of_strings {
+    ($([$($generics:tt)*] $input:ty => $result:ty;)*) => {$(
+        impl<$($generics)*> Strings for $input {
+            type Text = $result;
+            type Mask = $result;
+            type Numbers = $result;
+            type Lists = $result;
+        }
+    )*};
+}
+
+lists_of_strings! {
+    [] ListArray => ListArray;
+    [] [ListArray] => Vec<ListArray>;
+    [] Vec<ListArray> => Vec<ListArray>;
+    [const N: usize] [ListArray; N] => Vec<ListArray>;
+}
+
 impl<A: FromArray> FromOutput for Vec<A> {
     fn from_output(output: Output) -> Result<Self> {
         match output {
             Output::Host(arrays) => arrays.into_iter().map(typed).collect(),
-            Output::Device(_) => unreachable!("host input gives host output"),
+            _ => unreachable!("host input gives host output"),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! SQL's `LIKE`.
 
-use super::input::Strings;
-use super::run;
-use crate::error::Result;
-use crate::op::Op;
-use crate::pattern::lower_like;
+use std::sync::Arc;
+
+use super::prelude::*;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, lower_like};
 
 /// Tells whether each row matches a SQL `LIKE` pattern, as arrow's `like` does.
 ///
@@ -21,7 +21,7 @@ use crate::pattern::lower_like;
 /// ```
 #[doc(alias("match_like"))]
 pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
-    run(rows, op(pattern, false)?)
+    run(rows, Like::new(pattern, false)?)
 }
 
 /// As [`like`], ignoring case by simple Unicode case folding, as arrow's `ilike` does.
@@ -36,13 +36,61 @@ pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn ilike<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
-    run(rows, op(pattern, true)?)
+    run(rows, Like::new(pattern, true)?)
 }
 
-fn op(pattern: &str, ignore_case: bool) -> Result<Op> {
-    Ok(Op::Like {
-        text: pattern.to_owned(),
-        ignore_case,
-        lowered: lower_like(pattern, ignore_case)?,
-    })
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(like [pattern] "SQL LIKE" => |o| Like::new(o.pattern()?, false)?),
+    entry!(ilike [pattern] "SQL LIKE, ignoring case" => |o| Like::new(o.pattern()?, true)?),
+];
+
+#[derive(Hash, PartialEq)]
+struct Like {
+    text: String,
+    ignore_case: bool,
+    lowered: Arc<Pattern>,
+}
+
+impl Like {
+    fn new(pattern: &str, ignore_case: bool) -> Result<Self> {
+        Ok(Self {
+            text: pattern.to_owned(),
+            ignore_case,
+            lowered: lower_like(pattern, ignore_case)?,
+        })
+    }
+}
+
+impl Operation for Like {
+    fn name(&self) -> &'static str {
+        if self.ignore_case { "ilike" } else { "like" }
+    }
+
+    fn options(&self) -> String {
+        format!("{:?}", self.text)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        if self.lowered.literal().is_some() { 0.3 } else { 1.2 }
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.lowered.literal().is_none().then_some((&self.lowered, Need::Any))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::search::like(call.text(), &self.text, self.ignore_case)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        match self.lowered.literal() {
+            Some(literal) => kernels::search::has_literal(stream, literal, call.first()),
+            None => kernels::regex::is_match(stream, &self.lowered, call.first()),
+        }
+    }
 }

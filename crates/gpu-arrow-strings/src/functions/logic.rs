@@ -1,10 +1,14 @@
 //! Combining and applying masks without leaving the device. For host arrays, use arrow's kernels.
 
 use arrow_array::BooleanArray;
+use arrow_array::cast::AsArray;
 
 use super::device_array::DeviceArray;
-use crate::error::Result;
-use crate::op::Logic;
+use super::prelude::*;
+use crate::engine::Resident;
+use crate::expr::plumbing::Keep;
+use crate::parameters::Logic;
+use crate::program::Operand;
 
 /// Keeps the rows of `values` where `mask` is true, as arrow's `filter` does.
 ///
@@ -22,7 +26,8 @@ pub fn filter<A>(
     values: &DeviceArray<A>,
     mask: &DeviceArray<BooleanArray>,
 ) -> Result<DeviceArray<A>> {
-    Ok(values.with_column(values.column.filter(&mask.column)?))
+    let operands = [&values.column, &mask.column].map(Operand::Column);
+    Ok(values.with_column(Resident::call(&Keep::BY_MASK.into(), &operands)?))
 }
 
 /// True where both masks are true, and null where either is null, as arrow's `and` is.
@@ -41,7 +46,7 @@ pub fn and(
     left: &DeviceArray<BooleanArray>,
     right: &DeviceArray<BooleanArray>,
 ) -> Result<DeviceArray<BooleanArray>> {
-    left.column.combine(Logic::And, &right.column).map(DeviceArray::new)
+    run_on((left, right), Logic::And)
 }
 
 /// True where either mask is true, and null where either is null, as arrow's `or` is.
@@ -60,7 +65,7 @@ pub fn or(
     left: &DeviceArray<BooleanArray>,
     right: &DeviceArray<BooleanArray>,
 ) -> Result<DeviceArray<BooleanArray>> {
-    left.column.combine(Logic::Or, &right.column).map(DeviceArray::new)
+    run_on((left, right), Logic::Or)
 }
 
 /// Inverts a mask; nulls stay null.
@@ -76,5 +81,41 @@ pub fn or(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>> {
-    mask.column.combine(Logic::Not, &mask.column).map(DeviceArray::new)
+    run(mask, Logic::Not)
+}
+
+impl Operation for Logic {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::And => "and",
+            Self::Or => "or",
+            Self::Not => "not",
+        }
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        check_booleans(operands)
+    }
+
+    fn cost(&self) -> f64 {
+        0.05
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        let last = &call.operands[call.operands.len() - 1].value;
+        Ok(cpu::reduce::combine(*self, call.first().as_boolean(), last.as_boolean()))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        let last = &call.operands[call.operands.len() - 1].value;
+        kernels::masks::combine(stream, *self, call.first(), last)
+    }
+}
+
+pub(super) fn check_booleans(operands: &[Type]) -> Result<DataType> {
+    match operands.iter().find(|operand| *operand.data_type != DataType::Boolean) {
+        Some(other) => Err(invalid(format!("expected booleans, not {}", other.data_type))),
+        None => Ok(DataType::Boolean),
+    }
 }

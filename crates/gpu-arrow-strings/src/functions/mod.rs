@@ -1,27 +1,38 @@
-//! The public functions, a file a family. Each resolves its options into an `Op` and calls `run`.
+//! The public functions, a file a family: each with its operation and its entry in the catalogue.
 
 pub(crate) mod any_where;
 pub(crate) mod bound;
 pub(crate) mod case;
 pub(crate) mod device_array;
+pub(crate) mod dispatch;
 pub(crate) mod host_array;
 pub(crate) mod input;
+pub(crate) mod kleene;
 pub(crate) mod like;
 pub(crate) mod logic;
+pub(crate) mod operand;
+mod prelude;
 pub(crate) mod reduce;
 pub(crate) mod regexp;
 pub(crate) mod replace;
-mod sealed;
+pub(crate) mod sealed;
 pub(crate) mod search;
 pub(crate) mod split;
 
-use crate::error::Result;
-use crate::op::Op;
-use input::Strings;
-use sealed::{FromOutput, Output, Source, Token};
+use crate::catalogue::Function;
+
+pub(crate) const FAMILIES: &[&[Function]] = &[
+    case::FUNCTIONS,
+    search::FUNCTIONS,
+    like::FUNCTIONS,
+    replace::FUNCTIONS,
+    split::FUNCTIONS,
+    regexp::FUNCTIONS,
+    reduce::FUNCTIONS,
+];
 
 /// How many of a row's matches a replace or a split acts on. The default is all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct MatchOptions {
     max: Option<usize>,
 }
@@ -37,11 +48,8 @@ impl MatchOptions {
     fn max(&self) -> usize {
         self.max.unwrap_or(usize::MAX)
     }
-}
 
-fn run<S: Strings + ?Sized, R: FromOutput>(rows: &S, op: Op) -> Result<R> {
-    R::from_output(match rows.source(Token)? {
-        Source::Host(engine, batches) => Output::Host(engine.apply(&op, &batches)?),
-        Source::Device(column) => Output::Device(column.apply(op)?),
-    })
+    fn printed(&self) -> String {
+        self.max.map_or(String::new(), |max| format!(", max {max}"))
+    }
 }

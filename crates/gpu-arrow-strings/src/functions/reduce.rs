@@ -6,9 +6,12 @@ use arrow_schema::DataType;
 
 use super::input::Column;
 use super::sealed::{Source, Token};
-use crate::dictionary;
-use crate::engine::is_reducible;
+use crate::catalogue::{Action, Function};
+use crate::dictionary::{self, value_type};
+use crate::engine::Engine;
 use crate::error::{Result, invalid};
+use crate::program::{Program, Reduction};
+use crate::table::Table;
 
 /// How [`any`] and [`all`] treat nulls, as in Arrow C++.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +49,8 @@ impl ReduceOptions {
 /// only under the options of [`any_with_options`].
 ///
 /// # Errors
-/// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.
+/// If the column holds neither booleans, integers nor floats, it is an expression, or a demanded
+/// GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -61,7 +65,8 @@ pub fn any<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
 /// As [`any`], with other rules for nulls.
 ///
 /// # Errors
-/// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.
+/// If the column holds neither booleans, integers nor floats, it is an expression, or a demanded
+/// GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -73,7 +78,7 @@ pub fn any_with_options<C: Column + ?Sized>(
     values: &C,
     options: &ReduceOptions,
 ) -> Result<Option<bool>> {
-    decide(&values.source(Token)?, true, options)
+    decide(&values.source(Token), true, options)
 }
 
 /// Tells whether every value is true, skipping nulls. Numbers are read as in [`any`].
@@ -81,7 +86,8 @@ pub fn any_with_options<C: Column + ?Sized>(
 /// The result is `None` only under the options of [`all_with_options`].
 ///
 /// # Errors
-/// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.
+/// If the column holds neither booleans, integers nor floats, it is an expression, or a demanded
+/// GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -96,7 +102,8 @@ pub fn all<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
 /// As [`all`], with other rules for nulls.
 ///
 /// # Errors
-/// If the column holds neither booleans, integers nor floats, or a demanded GPU fails.
+/// If the column holds neither booleans, integers nor floats, it is an expression, or a demanded
+/// GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -108,13 +115,14 @@ pub fn all_with_options<C: Column + ?Sized>(
     values: &C,
     options: &ReduceOptions,
 ) -> Result<Option<bool>> {
-    decide(&values.source(Token)?, false, options)
+    decide(&values.source(Token), false, options)
 }
 
 /// Counts the values that are true and not null.
 ///
 /// # Errors
-/// If the column does not hold booleans, or a demanded GPU fails.
+/// If the column does not hold booleans, it is an expression, or a demanded
+/// GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -123,53 +131,98 @@ pub fn all_with_options<C: Column + ?Sized>(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn true_count<C: Column + ?Sized>(mask: &C) -> Result<usize> {
-    let source = mask.source(Token)?;
-    check_types(&source, |data_type| *data_type == DataType::Boolean, "booleans")?;
-    match source {
+    match checked(&mask.source(Token), Reduction::TrueCount)? {
         Source::Host(_, batches) => {
-            let count = |batch| {
-                Ok(dictionary::unpack(batch)?.as_deref().unwrap_or(batch).as_boolean().true_count())
+            let count = |batch: &&dyn Array| {
+                Ok(dictionary::unpack(*batch)?
+                    .as_deref()
+                    .unwrap_or(*batch)
+                    .as_boolean()
+                    .true_count())
             };
-            batches.into_iter().map(count).sum()
+            batches.iter().map(count).sum()
         }
-        Source::Device(column) => column.true_count(),
+        source => reduce(source, Reduction::TrueCount),
     }
 }
 
+pub(crate) const FUNCTIONS: &[Function] = &[
+    Function::new(
+        "any",
+        &["skip_nulls", "min_count"],
+        "Whether some boolean or number is true; one row",
+        Action::Decide(true),
+    ),
+    Function::new(
+        "all",
+        &["skip_nulls", "min_count"],
+        "Whether every boolean or number is true; one row",
+        Action::Decide(false),
+    ),
+];
+
 /// One valid value equal to `decisive` settles the result as that.
-fn decide(source: &Source, decisive: bool, options: &ReduceOptions) -> Result<Option<bool>> {
-    check_types(source, is_reducible, "booleans, integers or floats")?;
-    let nulls_matter = *options != ReduceOptions::default();
-    let (rows, nulls, found) = match source {
-        Source::Host(engine, batches) => {
-            let mut found = false;
-            for &batch in batches {
-                let unpacked = dictionary::unpack(batch)?;
-                if engine.has_value(unpacked.as_deref().unwrap_or(batch), decisive)? {
-                    found = true;
-                    break;
-                }
-            }
-            let sum = |count: fn(&dyn Array) -> usize| batches.iter().map(|b| count(*b)).sum();
-            let nulls = if nulls_matter { sum(|batch| batch.logical_null_count()) } else { 0 };
-            (sum(|batch| batch.len()), nulls, found)
+pub(crate) fn decide(
+    source: &Source,
+    decisive: bool,
+    options: &ReduceOptions,
+) -> Result<Option<bool>> {
+    let found =
+        reduce(checked(source, Reduction::HasValue(decisive))?, Reduction::HasValue(decisive))? > 0;
+    let (rows, nulls) = match source {
+        Source::Host(_, batches) if *options != ReduceOptions::default() => {
+            let sum =
+                |count: fn(&dyn Array) -> usize| batches.iter().map(|each| count(*each)).sum();
+            (sum(|batch| batch.len()), sum(|batch| batch.logical_null_count()))
         }
-        Source::Device(column) => {
-            let nulls = if nulls_matter { column.null_count()? } else { 0 };
-            (column.len(), nulls, column.has_value(decisive)?)
+        Source::Device(column) if *options != ReduceOptions::default() => {
+            (column.len(), column.reduce(Reduction::NullCount)?)
         }
+        _ => return Ok(Some(found == decisive)),
     };
     let unknown = rows - nulls < options.min_count || (!found && !options.skip_nulls && nulls > 0);
     Ok((!unknown).then_some(found == decisive))
 }
 
-fn check_types(source: &Source, fits: fn(&DataType) -> bool, expected: &str) -> Result<()> {
-    let check = |data_type: &DataType| match fits(dictionary::value_type(data_type)) {
-        true => Ok(()),
-        false => Err(invalid(format!("expected {expected}, not {data_type}"))),
-    };
+pub(crate) fn check_reducible(data_type: &DataType, reduction: Reduction) -> Result<()> {
+    match (value_type(data_type), reduction) {
+        (DataType::Boolean, _) => Ok(()),
+        (_, Reduction::TrueCount) => Err(invalid(format!("expected booleans, not {data_type}"))),
+        (values, _) if values.is_integer() || values.is_floating() => Ok(()),
+        _ => Err(invalid(format!("expected booleans, integers or floats, not {data_type}"))),
+    }
+}
+
+/// An expression has no rows until it meets a table.
+pub(crate) fn needs_rows(function: &str) -> arrow_schema::ArrowError {
+    invalid(format!(
+        "{function} needs rows, and an expression has none yet: \
+         use Select::any, Select::all or Select::true_count, which take the batches"
+    ))
+}
+
+fn checked<'s, 'a>(source: &'s Source<'a>, reduction: Reduction) -> Result<&'s Source<'a>> {
+    source
+        .data_types()
+        .try_for_each(|data_type| check_reducible(data_type, reduction))
+        .map(|()| source)
+}
+
+fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
     match source {
-        Source::Host(_, batches) => batches.iter().try_for_each(|batch| check(batch.data_type())),
-        Source::Device(column) => check(column.data_type()),
+        Source::Host(engine, batches) => {
+            let (engine, mut total) = (engine.map_or_else(|| Engine::global(), Ok)?, 0);
+            for alike in batches.chunk_by(|left, right| left.data_type() == right.data_type()) {
+                let program = Program::identity(value_type(alike[0].data_type()));
+                total +=
+                    engine.reduce(&program, &Table::of_column(alike.iter().copied()), reduction)?;
+                if total > 0 && reduction != Reduction::TrueCount {
+                    break;
+                }
+            }
+            Ok(total)
+        }
+        Source::Device(column) => column.reduce(reduction),
+        Source::Expr(_) => Err(needs_rows("a reduction")),
     }
 }

@@ -1,10 +1,12 @@
 //! Matching, counting and extracting with a [`Regex`].
 
-use super::input::Strings;
-use super::run;
-use crate::error::{Result, invalid};
-use crate::op::{Finder, Op};
-use crate::pattern::Regex;
+use std::sync::Arc;
+
+use super::prelude::*;
+use super::search::Count;
+use crate::parameters::Finder;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, Regex};
 
 /// A capture group. It converts from a `usize` and from text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,7 @@ impl<'a> From<&'a String> for Group<'a> {
 }
 
 impl Group<'_> {
-    fn number_in(self, regex: &Regex) -> Result<usize> {
+    pub(super) fn number_in(self, regex: &Regex) -> Result<usize> {
         let last = regex.captures_len() - 1;
         match self {
             Self::Number(number) if number <= last => Ok(number),
@@ -62,7 +64,7 @@ impl Group<'_> {
 /// ```
 #[doc(alias("contains_re", "match_substring_regex"))]
 pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
-    run(rows, Op::is_match(&regex.pattern))
+    run(rows, is_match(&regex.pattern))
 }
 
 /// Tells whether a match of `regex` begins at the start of each row.
@@ -79,7 +81,7 @@ pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S
 /// ```
 #[doc(alias("matches_re"))]
 pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
-    run(rows, Op::is_match(regex.pattern.at_start()?))
+    run(rows, is_match(regex.pattern.at_start()?))
 }
 
 /// Counts the matches of `regex` in each row, as the `regex` crate's `find_iter` yields them.
@@ -96,7 +98,7 @@ pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Res
 /// ```
 #[doc(alias("count_re", "count_substring_regex"))]
 pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Numbers> {
-    run(rows, Op::Count(Finder::pattern(&regex.pattern)))
+    run(rows, Count(Finder::pattern(&regex.pattern)))
 }
 
 /// Returns one group of the first match in each row.
@@ -119,8 +121,7 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
     regex: &Regex,
     group: impl Into<Group<'a>>,
 ) -> Result<S::Text> {
-    let group = group.into().number_in(regex)?;
-    run(rows, Op::Extract { pattern: regex.pattern.clone(), group })
+    run(rows, Extract::new(regex, group.into())?)
 }
 
 /// Returns groups 1 and up of the first match in each row, as a list.
@@ -141,5 +142,137 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
 /// ```
 #[doc(alias("extract", "regexp_match", "extract_regex"))]
 pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
-    run(rows, Op::Captures(regex.pattern.clone()))
+    run(rows, Captures(regex.pattern.clone()))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(regexp_is_match [pattern, flags, dollar_before_final_newline]
+        "Whether the regex matches anywhere" => |o| is_match(&o.regex()?.pattern)),
+    entry!(regexp_matches_start [pattern, flags, dollar_before_final_newline]
+        "Whether the regex matches at the row's start" => |o| is_match(o.regex()?.pattern.at_start()?)),
+    entry!(regexp_count [pattern, flags, dollar_before_final_newline]
+        "Counts the regex's matches" => |o| Count(Finder::pattern(&o.regex()?.pattern))),
+    entry!(regexp_extract [pattern, group, flags, dollar_before_final_newline]
+        "One group of the first match, by number or name"
+        => |o| Extract::new(&o.regex()?, o.group(None)?)?),
+    entry!(regexp_captures [pattern, flags, dollar_before_final_newline]
+        "All groups of the first match, as a list" => |o| Captures(o.regex()?.pattern)),
+];
+
+fn is_match(pattern: &Arc<Pattern>) -> Op {
+    match pattern.literal() {
+        Some(literal) => literal.clone().into(),
+        None => IsMatch(pattern.clone()).into(),
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct IsMatch(Arc<Pattern>);
+
+impl Operation for IsMatch {
+    fn name(&self) -> &'static str {
+        "regexp_is_match"
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        1.2
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.0, Need::Any))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        Ok(cpu::search::is_match(call.text(), &self.0))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::regex::is_match(stream, &self.0, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Extract {
+    pattern: Arc<Pattern>,
+    group: usize,
+}
+
+impl Extract {
+    fn new(regex: &Regex, group: Group) -> Result<Self> {
+        Ok(Self { pattern: regex.pattern.clone(), group: group.number_in(regex)? })
+    }
+}
+
+impl Operation for Extract {
+    fn name(&self) -> &'static str {
+        "regexp_extract"
+    }
+
+    fn options(&self) -> String {
+        format!("{}, {}", self.pattern, self.group)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.pattern, Need::of_spans(self.group > 0)))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::edit::extract(call, &self.pattern, self.group)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::edit::extract(stream, &self.pattern, self.group, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Captures(Arc<Pattern>);
+
+impl Operation for Captures {
+    fn name(&self) -> &'static str {
+        "regexp_captures"
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.list_type())
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.0, Need::of_spans(self.0.searcher().groups() > 1)))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::edit::captures(call, &self.0)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::edit::captures(stream, &self.0, call.first())
+    }
 }

@@ -1,10 +1,10 @@
 //! Replacing matches.
 
-use super::input::Strings;
-use super::{MatchOptions, run};
-use crate::error::Result;
-use crate::op::{Finder, Op};
-use crate::pattern::{Regex, Template};
+use super::MatchOptions;
+use super::prelude::*;
+use crate::parameters::Finder;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, Regex, Template};
 
 /// Replaces each `needle` in each row, as [`str::replace`] does. Both arguments are plain text.
 ///
@@ -42,8 +42,7 @@ pub fn replace_with_options<S: Strings + ?Sized>(
     replacement: &str,
     options: &MatchOptions,
 ) -> Result<S::Text> {
-    let (finder, template) = (Finder::needle(needle), Template::verbatim(replacement));
-    run(rows, Op::Replace { finder, template, max: options.max() })
+    run(rows, Replace::needle(needle, replacement, options))
 }
 
 /// Replaces each match of `regex` in each row, as the `regex` crate's `replace_all` does.
@@ -91,10 +90,76 @@ pub fn regexp_replace_with_options<S: Strings + ?Sized>(
     replacement: &str,
     options: &MatchOptions,
 ) -> Result<S::Text> {
-    let template = Template::parse(replacement, &regex.pattern);
-    let finder = match template.groups().is_empty() {
-        true => Finder::pattern(&regex.pattern),
-        false => Finder::Pattern(regex.pattern.clone()),
-    };
-    run(rows, Op::Replace { finder, template, max: options.max() })
+    run(rows, Replace::regex(regex, replacement, options))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(replace [pattern, replacement, max] "Replaces occurrences of the text"
+        => |o| Replace::needle(o.pattern()?, o.text("replacement")?, &o.matches()?)),
+    entry!(regexp_replace [pattern, replacement, max, flags, dollar_before_final_newline]
+        "Replaces the regex's matches; $1 and ${name} are groups"
+        => |o| Replace::regex(&o.regex()?, o.text("replacement")?, &o.matches()?)),
+];
+
+#[derive(Hash, PartialEq)]
+struct Replace {
+    finder: Finder,
+    template: Template,
+    options: MatchOptions,
+}
+
+impl Replace {
+    fn needle(needle: &str, replacement: &str, options: &MatchOptions) -> Self {
+        Self {
+            finder: Finder::needle(needle),
+            template: Template::verbatim(replacement),
+            options: *options,
+        }
+    }
+
+    fn regex(regex: &Regex, replacement: &str, options: &MatchOptions) -> Self {
+        let template = Template::parse(replacement, &regex.pattern);
+        let finder = match template.groups().is_empty() {
+            true => Finder::pattern(&regex.pattern),
+            false => Finder::Pattern(regex.pattern.clone()),
+        };
+        Self { finder, template, options: *options }
+    }
+}
+
+impl Operation for Replace {
+    fn name(&self) -> &'static str {
+        self.finder.by_kind("replace", "regexp_replace")
+    }
+
+    fn options(&self) -> String {
+        format!("{}, {}{}", self.finder, self.template, self.options.printed())
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        self.finder.by_kind(1.5, 6.0)
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.finder.automata(Need::of_spans(!self.template.groups().is_empty()))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::edit::replace(call, &self.finder, &self.template, self.options.max())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::edit::replace(
+            stream,
+            &self.finder,
+            &self.template,
+            self.options.max(),
+            call.first(),
+        )
+    }
 }

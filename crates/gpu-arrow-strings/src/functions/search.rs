@@ -1,10 +1,9 @@
 //! Looking for literal text.
 
-use super::input::Strings;
-use super::run;
-use crate::error::Result;
-use crate::op::{Find, Finder, Op};
-use crate::pattern::{Anchor, Literal};
+use super::prelude::*;
+use crate::parameters::{Find, Finder};
+use crate::pattern::automaton::Need;
+use crate::pattern::{Anchor, Literal, Pattern};
 
 /// The characters of a row within which a needle must lie. The default is the whole row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,8 +27,8 @@ impl FindOptions {
         self
     }
 
-    fn op(&self, needle: &str, last: bool) -> Op {
-        Op::Find(Find { needle: needle.to_owned(), last, start: self.start, end: self.end })
+    fn op(&self, needle: &str, last: bool) -> Find {
+        Find { needle: needle.to_owned(), last, start: self.start, end: self.end }
     }
 }
 
@@ -121,7 +120,7 @@ pub fn rfind_with_options<S: Strings + ?Sized>(
 /// ```
 #[doc(alias("match_substring"))]
 pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> {
-    run(rows, Op::HasLiteral(Literal::new(needle, Anchor::Nowhere)))
+    run(rows, Literal::new(needle, Anchor::Nowhere))
 }
 
 /// Tells whether each row starts with `prefix`.
@@ -136,7 +135,7 @@ pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> 
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask> {
-    run(rows, Op::HasLiteral(Literal::new(prefix, Anchor::Start)))
+    run(rows, Literal::new(prefix, Anchor::Start))
 }
 
 /// Tells whether each row ends with `suffix`.
@@ -151,7 +150,7 @@ pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mas
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask> {
-    run(rows, Op::HasLiteral(Literal::new(suffix, Anchor::End)))
+    run(rows, Literal::new(suffix, Anchor::End))
 }
 
 /// Counts the characters (Unicode scalar values) in each row.
@@ -167,7 +166,7 @@ pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask>
 /// ```
 #[doc(alias("count_characters", "utf8_length"))]
 pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
-    run(rows, Op::CharLength)
+    run(rows, CharLength)
 }
 
 /// Counts the occurrences of `needle` in each row that do not overlap, as [`str::matches`] does.
@@ -185,5 +184,148 @@ pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
 /// ```
 #[doc(alias("count_substring"))]
 pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
-    run(rows, Op::Count(Finder::needle(needle)))
+    run(rows, Count(Finder::needle(needle)))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(char_length [] "Counts characters" => |_| CharLength),
+    entry!(find [pattern, start, end] "Character position of the first occurrence, or -1"
+        => |o| o.find()?.op(o.pattern()?, false)),
+    entry!(rfind [pattern, start, end] "Character position of the last occurrence, or -1"
+        => |o| o.find()?.op(o.pattern()?, true)),
+    entry!(contains [pattern] "Whether the text occurs"
+        => |o| Literal::new(o.pattern()?, Anchor::Nowhere)),
+    entry!(starts_with [pattern] "Whether the row starts with the text"
+        => |o| Literal::new(o.pattern()?, Anchor::Start)),
+    entry!(ends_with [pattern] "Whether the row ends with the text"
+        => |o| Literal::new(o.pattern()?, Anchor::End)),
+    entry!(count [pattern] "Counts occurrences that do not overlap"
+        => |o| Count(Finder::needle(o.pattern()?))),
+];
+
+impl Operation for Find {
+    fn name(&self) -> &'static str {
+        if self.last { "rfind" } else { "find" }
+    }
+
+    fn options(&self) -> String {
+        match (self.start, self.end) {
+            (0, None) => format!("{:?}", self.needle),
+            (start, None) => format!("{:?}, {start}..", self.needle),
+            (start, Some(end)) => format!("{:?}, {start}..{end}", self.needle),
+        }
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.4
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::search::find(call.text(), self)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::search::find(stream, self, call.first())
+    }
+}
+
+impl Operation for Literal {
+    fn name(&self) -> &'static str {
+        match self.anchor {
+            Anchor::Nowhere => "contains",
+            Anchor::Start => "starts_with",
+            Anchor::End => "ends_with",
+            Anchor::Both => "equals",
+        }
+    }
+
+    fn options(&self) -> String {
+        format!(
+            "{:?}{}",
+            self.text,
+            if self.before_final_newline { ", or before a final newline" } else { "" }
+        )
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        0.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::search::has_literal(call.text(), self)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::search::has_literal(stream, self, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct CharLength;
+
+impl Operation for CharLength {
+    fn name(&self) -> &'static str {
+        "char_length"
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::search::char_length(call.text())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::search::char_length(stream, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+pub(super) struct Count(pub Finder);
+
+impl Operation for Count {
+    fn name(&self) -> &'static str {
+        self.0.by_kind("count", "regexp_count")
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.by_kind(0.4, 2.5)
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.0.automata(Need::Ends)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::search::count(call.text(), &self.0)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::spans::count(stream, &self.0, call.first())
+    }
 }

@@ -1,10 +1,10 @@
 //! Cutting rows into lists of strings.
 
-use super::input::Strings;
-use super::{MatchOptions, run};
-use crate::error::Result;
-use crate::op::{Finder, Op};
-use crate::pattern::Regex;
+use super::MatchOptions;
+use super::prelude::*;
+use crate::parameters::Finder;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, Regex};
 
 /// Cuts each row at each `separator`, as [`str::split`] does.
 ///
@@ -41,7 +41,7 @@ pub fn split_with_options<S: Strings + ?Sized>(
     separator: &str,
     options: &MatchOptions,
 ) -> Result<S::Lists> {
-    run(rows, Op::Split { finder: Finder::needle(separator), max: options.max() })
+    run(rows, Split(Finder::needle(separator), *options))
 }
 
 /// Cuts each row at each match of `regex`, as the `regex` crate's `split` does.
@@ -79,5 +79,47 @@ pub fn regexp_split_with_options<S: Strings + ?Sized>(
     regex: &Regex,
     options: &MatchOptions,
 ) -> Result<S::Lists> {
-    run(rows, Op::Split { finder: Finder::pattern(&regex.pattern), max: options.max() })
+    run(rows, Split(Finder::pattern(&regex.pattern), *options))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(split [pattern, max] "Cuts at the text into a list"
+        => |o| Split(Finder::needle(o.pattern()?), o.matches()?)),
+    entry!(regexp_split [pattern, max, flags, dollar_before_final_newline]
+        "Cuts at the regex's matches into a list"
+        => |o| Split(Finder::pattern(&o.regex()?.pattern), o.matches()?)),
+];
+
+#[derive(Hash, PartialEq)]
+struct Split(Finder, MatchOptions);
+
+impl Operation for Split {
+    fn name(&self) -> &'static str {
+        self.0.by_kind("split", "regexp_split")
+    }
+
+    fn options(&self) -> String {
+        format!("{}{}", self.0, self.1.printed())
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.list_type())
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.by_kind(2.5, 6.0)
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.0.automata(Need::Starts)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::edit::split(call, &self.0, self.1.max())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::edit::split(stream, &self.0, self.1.max(), call.first())
+    }
 }

@@ -4,77 +4,77 @@
 #[allow(dead_code, reason = "only the real back end reads or makes most of it")]
 mod interface;
 
+use std::sync::Arc;
+
 use arrow_array::ArrayRef;
+pub(crate) use interface::*;
 
-pub(crate) use interface::{Answer, Config, GpuError, GpuResult, MemoryUse};
-
-use crate::layout::Rows;
-use crate::op::{Logic, Op};
+use crate::error::Result;
+use crate::memory::BlockPool;
+use crate::program::{Program, Reduction};
+use crate::reason::RowCounts;
+use crate::sink::{Forecast, Sink};
+use crate::workers::Workers;
 
 pub(crate) enum Gpu {}
 pub(crate) enum DeviceColumn {}
+pub(crate) enum Part {}
+pub(crate) enum Download {}
+
+/// Methods of a type that has no values.
+macro_rules! never {
+    ($($name:ident($($argument:ty),*) -> $result:ty;)*) => {$(
+        pub(crate) fn $name(&self, $(_: $argument),*) -> $result {
+            match *self {}
+        }
+    )*};
+}
+
+pub(crate) fn check_process() -> GpuResult<()> {
+    Ok(())
+}
+
+pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) -> bool {
+    std::thread::Builder::new().spawn(work).is_ok()
+}
+
+pub(crate) fn is_background() -> bool {
+    false
+}
+
+pub(crate) fn is_exiting() -> bool {
+    false
+}
 
 impl Gpu {
     pub(crate) fn driver_is_up(_: u32) -> bool {
         false
     }
 
-    pub(crate) fn open(_: &Config) -> GpuResult<Self> {
+    pub(crate) fn open(_: &Config, _: Arc<Workers>, _: Arc<BlockPool>) -> GpuResult<Self> {
         Err(GpuError::Unavailable("this build lacks the `cuda` feature".into()))
     }
 
-    pub(crate) fn name(&self) -> &str {
-        match *self {}
-    }
-
-    pub(crate) fn memory_use(&self) -> MemoryUse {
-        match *self {}
-    }
-
-    pub(crate) fn stream(&self, _: &Op, _: &[Rows]) -> GpuResult<Answer<ArrayRef>> {
-        match *self {}
-    }
-
-    pub(crate) fn upload(&self, _: &[ArrayRef]) -> GpuResult<DeviceColumn> {
-        match *self {}
-    }
-
-    pub(crate) fn download(&self, _: &DeviceColumn) -> GpuResult<ArrayRef> {
-        match *self {}
-    }
-
-    pub(crate) fn apply(&self, _: &Op, _: &DeviceColumn) -> GpuResult<Answer<DeviceColumn>> {
-        match *self {}
-    }
-
-    pub(crate) fn filter(&self, _: &DeviceColumn, _: &DeviceColumn) -> GpuResult<DeviceColumn> {
-        match *self {}
-    }
-
-    pub(crate) fn combine(
-        &self,
-        _: Logic,
-        _: &DeviceColumn,
-        _: &DeviceColumn,
-    ) -> GpuResult<DeviceColumn> {
-        match *self {}
-    }
-
-    pub(crate) fn has_value(&self, _: &DeviceColumn, _: bool) -> GpuResult<bool> {
-        match *self {}
-    }
-
-    pub(crate) fn true_count(&self, _: &DeviceColumn) -> GpuResult<usize> {
-        match *self {}
-    }
-
-    pub(crate) fn null_count(&self, _: &DeviceColumn) -> GpuResult<usize> {
-        match *self {}
+    never! {
+        warm_up() -> GpuResult<()>;
+        is_warm() -> bool;
+        is_compiling() -> bool;
+        name() -> &str;
+        memory_use() -> MemoryUse;
+        chunking(usize, usize) -> (usize, usize);
+        evaluate(&Chunk, Patience, &mut RowCounts) -> GpuResult<Evaluated>;
+        deliver(Vec<Download>) -> GpuResult<()>;
+        upload(&[ArrayRef]) -> GpuResult<DeviceColumn>;
+        download(&DeviceColumn) -> GpuResult<ArrayRef>;
+        apply(&Program, &[&DeviceColumn], OnCpu, &mut RowCounts) -> GpuResult<DeviceColumn>;
+        reduce(&DeviceColumn, Reduction) -> GpuResult<usize>;
     }
 }
 
 impl DeviceColumn {
-    pub(crate) fn len(&self) -> usize {
-        match *self {}
-    }
+    never! { len() -> usize; }
+}
+
+impl Part {
+    never! { reserve(&mut Sink, &Forecast, &mut Vec<Download>) -> Result<()>; }
 }

@@ -30,10 +30,10 @@ impl DeviceColumn {
 
 /// Rows that one launch can address.
 #[derive(Clone)]
-pub(super) struct Part {
-    pub rows: u32,
-    pub validity: Option<Buffer>,
-    pub values: Values,
+pub(crate) struct Part {
+    pub(super) rows: u32,
+    pub(super) validity: Option<Buffer>,
+    pub(super) values: Values,
 }
 
 #[derive(Clone)]
@@ -49,10 +49,13 @@ pub(super) enum Values {
         offsets: Buffer,
         bytes: u32,
     },
+    /// A null row has no items.
     Lists {
         offsets: Buffer,
         items: Box<Part>,
     },
+    /// Of a struct. Each is null where that is.
+    Fields(Vec<Part>),
 }
 
 mirror! {
@@ -67,14 +70,23 @@ mirror! {
 }
 
 impl Part {
+    pub(crate) fn rows(&self) -> usize {
+        self.rows as usize
+    }
+
     /// A result with this part's nulls.
     pub(super) fn with_values(&self, values: Values) -> Self {
         Self { rows: self.rows, validity: self.validity.clone(), values }
     }
 
+    /// As `with_values`, for a position or a count in each row.
+    pub(super) fn with_counts(&self, data: Buffer) -> Self {
+        self.with_values(Values::Numbers { data, width: 4 })
+    }
+
     pub(super) fn text(&self) -> TextColumn {
         let Values::Text { text, offsets, bytes } = &self.values else {
-            unreachable!("the engine checked the column's type");
+            unreachable!("the operand's type was checked");
         };
         let validity = Address::of(self.validity.as_ref());
         TextColumn {
@@ -88,25 +100,58 @@ impl Part {
 
     pub(super) fn bits(&self) -> &Buffer {
         let Values::Bits(bits) = &self.values else {
-            unreachable!("the engine checked the column's type");
+            unreachable!("the operand's type was checked");
         };
         bits
     }
 
-    /// The strings in its lists, if it has lists.
-    pub(super) fn items(&self) -> usize {
+    /// With their width.
+    pub(super) fn numbers(&self) -> (&Buffer, usize) {
+        let Values::Numbers { data, width } = &self.values else {
+            unreachable!("the operand's type was checked");
+        };
+        (data, *width)
+    }
+
+    /// Their offsets and items.
+    pub(super) fn lists(&self) -> (&Buffer, &Part) {
+        let Values::Lists { offsets, items } = &self.values else {
+            unreachable!("the operand's type was checked");
+        };
+        (offsets, items)
+    }
+
+    pub(super) fn for_each_buffer(&self, visit: &mut dyn FnMut(&Buffer)) {
+        self.validity.iter().for_each(&mut *visit);
         match &self.values {
-            Values::Lists { items, .. } => items.rows as usize,
-            _ => 0,
+            Values::Bits(data) | Values::Numbers { data, .. } => visit(data),
+            Values::Text { text, offsets, .. } => {
+                visit(text);
+                visit(offsets);
+            }
+            Values::Lists { offsets, items } => {
+                visit(offsets);
+                items.for_each_buffer(visit);
+            }
+            Values::Fields(fields) => fields.iter().for_each(|field| field.for_each_buffer(visit)),
         }
     }
 
-    /// Of its own text or its items'.
+    /// Of its own text, its items' or its fields'.
     pub(super) fn text_bytes(&self) -> usize {
         match &self.values {
             Values::Text { bytes, .. } => *bytes as usize,
             Values::Lists { items, .. } => items.text_bytes(),
+            Values::Fields(fields) => fields.iter().map(Self::text_bytes).sum(),
             Values::Bits(_) | Values::Numbers { .. } => 0,
+        }
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        match &self.values {
+            Values::Bits(_) => self.rows().div_ceil(8),
+            Values::Lists { items, .. } => crate::layout::weight(items.weight(), self.rows()),
+            _ => crate::layout::weight(self.text_bytes(), self.rows()),
         }
     }
 }

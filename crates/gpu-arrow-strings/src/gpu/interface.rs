@@ -2,10 +2,17 @@
 
 use std::fmt;
 
-use arrow_buffer::BooleanBuffer;
+use arrow_array::ArrayRef;
 use arrow_schema::ArrowError;
 
+use super::Part;
+use crate::error::explain_overflow;
+use crate::program::{Program, Reduction};
 use crate::reason::CpuReason;
+
+/// A smaller chunk costs more in calls to the driver than another thread gains.
+pub(crate) const MIN_CHUNK_WEIGHT: usize = 2 << 20;
+pub(crate) const MIN_RETRY_CHUNK_WEIGHT: usize = 1 << 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Config {
@@ -14,7 +21,7 @@ pub(crate) struct Config {
     pub device_limit: Option<usize>,
     pub pinned_limit: usize,
     pub copy_threads: usize,
-    /// Whether freed memory is kept for reuse.
+    /// Whether freed device memory is kept for reuse.
     pub pooling: bool,
 }
 
@@ -23,13 +30,44 @@ pub(crate) struct MemoryUse {
     pub device: usize,
     pub pinned: usize,
     pub uploaded: u64,
+    pub downloaded: u64,
 }
 
-/// A result in which some rows may be left to the CPU.
-pub(crate) struct Answer<T> {
-    pub value: T,
-    pub undecided: Option<(BooleanBuffer, CpuReason)>,
+/// Host rows, and the program to run on them.
+pub(crate) struct Chunk<'a> {
+    pub program: &'a Program,
+    /// For each input, its slices.
+    pub columns: &'a [Vec<ArrayRef>],
+    pub rows: usize,
+    pub want: Want,
 }
+
+#[derive(Clone, Copy)]
+pub(crate) enum Want {
+    /// The outputs, left on the device until their places are known.
+    Parts,
+    Arrays,
+    Reduced(Reduction),
+}
+
+pub(crate) enum Evaluated {
+    Parts(Vec<Part>),
+    Arrays(Vec<ArrayRef>),
+    Reduced(usize),
+}
+
+/// What a chunk may wait for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    /// Not for the driver's compiler.
+    Impatient,
+    Patient,
+    /// Even for the other chunks to end, since it needs all of the memory.
+    Alone,
+}
+
+/// Runs a program with one output on arrays, for the rows that kernels leave undecided.
+pub(crate) type OnCpu<'a> = &'a dyn Fn(&Program, &[ArrayRef]) -> Result<ArrayRef, ArrowError>;
 
 pub(crate) type GpuResult<T> = Result<T, GpuError>;
 
@@ -47,6 +85,21 @@ pub(crate) enum GpuError {
     Failed(String),
     /// No call will work.
     Unavailable(String),
+}
+
+impl From<ArrowError> for GpuError {
+    fn from(error: ArrowError) -> Self {
+        Self::Call(error)
+    }
+}
+
+impl From<GpuError> for ArrowError {
+    fn from(error: GpuError) -> Self {
+        match error {
+            GpuError::Call(error) => explain_overflow(error),
+            fault => Self::ComputeError(fault.to_string()),
+        }
+    }
 }
 
 impl fmt::Display for GpuError {

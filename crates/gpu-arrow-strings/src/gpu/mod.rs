@@ -1,38 +1,61 @@
-//! The GPU back end. From the bottom up: `driver`, `memory`, `stream`, `kernels`, `transfer`.
+//! The GPU back end. From the bottom up: `driver`, `memory`, `stream`, `kernels`, `transfer`, and
+//! the `machine` that runs a program.
 
 mod column;
 mod driver;
 mod interface;
-mod kernels;
+pub(crate) mod kernels;
+mod machine;
 mod memory;
+mod nvtx;
 mod stream;
 mod transfer;
 
 use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
+use crate::cpu;
 use crate::error::offset_overflow;
-use crate::layout::{Layout, Rows};
-use crate::op::{Logic, Op};
-pub(crate) use column::DeviceColumn;
-use column::Part;
+use crate::memory::BlockPool;
+use crate::operation::item_type;
+use crate::program::{Program, Reduction};
+use crate::reason::{CpuReason, RowCounts};
+use crate::sink::{Forecast, Sink};
+use crate::workers::Workers;
+pub(crate) use column::{DeviceColumn, Part};
 use driver::Context;
-pub(crate) use interface::{Answer, Config, GpuError, GpuResult, MemoryUse};
+pub(crate) use driver::{check_process, in_background, is_background, is_exiting};
+pub(crate) use interface::*;
+pub(crate) use kernels::Outcome;
 use kernels::masks;
-use memory::Memory;
-use stream::{Device, Stream, Streams};
-use transfer::{Crew, Expected, Sink, UndecidedRows};
+use machine::OnStream;
+pub(crate) use stream::Stream;
+use stream::{Device, Streams};
+pub(crate) use transfer::Download;
 
 /// So that other callers find a stream while one call has all the copy threads.
 const STREAMS_PER_THREAD: usize = 2;
 const MIN_STREAMS: usize = 4;
+/// Larger chunks fill the link no better, and take longer to get going.
+const MAX_CHUNK_WEIGHT: usize = 8 << 20;
+/// The launches of all threads go through one lock in the driver, so a longer program gets larger
+/// chunks: twice as large for each this many steps, up to four times.
+const STEPS_PER_CHUNK_SIZE: usize = 8;
+const CHUNKS_PER_THREAD: usize = 4;
+/// The device memory that most steps need, as a multiple of the chunk's weight.
+const WORKING_FACTOR: usize = 12;
+/// Under a small cap, fewer threads are better than chunks smaller than this.
+const MIN_SHARED_CHUNK: usize = 256 << 10;
 
 pub(crate) struct Gpu {
     streams: Streams,
-    crew: Crew,
+    copy_threads: usize,
+    is_warm: AtomicBool,
 }
 
 impl Gpu {
@@ -40,12 +63,41 @@ impl Gpu {
         Context::is_open(ordinal)
     }
 
-    pub(crate) fn open(config: &Config) -> GpuResult<Self> {
-        let context = Context::open(config.ordinal)?;
-        let memory = Memory::new(&context, config);
-        let streams = MIN_STREAMS.max(config.copy_threads * STREAMS_PER_THREAD);
-        let streams = Streams::new(Device::new(context, memory), streams);
-        Ok(Self { streams, crew: Crew::new(config.copy_threads) })
+    pub(crate) fn open(
+        config: &Config,
+        workers: Arc<Workers>,
+        results: Arc<BlockPool>,
+    ) -> GpuResult<Self> {
+        let device = Device::new(Context::open(config.ordinal)?, config, workers, results);
+        let streams =
+            Streams::new(device, MIN_STREAMS.max(config.copy_threads * STREAMS_PER_THREAD));
+        Ok(Self { streams, copy_threads: config.copy_threads, is_warm: false.into() })
+    }
+
+    /// Does now what a first large call would: loads the kernels, and pins memory for staging.
+    pub(crate) fn warm_up(&self) -> GpuResult<()> {
+        if self.is_warm() {
+            return Ok(());
+        }
+        let Device { context, memory, workers, .. } = &*self.streams.device;
+        // An exit waits for the background's own thread only.
+        let threads = if is_background() { 1 } else { self.copy_threads };
+        let kernels = (0..gpu_arrow_strings_kernels::kernels().len()).collect();
+        workers.try_each(threads, kernels, |kernel| {
+            context.enter().and_then(|_entered| context.load(kernel).map(drop))
+        })?;
+        memory.prepare_staging(self.copy_threads, workers, threads)?;
+        self.streams.prepare(self.chunking(0, 0).0)?;
+        self.is_warm.store(true, Relaxed);
+        Ok(())
+    }
+
+    pub(crate) fn is_warm(&self) -> bool {
+        self.is_warm.load(Relaxed)
+    }
+
+    pub(crate) fn is_compiling(&self) -> bool {
+        self.streams.device.context.is_compiling()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -53,87 +105,155 @@ impl Gpu {
     }
 
     pub(crate) fn memory_use(&self) -> MemoryUse {
-        let (device, pinned) = self.streams.device.memory.held();
-        MemoryUse { device, pinned, uploaded: self.streams.device.uploaded_bytes.load(Relaxed) }
+        let Device { memory, uploaded_bytes, downloaded_bytes, .. } = &*self.streams.device;
+        let (device, pinned) = memory.held();
+        MemoryUse {
+            device,
+            pinned,
+            uploaded: uploaded_bytes.load(Relaxed),
+            downloaded: downloaded_bytes.load(Relaxed),
+        }
     }
 
-    /// Applies `op` to host batches of one layout, and gives one array for all.
-    pub(crate) fn stream(&self, op: &Op, batches: &[Rows]) -> GpuResult<Answer<ArrayRef>> {
-        transfer::stream(&self.streams, &self.crew, op, batches)
+    /// The threads for a program of this many steps on input of this weight, and their chunks' weight.
+    pub(crate) fn chunking(&self, weight: usize, steps: usize) -> (usize, usize) {
+        let room = self.streams.device.memory.device_limit()
+            / (WORKING_FACTOR + steps.min(4 * WORKING_FACTOR));
+        let threads = self.copy_threads.min(room / MIN_SHARED_CHUNK).max(1);
+        let scale = 1 << (steps / STEPS_PER_CHUNK_SIZE).min(2);
+        let chunk = (weight / (threads * CHUNKS_PER_THREAD))
+            .clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT)
+            * scale;
+        (threads, chunk.min(room / threads).max(MIN_RETRY_CHUNK_WEIGHT))
+    }
+
+    /// Uploads a chunk of host rows, and runs its program to the end.
+    pub(crate) fn evaluate(
+        &self,
+        chunk: &Chunk,
+        patience: Patience,
+        counts: &mut RowCounts,
+    ) -> GpuResult<Evaluated> {
+        let &Chunk { program, columns, rows, want } = chunk;
+        let mut loan = if patience == Patience::Alone {
+            self.streams.borrow_alone()
+        } else {
+            self.streams.borrow()
+        }?;
+        let on_cpu = |program: &Program, arrays: &[ArrayRef]| {
+            Ok(cpu::evaluate(program, arrays[0].len(), arrays.to_vec(), usize::MAX)?.0.remove(0))
+        };
+        loan.run(|stream| {
+            stream.may_compile = patience != Patience::Impatient;
+            let uploading = nvtx::range("upload");
+            let inputs = columns
+                .iter()
+                .map(|slices| transfer::upload_chunk(stream, slices))
+                .collect::<GpuResult<_>>()?;
+            drop(uploading);
+            let steps = program.steps().count();
+            let parts = program.evaluate(
+                &mut OnStream { stream, counts, on_cpu: &on_cpu, has_other_steps: steps > 1 },
+                rows,
+                inputs,
+            )?;
+            counts.add_gpu(if steps == 0 { rows } else { 0 });
+            let (_range, mut outputs) =
+                (nvtx::range("download"), parts.iter().zip(program.output_types()));
+            // Whoever delivers a part cannot hand it to the CPU instead.
+            kernels::export::load(stream)?;
+            Ok(match want {
+                Want::Arrays => Evaluated::Arrays(transfer::download(stream, outputs)?),
+                Want::Reduced(reduction) => {
+                    let (part, data_type) = outputs.next().expect("a reduction has its column");
+                    Evaluated::Reduced(masks::reduce(stream, part, data_type, reduction)?)
+                }
+                Want::Parts => Evaluated::Parts(parts.clone()),
+            })
+        })
+    }
+
+    pub(crate) fn deliver(&self, copies: Vec<Download>) -> GpuResult<()> {
+        let _range = nvtx::range("download");
+        self.streams.borrow()?.run(|stream| transfer::queue_all(stream, copies))
     }
 
     pub(crate) fn upload(&self, batches: &[ArrayRef]) -> GpuResult<DeviceColumn> {
-        transfer::upload(&self.streams, &self.crew, batches)
+        let _range = nvtx::range("upload");
+        transfer::upload_column(&self.streams, batches, |weight| self.chunking(weight, 0))
     }
 
     pub(crate) fn download(&self, column: &DeviceColumn) -> GpuResult<ArrayRef> {
-        let sum = |measure: fn(&Part) -> usize| column.parts.iter().map(measure).sum();
-        let (items, bytes) = (sum(Part::items), sum(Part::text_bytes));
-        let (expected, mut sink) =
-            (Expected { rows: column.len(), items, bytes }, Sink::new(&column.data_type));
-        self.each(&column.parts, |stream, part| sink.append(stream, part, expected))?;
-        // SAFETY: `each` ran every part to its end without an error.
-        unsafe { sink.finish(None, &self.streams.device.memory, &self.crew) }
-    }
-
-    pub(crate) fn apply(&self, op: &Op, column: &DeviceColumn) -> GpuResult<Answer<DeviceColumn>> {
-        let layout = Layout::of(&column.data_type).map_err(GpuError::Call)?;
-        let mut undecided = UndecidedRows::default();
-        let parts = self.each(&column.parts, |stream, part| {
-            let outcome = kernels::apply(stream, op, part, layout)?;
-            undecided.append(stream, outcome.undecided.as_ref(), part.rows)?;
-            Ok(outcome.part)
-        })?;
-        let bytes: usize = parts.iter().map(Part::text_bytes).sum();
-        if layout == Layout::Utf8 && bytes > i32::MAX as usize {
-            return Err(GpuError::Call(offset_overflow()));
+        let Device { results, workers, .. } = &*self.streams.device;
+        let (mut sink, mut copies, mut so_far) = (Sink::new(&column.data_type), Vec::new(), [0; 2]);
+        let all = [column.len(), column.parts.iter().map(Part::weight).sum()];
+        for part in &column.parts {
+            so_far = [so_far[0] + part.rows(), so_far[1] + part.weight()];
+            part.reserve(
+                &mut sink,
+                &Forecast::new(results, [so_far[0], all[0]], [so_far[1], all[1]]),
+                &mut copies,
+            )?;
         }
-        let value = DeviceColumn { data_type: op.result_type(layout), parts };
-        // SAFETY: `each` ran every part to its end without an error.
-        Ok(Answer { value, undecided: unsafe { undecided.finish() } })
+        match all[1] < 2 * MIN_CHUNK_WEIGHT {
+            true => self.deliver(copies)?,
+            false => {
+                workers.try_each(self.copy_threads, copies, |copy| self.deliver(vec![copy]))?
+            }
+        }
+        // SAFETY: every copy is complete, of what the kernels wrote.
+        Ok(unsafe { sink.finish(results, workers)? })
     }
 
-    pub(crate) fn filter(
+    /// Runs a program with one output on columns of one length, part by part.
+    pub(crate) fn apply(
         &self,
-        column: &DeviceColumn,
-        mask: &DeviceColumn,
+        program: &Program,
+        columns: &[&DeviceColumn],
+        on_cpu: OnCpu,
+        counts: &mut RowCounts,
     ) -> GpuResult<DeviceColumn> {
-        let mask = self.cut_like(mask, column)?;
-        let pairs = column.parts.iter().zip(mask.iter());
-        let mut parts =
-            self.each(pairs, |stream, (part, mask)| masks::filter(stream, part, mask))?;
-        parts.retain(|part| part.rows > 0);
-        Ok(DeviceColumn { data_type: column.data_type.clone(), parts })
+        let model =
+            columns.iter().max_by_key(|column| column.parts.len()).expect("a call has a column");
+        let columns = columns
+            .iter()
+            .map(|column| self.cut_like(column, model))
+            .collect::<GpuResult<Vec<_>>>()?;
+        let mut parts = self.each(model.parts.iter().enumerate(), |stream, (number, part)| {
+            let inputs = columns.iter().map(|parts| parts[number].clone()).collect();
+            let machine = &mut OnStream { stream, counts, on_cpu, has_other_steps: false };
+            Ok(program.evaluate(machine, part.rows(), inputs)?.remove(0))
+        });
+        let data_type = program.output_types().next().expect("a call has an output").clone();
+        let has_short_offsets = *item_type(&data_type) == DataType::Utf8;
+        match &mut parts {
+            Ok(parts)
+                if has_short_offsets
+                    && parts.iter().map(Part::text_bytes).sum::<usize>() > i32::MAX as usize =>
+            {
+                return Err(offset_overflow().into());
+            }
+            Ok(parts) => parts.retain(|part| part.rows > 0),
+            // Too much text for one part is not too much for the other layouts.
+            Err(GpuError::Call(arrow_schema::ArrowError::OffsetOverflowError(_)))
+                if !has_short_offsets =>
+            {
+                return Err(GpuError::Declined(CpuReason::RowTooLarge));
+            }
+            Err(_) => {}
+        }
+        Ok(DeviceColumn { data_type, parts: parts? })
     }
 
-    pub(crate) fn combine(
-        &self,
-        logic: Logic,
-        left: &DeviceColumn,
-        right: &DeviceColumn,
-    ) -> GpuResult<DeviceColumn> {
-        let right = self.cut_like(right, left)?;
-        let pairs = left.parts.iter().zip(right.iter());
-        let parts =
-            self.each(pairs, |stream, (left, right)| masks::combine(stream, logic, left, right))?;
-        Ok(DeviceColumn { data_type: DataType::Boolean, parts })
-    }
-
-    pub(crate) fn has_value(&self, column: &DeviceColumn, wanted: bool) -> GpuResult<bool> {
-        let (is_float, mut found) = (column.data_type.is_floating(), false);
+    pub(crate) fn reduce(&self, column: &DeviceColumn, reduction: Reduction) -> GpuResult<usize> {
+        let mut total = 0;
         self.each(&column.parts, |stream, part| {
-            found = found || masks::has_value(stream, part, is_float, wanted)?;
+            if total == 0 || !matches!(reduction, Reduction::HasValue(_)) {
+                total += masks::reduce(stream, part, &column.data_type, reduction)?;
+            }
             Ok(())
         })?;
-        Ok(found)
-    }
-
-    pub(crate) fn true_count(&self, column: &DeviceColumn) -> GpuResult<usize> {
-        Ok(self.each(&column.parts, masks::true_count)?.into_iter().sum())
-    }
-
-    pub(crate) fn null_count(&self, column: &DeviceColumn) -> GpuResult<usize> {
-        Ok(self.each(&column.parts, masks::null_count)?.into_iter().sum())
+        Ok(total)
     }
 
     /// Runs `work` to its end for each item in turn, on one stream.
@@ -146,20 +266,22 @@ impl Gpu {
         items.into_iter().map(|item| loan.run(|stream| work(stream, item))).collect()
     }
 
-    /// The parts of `mask`, cut where those of `model` are. Only huge columns have several.
+    /// The parts of `column`, cut where those of `model` are. Only huge columns have several.
     fn cut_like<'a>(
         &self,
-        mask: &'a DeviceColumn,
+        column: &'a DeviceColumn,
         model: &DeviceColumn,
     ) -> GpuResult<Cow<'a, [Part]>> {
-        let rows = |part: &Part| part.rows;
-        if mask.parts.iter().map(rows).eq(model.parts.iter().map(rows)) {
-            return Ok(Cow::Borrowed(&mask.parts));
+        if column.parts.iter().map(Part::rows).eq(model.parts.iter().map(Part::rows)) {
+            return Ok(Cow::Borrowed(&column.parts));
         }
-        let (mask, mut start, mut parts) = (self.download(mask)?, 0, Vec::new());
+        let (array, mut start, mut parts) = (self.download(column)?, 0, Vec::new());
         for part in &model.parts {
-            parts.extend(self.upload(&[mask.slice(start, part.rows as usize)])?.parts);
-            start += part.rows as usize;
+            let [own] =
+                <[Part; 1]>::try_from(self.upload(&[array.slice(start, part.rows())])?.parts)
+                    .map_err(|_| GpuError::Declined(CpuReason::RowTooLarge))?;
+            parts.push(own);
+            start += part.rows();
         }
         Ok(Cow::Owned(parts))
     }

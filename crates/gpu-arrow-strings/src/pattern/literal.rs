@@ -14,7 +14,7 @@ pub(crate) enum Anchor {
     Both,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, PartialEq)]
 pub(crate) struct Literal {
     pub text: String,
     pub anchor: Anchor,

@@ -39,7 +39,7 @@ pub(crate) use template::{Piece, Template};
 
 /// A compiled pattern. The tables for the kernels are built on first use.
 pub(crate) struct Pattern {
-    /// Equal for equal sources and options.
+    /// Its quoted source and its options, so equal for equal patterns.
     key: String,
     syntax: Syntax,
     literal: Option<Literal>,
@@ -63,7 +63,7 @@ impl Pattern {
     /// Matches at every character boundary.
     pub(crate) fn empty() -> Arc<Self> {
         static EMPTY: LazyLock<Arc<Pattern>> = LazyLock::new(|| {
-            Pattern::new("empty".into(), Syntax::plain(Hir::empty()))
+            Pattern::new(r#""""#.into(), Syntax::plain(Hir::empty()))
                 .expect("the empty pattern is within every limit")
         });
         EMPTY.clone()
@@ -75,7 +75,7 @@ impl Pattern {
             return Ok(pattern);
         }
         let hir = Hir::concat(vec![Hir::look(Look::Start), Hir::clone(&self.syntax.hir)]);
-        let pattern = Self::new(format!("start {}", self.key), self.syntax.with_hir(hir))?;
+        let pattern = Self::new(format!("{} at the start", self.key), self.syntax.with_hir(hir))?;
         Ok(self.at_start.get_or_init(|| pattern))
     }
 
@@ -96,6 +96,25 @@ impl Hash for Pattern {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.key.hash(state);
     }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&excerpt(&self.key))
+    }
+}
+
+/// The start of a text that may be very long.
+fn excerpt(text: &str) -> String {
+    const MAX_BYTES: usize = 200;
+    let start = &text[..text.floor_char_boundary(MAX_BYTES)];
+    format!("{start}{}", if start.len() < text.len() { ".." } else { "" })
 }
 
 impl fmt::Debug for Pattern {

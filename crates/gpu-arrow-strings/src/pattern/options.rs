@@ -32,4 +32,11 @@ impl RegexOptions {
         self.dollar_before_final_newline = enabled;
         self
     }
+
+    /// Those that are not the default.
+    pub(super) fn printed(&self) -> String {
+        let flags =
+            if self.flags.is_empty() { String::new() } else { format!(", flags {:?}", self.flags) };
+        flags + if self.dollar_before_final_newline { ", dollar_before_final_newline" } else { "" }
+    }
 }

@@ -66,7 +66,7 @@ impl Regex {
     /// # Errors
     /// As [`Regex::new`], or if a flag is unknown.
     pub fn with_options(pattern: &str, options: &RegexOptions) -> Result<Self> {
-        let key = format!("regex {options:?} {pattern}");
+        let key = format!("{pattern:?}{}", options.printed());
         Ok(Self {
             pattern: cache::get_or_compile(key, || parse::parse(pattern, options))?,
             source: pattern.into(),

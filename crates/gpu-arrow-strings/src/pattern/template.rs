@@ -1,5 +1,6 @@
 //! Replacement text, cut into fixed pieces and references to groups.
 
+use std::fmt;
 use std::ops::Range;
 
 use regex_automata::util::interpolate;
@@ -13,7 +14,7 @@ pub(crate) enum Piece {
     Group(usize),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, PartialEq)]
 pub(crate) struct Template {
     pub text: String,
     pub pieces: Vec<Piece>,
@@ -60,5 +61,15 @@ impl Template {
         groups.sort_unstable();
         groups.dedup();
         groups
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let piece = |piece: &Piece| match piece {
+            Piece::Text(range) => self.text[range.clone()].replace('$', "$$"),
+            Piece::Group(group) => format!("${{{group}}}"),
+        };
+        write!(f, "{:?}", self.pieces.iter().map(piece).collect::<String>())
     }
 }

@@ -60,7 +60,8 @@ fn a_row_that_cannot_fit_is_not_tried_in_ever_smaller_chunks() {
     let rows = [vec!["a".repeat(100); 2_000], vec!["a".repeat(5 * MIB)]].concat();
     let engine = builder(Backend::Gpu).device_memory_limit(4 * MIB).build().unwrap();
     assert_refused(to_upper(&engine.bind(&StringArray::from(rows))), "device_memory_limit");
-    assert!(engine.stats().uploaded_bytes <= 2 * 2_000 * 104, "{:?}", engine.stats());
+    // Twice the short rows, with their offsets and padding.
+    assert!(engine.stats().uploaded_bytes <= 2 * 2_000 * 105, "{:?}", engine.stats());
 }
 
 #[test]

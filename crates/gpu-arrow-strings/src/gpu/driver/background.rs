@@ -50,6 +50,10 @@ pub(super) fn unless_exiting(function: &str, call: impl FnOnce() -> i32) -> Opti
     code
 }
 
+pub(crate) fn is_background() -> bool {
+    IS_BACKGROUND.get()
+}
+
 pub(crate) fn is_exiting() -> bool {
     IS_EXITING.load(SeqCst)
 }

@@ -5,7 +5,7 @@ mod context;
 mod forwarders;
 
 use super::interface::{GpuError, GpuResult};
-pub(crate) use background::{in_background, is_exiting};
+pub(crate) use background::{in_background, is_background, is_exiting};
 pub(crate) use context::check_process;
 pub(super) use context::{Context, Entered, Function};
 

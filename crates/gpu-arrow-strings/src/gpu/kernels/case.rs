@@ -8,7 +8,7 @@ use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Grid, Stream, kernels, mirror};
-use crate::op::Case;
+use crate::parameters::Case;
 
 const SEGMENT: u32 = 512;
 const BYTES_PER_THREAD: usize = 64;
@@ -37,7 +37,7 @@ kernels! { case:
     CASE_OFFSETS(TextColumn, Resized, Address, Address, Address);
 }
 
-pub(super) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResult<Outcome> {
     let (table, fold, first) = match case {
         Case::Upper => (UPPER, 0, b'a'),
         Case::Lower => (LOWER, 0, b'A'),

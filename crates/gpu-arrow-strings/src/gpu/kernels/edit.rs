@@ -9,7 +9,7 @@ use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
 use crate::gpu::stream::{Grid, Stream, kernels};
-use crate::op::Finder;
+use crate::parameters::Finder;
 use crate::pattern::{Pattern, Piece, Template};
 
 const FROM_CONSTANTS: u32 = 1 << 31;
@@ -25,7 +25,7 @@ kernels! { edit:
     EDIT_CAPTURES_LISTS(Spans, u32, Address, Address);
 }
 
-pub(super) fn replace(
+pub(crate) fn replace(
     stream: &mut Stream,
     finder: &Finder,
     template: &Template,
@@ -66,7 +66,7 @@ pub(super) fn replace(
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
-pub(super) fn split(
+pub(crate) fn split(
     stream: &mut Stream,
     finder: &Finder,
     max: usize,
@@ -87,7 +87,7 @@ pub(super) fn split(
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
-pub(super) fn extract(
+pub(crate) fn extract(
     stream: &mut Stream,
     pattern: &Pattern,
     group: usize,
@@ -106,7 +106,7 @@ pub(super) fn extract(
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
-pub(super) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
     let groups: Vec<usize> = (1..pattern.searcher().groups()).collect();
     let request = Request { max: 1, row_ends: false, groups: &groups };

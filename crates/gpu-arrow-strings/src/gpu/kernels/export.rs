@@ -4,12 +4,17 @@ use crate::gpu::column::TextColumn;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
 use crate::gpu::stream::{Grid, Stream, kernels};
-
-pub(in crate::gpu) const VIEW_BYTES: usize = 16;
+use crate::sink::VIEW_BYTES;
 
 kernels! { export:
     EXPORT_NUMBERS(Address, u32, i64, u32, Address);
-    EXPORT_VIEWS(TextColumn, u32, Address);
+    EXPORT_VIEWS(TextColumn, u32, u32, Address);
+}
+
+/// Makes sure that the functions below will not have to wait for the driver's compiler.
+pub(in crate::gpu) fn load(stream: &mut Stream) -> GpuResult<()> {
+    stream.resident_blocks(EXPORT_NUMBERS)?;
+    stream.resident_blocks(EXPORT_VIEWS).map(drop)
 }
 
 /// Signed 32-bit `values` plus `base`, each `width` bytes wide.
@@ -29,13 +34,18 @@ pub(in crate::gpu) fn numbers(
     Ok(out)
 }
 
-/// A view of each row, whose text is to be the data buffer of this number.
+/// A view of each row, whose text is to lie at `base` in the data buffer of this number.
 pub(in crate::gpu) fn views(
     stream: &mut Stream,
     column: TextColumn,
     buffer: usize,
+    base: usize,
 ) -> GpuResult<Address> {
     let out = stream.bytes(column.rows as usize * VIEW_BYTES)?.address();
-    stream.launch(EXPORT_VIEWS, Grid::threads(column.rows), (column, buffer as u32, out))?;
+    stream.launch(
+        EXPORT_VIEWS,
+        Grid::threads(column.rows),
+        (column, buffer as u32, base as u32, out),
+    )?;
     Ok(out)
 }

@@ -1,6 +1,6 @@
 //! Running sums, and text put together from pieces.
 
-use crate::error::offset_overflow;
+use crate::error::too_much_text;
 use crate::gpu::column::{MAX_PART_BYTES, Part, TextColumn, Values, padded};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
@@ -54,11 +54,7 @@ pub(super) fn addressable(count: u64) -> GpuResult<u32> {
 
 /// The bytes of a result, if one part can hold them.
 pub(super) fn text_size(bytes: u64) -> GpuResult<u32> {
-    if bytes < SATURATED.into() {
-        addressable(bytes)
-    } else {
-        Err(GpuError::Call(offset_overflow()))
-    }
+    if bytes < SATURATED.into() { addressable(bytes) } else { Err(GpuError::Call(too_much_text())) }
 }
 
 /// Queues an index into `count + 1` ascending positions: an entry for every `spacing` bytes, up to

@@ -1,12 +1,16 @@
-//! any and all, logic on masks, and filtering by one.
+//! any and all, logic on masks, and listing the rows of one.
 
-use super::Flag;
-use super::gather::{Placement, Scan, scan};
+use arrow_schema::DataType;
+
+use super::gather::{Scan, scan};
+use super::{Flag, Outcome, take};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{BLOCK, Grid, Stream, kernels, mirror};
-use crate::op::Logic;
+use crate::operation::OnGpu;
+use crate::parameters::Logic;
+use crate::program::Reduction;
 
 /// What a thread of `find_any` loads at a time.
 const LOADS: u32 = 4;
@@ -25,6 +29,22 @@ impl Mask {
     fn of(part: &Part) -> Self {
         let validity = Address::of(part.validity.as_ref());
         Self { values: part.bits().address(), validity, rows: part.rows, invert: 0 }
+    }
+
+    fn of_bits(bits: &Buffer, rows: u32) -> Self {
+        Self { values: bits.address(), validity: Address::NULL, rows, invert: 0 }
+    }
+
+    /// The rows that are true, and the ranks. Waits for their number.
+    fn list(self, stream: &mut Stream) -> GpuResult<(Part, Buffer)> {
+        let (ranks, rows) = (self.rank(stream)?, stream.wait()?.total);
+        let data = stream.words(rows)?;
+        stream.launch(
+            MASKS_LIST,
+            Grid::threads(self.rows),
+            (self, ranks.address(), data.address()),
+        )?;
+        Ok((Part { rows, validity: None, values: Values::Numbers { data, width: 4 } }, ranks))
     }
 
     /// Queues the number of true values before each word. The next report has their total.
@@ -57,21 +77,36 @@ kernels! { masks:
     MASKS_FIND_BIT(Mask, Flag);
     MASKS_FIND_NUMBER(Numbers, u32, Flag);
     MASKS_COMBINE(u32, Address, Address, u32, Address);
+    MASKS_KLEENE(Mask, Mask, u32, Address, Address);
     MASKS_RANK(Scan, Mask);
     MASKS_LIST(Mask, Address, Address);
-    MASKS_TAKE_BITS(Address, Address, u32, Address);
-    MASKS_TAKE_NUMBERS(Address, u32, Address, u32, Address);
-    MASKS_TAKE_PIECES(Scan, Address, Address, Address);
-    MASKS_SPREAD(Mask, Address, u32, Address);
+}
+
+pub(in crate::gpu) fn reduce(
+    stream: &mut Stream,
+    part: &Part,
+    data_type: &DataType,
+    reduction: Reduction,
+) -> GpuResult<usize> {
+    match (reduction, &part.validity) {
+        _ if part.rows == 0 => Ok(0),
+        (Reduction::HasValue(wanted), _) => {
+            has_value(stream, part, data_type.is_floating(), wanted).map(usize::from)
+        }
+        (Reduction::TrueCount, _) => {
+            Mask::of(part).rank(stream)?;
+            Ok(stream.wait()?.total as usize)
+        }
+        (Reduction::NullCount, Some(validity)) => {
+            rank_bits(stream, validity, part.rows)?;
+            Ok((part.rows - stream.wait()?.total) as usize)
+        }
+        (Reduction::NullCount, None) => Ok(0),
+    }
 }
 
 /// Whether a valid boolean or number is `wanted`.
-pub(in crate::gpu) fn has_value(
-    stream: &mut Stream,
-    part: &Part,
-    is_float: bool,
-    wanted: bool,
-) -> GpuResult<bool> {
+fn has_value(stream: &mut Stream, part: &Part, is_float: bool, wanted: bool) -> GpuResult<bool> {
     let flag = Flag::new(stream)?;
     if let Values::Numbers { data, width } = &part.values {
         let top_bits = (1..=8 / width).fold(0, |bits, index| bits | 1 << (8 * width * index - 1));
@@ -98,37 +133,49 @@ fn searching(stream: &Stream, items: u32) -> Grid {
     Grid::blocks(items.div_ceil(LOADS * BLOCK).min(most))
 }
 
-pub(in crate::gpu) fn true_count(stream: &mut Stream, part: &Part) -> GpuResult<usize> {
-    Mask::of(part).rank(stream)?;
-    Ok(stream.wait()?.total as usize)
-}
-
 /// As [`Mask::rank`], for plain bits.
 pub(super) fn rank_bits(stream: &mut Stream, bits: &Buffer, count: u32) -> GpuResult<Buffer> {
-    Mask { values: bits.address(), validity: Address::NULL, rows: count, invert: 0 }.rank(stream)
+    Mask::of_bits(bits, count).rank(stream)
 }
 
-pub(in crate::gpu) fn null_count(stream: &mut Stream, part: &Part) -> GpuResult<usize> {
-    let Some(validity) = &part.validity else { return Ok(0) };
-    rank_bits(stream, validity, part.rows)?;
-    Ok((part.rows - stream.wait()?.total) as usize)
-}
-
-pub(in crate::gpu) fn combine(
+/// `Not` takes the first operand alone.
+pub(crate) fn combine(
     stream: &mut Stream,
     logic: Logic,
     left: &Part,
     right: &Part,
-) -> GpuResult<Part> {
-    let rows = left.rows;
-    let validity = match (&left.validity, &right.validity) {
-        (Some(left), Some(right)) if left.address() != right.address() => {
-            Some(combine_bits(stream, Logic::And, left, right, rows)?)
+) -> GpuResult<Outcome> {
+    let validity = all_valid(stream, [left.validity.as_ref(), right.validity.as_ref()], left.rows)?;
+    let bits = combine_bits(stream, logic, left.bits(), right.bits(), left.rows)?;
+    Ok(Part { rows: left.rows, validity, values: Values::Bits(bits) }.into())
+}
+
+/// One operand with the `decisive` value settles the result.
+pub(crate) fn kleene(stream: &mut Stream, call: &OnGpu, decisive: bool) -> GpuResult<Outcome> {
+    let (left, right) = (take::column(stream, call, 0)?, take::column(stream, call, 1)?);
+    if left.validity.is_none() && right.validity.is_none() {
+        return combine(stream, if decisive { Logic::Or } else { Logic::And }, &left, &right);
+    }
+    let [first, second] = [&left, &right]
+        .map(|part| Mask { invert: if decisive { 0 } else { u32::MAX }, ..Mask::of(part) });
+    let (values, validity) = (stream.bits(left.rows)?, stream.bits(left.rows)?);
+    let arguments = (first, second, decisive.into(), values.address(), validity.address());
+    stream.launch(MASKS_KLEENE, Grid::threads(left.rows.div_ceil(32)), arguments)?;
+    Ok(Part { rows: left.rows, validity: Some(validity), values: Values::Bits(values) }.into())
+}
+
+/// The rows that are valid in all.
+pub(super) fn all_valid<'a>(
+    stream: &mut Stream,
+    validities: impl IntoIterator<Item = Option<&'a Buffer>>,
+    rows: u32,
+) -> GpuResult<Option<Buffer>> {
+    validities.into_iter().flatten().try_fold(None, |all: Option<Buffer>, next| match all {
+        Some(all) if all.address() != next.address() => {
+            combine_bits(stream, Logic::And, &all, next, rows).map(Some)
         }
-        (left, right) => left.as_ref().or(right.as_ref()).cloned(),
-    };
-    let bits = combine_bits(stream, logic, left.bits(), right.bits(), rows)?;
-    Ok(Part { rows, validity, values: Values::Bits(bits) })
+        _ => Ok(Some(next.clone())),
+    })
 }
 
 pub(super) fn combine_bits(
@@ -144,44 +191,29 @@ pub(super) fn combine_bits(
     Ok(out)
 }
 
-/// The rows at which `mask` is true.
-pub(in crate::gpu) fn filter(stream: &mut Stream, part: &Part, mask: &Part) -> GpuResult<Part> {
-    let mask = Mask::of(mask);
-    let (ranks, rows) = (mask.rank(stream)?, stream.wait()?.total);
-    let list = stream.words(rows)?;
-    let (picked, grid) = (list.address(), Grid::threads(rows));
-    stream.launch(MASKS_LIST, Grid::threads(mask.rows), (mask, ranks.address(), picked))?;
-    let take_bits = |stream: &mut Stream, bits: &Buffer| -> GpuResult<Buffer> {
-        let out = stream.bits(rows)?;
-        stream.launch(MASKS_TAKE_BITS, grid, (bits.address(), picked, rows, out.address()))?;
-        Ok(out)
-    };
-    let take_pieces = |stream: &mut Stream, offsets: &Buffer| {
-        Placement::new(stream, rows.into(), |stream, grid, job, sources| {
-            stream.launch(MASKS_TAKE_PIECES, grid, (job, sources, offsets.address(), picked))
-        })
-    };
-    let validity = part.validity.as_ref().map(|bits| take_bits(stream, bits)).transpose()?;
-    let values = match &part.values {
-        Values::Bits(bits) => Values::Bits(take_bits(stream, bits)?),
-        Values::Numbers { data, width } => {
-            let out = stream.bytes(rows as usize * width)?;
-            let arguments = (data.address(), width.ilog2(), picked, rows, out.address());
-            stream.launch(MASKS_TAKE_NUMBERS, grid, arguments)?;
-            Values::Numbers { data: out, width: *width }
-        }
-        Values::Text { offsets, .. } => {
-            let placed = take_pieces(stream, offsets)?;
-            return placed.into_strings(stream, validity, part.text());
-        }
-        Values::Lists { offsets, items } => {
-            let bits = stream.bits(items.rows)?;
-            let arguments = (mask, offsets.address(), items.rows, bits.address());
-            stream.launch(MASKS_SPREAD, Grid::threads(items.rows), arguments)?;
-            let kept = Part { rows: items.rows, validity: None, values: Values::Bits(bits) };
-            let items = Box::new(filter(stream, items, &kept)?);
-            Values::Lists { offsets: take_pieces(stream, offsets)?.targets, items }
-        }
-    };
-    Ok(Part { rows, validity, values })
+/// The rows at which `mask` is true, as numbers.
+pub(crate) fn pick(stream: &mut Stream, mask: &Part) -> GpuResult<Part> {
+    Ok(Mask::of(mask).list(stream)?.0)
+}
+
+/// Some rows, as a list and as bits.
+pub(in crate::gpu) struct Listed {
+    pub rows: Part,
+    bits: Buffer,
+    ranks: Buffer,
+}
+
+impl Listed {
+    pub(in crate::gpu) fn of_bits(
+        stream: &mut Stream,
+        bits: Buffer,
+        count: u32,
+    ) -> GpuResult<Self> {
+        let (rows, ranks) = Mask::of_bits(&bits, count).list(stream)?;
+        Ok(Self { rows, bits, ranks })
+    }
+
+    pub(super) fn ranked(&self) -> Ranked {
+        Ranked { bits: self.bits.address(), ranks: self.ranks.address() }
+    }
 }

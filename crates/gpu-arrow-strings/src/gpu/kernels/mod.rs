@@ -2,34 +2,41 @@
 //!
 //! Each `mirror!` has a twin in `kernels-cuda/cuda`.
 
-mod case;
-mod edit;
+pub(crate) mod case;
+pub(crate) mod edit;
 pub(super) mod export;
 mod gather;
-pub(super) mod masks;
+pub(crate) mod lists;
+pub(crate) mod masks;
 mod occurrences;
-mod regex;
+pub(crate) mod regex;
 mod rows;
-mod search;
-mod spans;
+pub(crate) mod search;
+pub(crate) mod spans;
 mod substitute;
+pub(crate) mod take;
 
-use super::column::{Part, TextColumn, Values};
-use super::interface::{GpuError, GpuResult};
+use super::column::{Part, TextColumn};
+use super::interface::GpuResult;
 use super::memory::{Address, Buffer};
 use super::stream::{Grid, Stream, mirror};
-use crate::layout::Layout;
-use crate::op::Op;
 use crate::reason::CpuReason;
 
+/// What one thread takes in the kernels that move offsets or numbers, as in `common.cuh`.
+const OFFSETS: u32 = 4;
+
 /// A part's result, and the rows of it that the CPU must work out.
-#[derive(Clone)]
-pub(super) struct Outcome {
-    pub part: Part,
-    pub undecided: Option<OpenRows>,
+pub(crate) struct Outcome {
+    pub(super) part: Part,
+    pub(super) undecided: Option<OpenRows>,
 }
 
-#[derive(Clone)]
+impl From<Part> for Outcome {
+    fn from(part: Part) -> Self {
+        Self { part, undecided: None }
+    }
+}
+
 pub(super) struct OpenRows {
     pub bits: Buffer,
     pub reason: CpuReason,
@@ -68,47 +75,7 @@ impl Undecided {
     }
 }
 
-/// Queues `op` on a part of text. Its last kernels may still be running when this returns, but
-/// none that can leave a row undecided.
-pub(super) fn apply(
-    stream: &mut Stream,
-    op: &Op,
-    input: &Part,
-    layout: Layout,
-) -> GpuResult<Outcome> {
-    let mut outcome = launch(stream, op, input).map_err(|error| match error {
-        // Too much text for one part is too much for 32-bit offsets, but not for the other layouts.
-        GpuError::Call(_) if layout != Layout::Utf8 => GpuError::Declined(CpuReason::RowTooLarge),
-        other => other,
-    })?;
-    outcome.undecided.take_if(|open| open.reason == CpuReason::WorkLimit && !stream.left_undecided);
-    Ok(outcome)
-}
-
-fn launch(stream: &mut Stream, op: &Op, input: &Part) -> GpuResult<Outcome> {
-    let decided = |values| Outcome { part: input.with_values(values), undecided: None };
-    let numbers = |data| decided(Values::Numbers { data, width: 4 });
-    Ok(match op {
-        Op::Case(case) => case::convert(stream, *case, input)?,
-        Op::CharLength => numbers(search::char_length(stream, input.text())?),
-        Op::Find(find) => numbers(search::find(stream, find, input.text())?),
-        Op::HasLiteral(literal) => {
-            decided(Values::Bits(search::has_literal(stream, literal, input.text())?))
-        }
-        Op::IsMatch(pattern) => regex::is_match(stream, pattern, input)?,
-        Op::Like { lowered, .. } => launch(stream, &Op::is_match(lowered), input)?,
-        Op::Count(finder) => spans::count(stream, finder, input)?,
-        Op::Replace { finder, template, max } => {
-            edit::replace(stream, finder, template, *max, input)?
-        }
-        Op::Split { finder, max } => edit::split(stream, finder, *max, input)?,
-        Op::Extract { pattern, group } => edit::extract(stream, pattern, *group, input)?,
-        Op::Captures(pattern) => edit::captures(stream, pattern, input)?,
-    })
-}
-
 /// For a kernel whose threads each take `OFFSETS` of the column's offsets.
 fn offsets_grid(column: TextColumn) -> Grid {
-    const OFFSETS: u32 = 4;
     Grid::threads(column.rows / OFFSETS + 1)
 }

@@ -6,7 +6,7 @@ use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{MAX_SHARED_BYTES, Stream, kernels, mirror};
-use crate::op::Logic;
+use crate::parameters::Logic;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::Table;
 use crate::reason::CpuReason;
@@ -88,7 +88,7 @@ impl Dfa {
     }
 }
 
-pub(super) fn is_match(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn is_match(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
     let exact = pattern.automata().matcher().is_some_and(|matcher| matcher.exact);
     let (bits, open) = match exact {
         true => run_matcher(stream, pattern, input.text())

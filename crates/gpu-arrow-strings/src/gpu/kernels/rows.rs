@@ -187,13 +187,13 @@ impl<A: Argument> Scanner<A> {
         long_rows: LongRows,
         buffers: &mut Vec<Buffer>,
     ) -> GpuResult<Chunks> {
-        let counter = stream.read(long_rows.counter, 8)?.typed_data::<u64>()[0];
+        let counter = stream.read(long_rows.counter)?;
         let (rows, count) = ((counter >> 32) as u32, counter as u32);
         let counts = stream.words(count)?;
         let mut cursors = || {
             let buffer = stream.words(count * CURSOR_WORDS)?;
             buffers.push(buffer.clone());
-            Ok(buffer.address())
+            GpuResult::Ok(buffer.address())
         };
         let mut chunks = Chunks {
             entries: cursors()?,

@@ -1,11 +1,12 @@
 //! Looking for one occurrence of a literal, and counting characters.
 
+use super::Outcome;
 use super::masks::{Ranked, rank_bits};
-use crate::gpu::column::TextColumn;
+use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Argument, BLOCK, Grid, Stream, WARPS, kernels, mirror};
-use crate::op::Find;
+use crate::parameters::Find;
 use crate::pattern::{Anchor, Literal};
 use crate::reason::CpuReason;
 
@@ -79,11 +80,23 @@ kernels! { search:
     SEARCH_EMPTY(Address, u32, u32, u32, Mode);
 }
 
-pub(super) fn has_literal(
+pub(crate) fn has_literal(
     stream: &mut Stream,
     literal: &Literal,
-    column: TextColumn,
-) -> GpuResult<Buffer> {
+    input: &Part,
+) -> GpuResult<Outcome> {
+    Ok(input.with_values(Values::Bits(has_literal_in(stream, literal, input.text())?)).into())
+}
+
+pub(crate) fn char_length(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
+    Ok(input.with_counts(char_length_in(stream, input.text())?).into())
+}
+
+pub(crate) fn find(stream: &mut Stream, find: &Find, input: &Part) -> GpuResult<Outcome> {
+    Ok(input.with_counts(find_in(stream, find, input.text())?).into())
+}
+
+fn has_literal_in(stream: &mut Stream, literal: &Literal, column: TextColumn) -> GpuResult<Buffer> {
     let anchors: u32 = match literal.anchor {
         Anchor::Nowhere if !literal.text.is_empty() => {
             let needle = Needle::floating(stream, &literal.text)?;
@@ -107,17 +120,17 @@ pub(super) fn has_literal(
     Ok(bits)
 }
 
-pub(super) fn char_length(stream: &mut Stream, column: TextColumn) -> GpuResult<Buffer> {
+fn char_length_in(stream: &mut Stream, column: TextColumn) -> GpuResult<Buffer> {
     search(stream, Mode::Length, Needle::default(), Address::NULL, column)
 }
 
-pub(super) fn find(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuResult<Buffer> {
+fn find_in(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuResult<Buffer> {
     let mode = if find.last { Mode::Last } else { Mode::First };
     let clamped = |position: usize| u32::try_from(position).unwrap_or(u32::MAX);
     let (start, end) = (clamped(find.start), find.end.map_or(u32::MAX, clamped));
     let grid = Grid::threads(column.rows);
     if find.needle.is_empty() {
-        let lengths = char_length(stream, column)?;
+        let lengths = char_length_in(stream, column)?;
         stream.launch(SEARCH_EMPTY, grid, (lengths.address(), column.rows, start, end, mode))?;
         return Ok(lengths);
     }

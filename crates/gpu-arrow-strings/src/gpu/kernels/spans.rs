@@ -7,11 +7,11 @@ use super::occurrences::{hit_scanner, mark};
 use super::regex::{self, Dfa};
 use super::rows::{Scanner, Wanted};
 use super::{OpenRows, Outcome, Undecided};
-use crate::gpu::column::{Part, TextColumn, Values};
+use crate::gpu::column::{Part, TextColumn};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Argument, Grid, Stream, kernels, mirror};
-use crate::op::Finder;
+use crate::parameters::Finder;
 use crate::pattern::Pattern;
 use crate::pattern::automaton::{GroupTable, Table};
 
@@ -62,7 +62,7 @@ kernels! { regex_groups:
     REGEX_GROUPS_WALK(Dfa, TextColumn, Spans, Groups, Address, Address);
 }
 
-pub(super) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
     let counted = match finder {
         Finder::Needle(needle) => {
@@ -73,14 +73,14 @@ pub(super) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuRe
             let Some(ends) = pattern.automata().ends() else {
                 let undecided = Some(regex::filter(stream, pattern, column)?);
                 let data = stream.filled(0, column.rows as usize * 4)?;
-                let part = input.with_values(Values::Numbers { data, width: 4 });
+                let part = input.with_counts(data);
                 return Ok(Outcome { part, undecided });
             };
             Dfa::new(stream, ends)?.end_scanner(column).count(stream, column, Wanted::Counts)?
         }
     };
     Ok(Outcome {
-        part: input.with_values(Values::Numbers { data: counted.values, width: 4 }),
+        part: input.with_counts(counted.values),
         undecided: Some(OpenRows::at_work_limit(counted.undecided)),
     })
 }
@@ -132,7 +132,7 @@ pub(super) fn find_pattern(
     let dfa = Dfa::new(stream, backward)?;
     let grid = Grid::looping(found.spans.count).sharing(dfa.shared_bytes);
     if length.is_none() {
-        let starts = stream.words(found.spans.count).map(|buffer| stream.hold_buffer(buffer))?;
+        let starts = stream.words(found.spans.count).map(|buffer| stream.hold(buffer))?;
         let anchored = u32::from(automata.is_anchored());
         let undecided = Undecided::new(stream, Some(&found.undecided.bits));
         let arguments = (dfa, column, found.spans, anchored, starts, undecided);
@@ -151,7 +151,7 @@ pub(super) fn find_pattern(
             saves_at: table.saves_at,
         };
         let ranges = addressable(u64::from(found.spans.count) * request.groups.len() as u64)?;
-        let ranges = stream.bytes(ranges as usize * 8).map(|buffer| stream.hold_buffer(buffer))?;
+        let ranges = stream.bytes(ranges as usize * 8).map(|buffer| stream.hold(buffer))?;
         let steps = (column.bytes / 16) as usize + found.spans.count as usize + 1;
         let trail = stream.bytes(steps * 2)?.address();
         stream.launch(REGEX_GROUPS_WALK, grid, (dfa, column, found.spans, table, trail, ranges))?;
@@ -172,14 +172,14 @@ fn find_ends<A: Argument>(
     let counted =
         scanner.count(stream, column, Wanted::Sums { max, row_ends: request.row_ends })?;
     let count = addressable(counted.total.into())?;
-    let ends = stream.words(count).map(|buffer| stream.hold_buffer(buffer))?;
+    let ends = stream.words(count).map(|buffer| stream.hold(buffer))?;
     let needs_rows = request.row_ends || length.is_none() || !request.groups.is_empty();
     let rows = needs_rows.then(|| stream.words(count)).transpose()?;
     let spans = Spans {
         first: counted.values.address(),
         starts: ends,
         ends,
-        rows: rows.map_or(Address::NULL, |buffer| stream.hold_buffer(buffer)),
+        rows: rows.map_or(Address::NULL, |buffer| stream.hold(buffer)),
         groups: Address::NULL,
         count,
         length: length.unwrap_or(0) as u32,

@@ -1,21 +1,29 @@
 //! An engine's device and host memory.
 
+mod pinned;
 mod pool;
 
-use std::panic::RefUnwindSafe;
-use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use arrow_buffer::MutableBuffer;
+use arrow_buffer::BooleanBuffer;
+use parking_lot::Mutex;
 
-use super::driver::Context;
-use super::interface::{Config, GpuError, GpuResult};
-use pool::{Block, Kind, Pool};
+use super::driver::{Context, in_background};
+use super::interface::{Config, GpuResult};
+use crate::memory::{Block, BlockPool};
+use crate::workers::Workers;
+pub(super) use pinned::Mailbox;
+use pinned::Pinner;
+use pool::{Allocation, Pool};
 
-/// A smaller result goes to ordinary memory: copying it costs less than pinning it.
-const MIN_PINNED_RESULT_BYTES: usize = 256 << 10;
 /// Results leave this much of the pinned cap, or a quarter, for staging.
-const STAGING_RESERVE: usize = 256 << 20;
+const STAGING_RESERVE: usize = 512 << 20;
+/// Staging blocks come in powers of two from this size, and serve up to eight times smaller copies.
+const MIN_STAGING_BYTES: usize = 64 << 10;
+/// What one thread stages at once on a large column: text, offsets, and bits.
+const USUAL_STAGING: [usize; 7] =
+    [8 << 20, 8 << 20, 1 << 20, 1 << 20, 1 << 20, 128 << 10, 128 << 10];
 
 /// A pointer as kernels see it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -37,8 +45,10 @@ impl Address {
 /// Device memory with shared owners.
 #[derive(Clone)]
 pub(super) struct Buffer {
-    block: Arc<Block>,
+    block: Arc<Allocation>,
     start: usize,
+    /// The host's bits that it is a copy of, which need then not come back.
+    host_twin: Option<Arc<BooleanBuffer>>,
 }
 
 impl Buffer {
@@ -48,7 +58,20 @@ impl Buffer {
 
     /// The part after the first `bytes`, which keeps the whole alive.
     pub(super) fn after(&self, bytes: usize) -> Self {
-        Self { block: self.block.clone(), start: self.start + bytes }
+        Self { block: self.block.clone(), start: self.start + bytes, host_twin: None }
+    }
+
+    pub(super) fn with_host_twin(self, bits: Option<BooleanBuffer>) -> Self {
+        Self { host_twin: bits.map(Arc::new), ..self }
+    }
+
+    pub(super) fn host_twin(&self) -> Option<&BooleanBuffer> {
+        self.host_twin.as_deref()
+    }
+
+    /// Equal for the buffers of one allocation.
+    pub(super) fn allocation(&self) -> u64 {
+        self.block.address
     }
 
     pub(super) fn is_shared(&self) -> bool {
@@ -56,70 +79,19 @@ impl Buffer {
     }
 }
 
-/// Host memory that starts uninitialised: pinned if there was room, or else ordinary.
-pub(super) struct HostBlock {
-    start: NonNull<u8>,
-    capacity: usize,
-    pinned: Option<Block>,
-    _ordinary: Option<MutableBuffer>,
-}
-
-// SAFETY: the block owns what `start` points to, and writing through it is `unsafe` in turn.
-unsafe impl Send for HostBlock {}
-// SAFETY: as above.
-unsafe impl Sync for HostBlock {}
-// Arrow asks this of a buffer's owner. A panic cannot leave the pool's counters half updated.
-impl RefUnwindSafe for HostBlock {}
-
-impl HostBlock {
-    pub(super) fn ordinary(capacity: usize) -> Arc<Self> {
-        let mut memory = MutableBuffer::with_capacity(capacity);
-        let start = NonNull::new(memory.as_mut_ptr()).expect("an allocation is not null");
-        Arc::new(Self { start, capacity, pinned: None, _ordinary: Some(memory) })
-    }
-
-    fn pinned(block: Block, capacity: usize) -> Arc<Self> {
-        let start = NonNull::new(block.address as *mut u8).expect("an allocation is not null");
-        Arc::new(Self { start, capacity, pinned: Some(block), _ordinary: None })
-    }
-
-    pub(super) fn capacity(&self) -> usize {
-        self.capacity
-    }
-
-    pub(super) fn is_pinned(&self) -> bool {
-        self.pinned.is_some()
-    }
-
-    /// Where these bytes of the block start.
-    pub(super) fn pointer(&self, at: usize, bytes: usize) -> *mut u8 {
-        assert!(at + bytes <= self.capacity, "the range lies in the block");
-        self.start.as_ptr().wrapping_add(at)
-    }
-
-    /// # Safety
-    /// The first `bytes` must have been written, and nothing may write to them again.
-    pub(super) unsafe fn into_buffer(self: Arc<Self>, bytes: usize) -> arrow_buffer::Buffer {
-        assert!(bytes <= self.capacity, "the range lies in the block");
-        // SAFETY: the bytes are initialised, as the caller vouches, and `self` keeps them alive.
-        unsafe { arrow_buffer::Buffer::from_custom_allocation(self.start, bytes, self) }
-    }
-}
-
 pub(super) struct Memory {
     device: Arc<Pool>,
-    pinned: Arc<Pool>,
-    /// A few bytes a stream, which must be pinned whatever the cap.
-    mailboxes: Arc<Pool>,
+    staging: Arc<BlockPool>,
+    pinner: Arc<Pinner>,
 }
 
 impl Memory {
     pub(super) fn new(context: &Arc<Context>, config: &Config) -> Self {
-        let pool = |kind, limit| Pool::new(context.clone(), kind, limit, config.pooling);
+        let device_limit = config.device_limit.unwrap_or(context.memory_bytes / 4 * 3);
         Self {
-            device: pool(Kind::Device, config.device_limit.unwrap_or(context.memory_bytes / 4 * 3)),
-            pinned: pool(Kind::Pinned, config.pinned_limit),
-            mailboxes: pool(Kind::Pinned, usize::MAX),
+            device: Pool::new(context.clone(), device_limit, config.pooling),
+            staging: BlockPool::new(config.pinned_limit),
+            pinner: Pinner::new(context.clone(), config.pinned_limit),
         }
     }
 
@@ -129,42 +101,55 @@ impl Memory {
 
     /// Device and pinned bytes.
     pub(super) fn held(&self) -> (usize, usize) {
-        (self.device.held(), self.pinned.held())
+        (self.device.held(), self.pinner.pinned.load(Relaxed))
     }
 
     pub(super) fn on_device(&self, bytes: usize) -> GpuResult<Buffer> {
-        Ok(Buffer { block: Arc::new(self.device.take(bytes, 0)?), start: 0 })
+        Ok(Buffer { block: Arc::new(self.device.take(bytes)?), start: 0, host_twin: None })
     }
 
-    pub(super) fn mailbox(&self, bytes: usize) -> GpuResult<Arc<HostBlock>> {
-        Ok(HostBlock::pinned(self.mailboxes.take(bytes, 0)?, bytes))
-    }
-
-    pub(super) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<HostBlock>> {
-        self.pinned_if_possible(bytes, 0)
-    }
-
-    pub(super) fn for_result(&self, bytes: usize) -> GpuResult<Arc<HostBlock>> {
-        if bytes < MIN_PINNED_RESULT_BYTES {
-            return Ok(HostBlock::ordinary(bytes));
+    /// Pinned, if the cap allows.
+    pub(super) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<Block>> {
+        let size = bytes.next_power_of_two().max(MIN_STAGING_BYTES);
+        let block = self.staging.take(size, 8 * size, size)?;
+        if block.pages.pin.get().is_none() {
+            self.pinner.pin(&block.pages, 0)?;
         }
-        self.pinned_if_possible(bytes, STAGING_RESERVE.min(self.pinned.limit() / 4))
+        Ok(block)
     }
 
-    fn pinned_if_possible(&self, bytes: usize, reserve: usize) -> GpuResult<Arc<HostBlock>> {
-        match self.pinned.take(bytes, reserve) {
-            Ok(block) => Ok(HostBlock::pinned(block, bytes)),
-            Err(GpuError::OutOfMemory(_)) => Ok(HostBlock::ordinary(bytes)),
-            Err(error) => Err(error),
+    /// Pins what `users` threads will stage in, unless that would crowd the cap.
+    pub(super) fn prepare_staging(
+        &self,
+        users: usize,
+        workers: &Workers,
+        threads: usize,
+    ) -> GpuResult<()> {
+        let (sizes, blocks) = (USUAL_STAGING.repeat(users), Mutex::new(Vec::new()));
+        if sizes.iter().sum::<usize>() > self.pinner.limit / 2 {
+            return Ok(());
+        }
+        workers.try_each(threads, sizes, |size| {
+            self.for_staging(size).map(|block| blocks.lock().push(block))
+        })
+    }
+
+    /// Has a result's block pinned in the background, once it is seen to be reused.
+    pub(super) fn note_use(&self, block: &Block) {
+        if block.is_reused && !block.pages.is_pin_asked.swap(true, Relaxed) {
+            let (pinner, pages) = (self.pinner.clone(), block.pages.clone());
+            in_background(move || {
+                if let Err(error) = pinner.pin(&pages, STAGING_RESERVE.min(pinner.limit / 4)) {
+                    log::debug!("a result's memory stays unpinned: {error}");
+                }
+            });
         }
     }
 }
 
 impl Drop for Memory {
-    /// Results may outlive the engine, and keep the pools alive with them.
+    /// Columns may outlive the engine, and keep the pool alive with them.
     fn drop(&mut self) {
-        for pool in [&self.device, &self.pinned, &self.mailboxes] {
-            pool.close();
-        }
+        self.device.close();
     }
 }

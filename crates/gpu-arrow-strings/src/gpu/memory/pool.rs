@@ -1,10 +1,8 @@
-//! Keeps freed device or pinned memory for reuse, under a cap.
+//! Keeps freed device memory for reuse, under a cap.
 //!
-//! The driver takes longer to allocate than most kernels take to run, and its own pool has no cap
-//! and holds no pinned memory.
+//! The driver takes longer to allocate than most kernels take to run, and its own pool has no cap.
 
 use std::collections::BTreeMap;
-use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cust::sys;
@@ -18,15 +16,8 @@ const SIZES_PER_DOUBLING: usize = 8;
 /// A pool holds at most twice what was ever in use at once, and this much.
 const SPARE_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Device,
-    Pinned,
-}
-
 pub(super) struct Pool {
     context: Arc<Context>,
-    kind: Kind,
     limit: usize,
     state: Mutex<State>,
 }
@@ -42,7 +33,7 @@ struct State {
 }
 
 /// Memory that goes back to its pool when dropped, so no queued work may still use it then.
-pub(super) struct Block {
+pub(super) struct Allocation {
     pub address: u64,
     bytes: usize,
     pool: Arc<Pool>,
@@ -75,8 +66,8 @@ impl State {
 }
 
 impl Pool {
-    pub(super) fn new(context: Arc<Context>, kind: Kind, limit: usize, pooling: bool) -> Arc<Self> {
-        Arc::new(Self { context, kind, limit, state: State { pooling, ..State::default() }.into() })
+    pub(super) fn new(context: Arc<Context>, limit: usize, pooling: bool) -> Arc<Self> {
+        Arc::new(Self { context, limit, state: State { pooling, ..State::default() }.into() })
     }
 
     pub(super) fn limit(&self) -> usize {
@@ -87,16 +78,15 @@ impl Pool {
         self.state.lock().held
     }
 
-    /// A block of at least `bytes`, if that leaves `reserve` of the cap unused.
-    pub(super) fn take(self: &Arc<Self>, bytes: usize, reserve: usize) -> GpuResult<Block> {
+    /// A block of at least `bytes`.
+    pub(super) fn take(self: &Arc<Self>, bytes: usize) -> GpuResult<Allocation> {
         let mut state = self.state.lock();
         // Exact sizes let a sanitizer see overruns.
         let bytes = if state.pooling { size_class(bytes) } else { bytes.max(1) };
-        let room = self.limit.saturating_sub(state.used + reserve);
+        let room = self.limit.saturating_sub(state.used);
         if bytes > room {
-            let kind = if self.kind == Kind::Device { "device" } else { "pinned" };
             return Err(GpuError::OutOfMemory(format!(
-                "out of memory: the call needs more than the {kind}_memory_limit of {} bytes",
+                "out of memory: the call needs more than the device_memory_limit of {} bytes",
                 self.limit
             )));
         }
@@ -105,7 +95,7 @@ impl Pool {
             && let Some(address) = state.pop(bytes)
         {
             state.lend(bytes);
-            return Ok(Block { address, bytes, pool: self.clone() });
+            return Ok(Allocation { address, bytes, pool: self.clone() });
         }
         state.lend(bytes);
         state.held += bytes;
@@ -122,10 +112,12 @@ impl Pool {
                 error => Err(error),
             }
         });
-        allocated.map(|address| Block { address, bytes, pool: self.clone() }).inspect_err(|_| {
-            let mut state = self.state.lock();
-            (state.used, state.held) = (state.used - bytes, state.held - bytes);
-        })
+        allocated.map(|address| Allocation { address, bytes, pool: self.clone() }).inspect_err(
+            |_| {
+                let mut state = self.state.lock();
+                (state.used, state.held) = (state.used - bytes, state.held - bytes);
+            },
+        )
     }
 
     /// Frees what is idle, and from now on each block as it comes back.
@@ -139,33 +131,21 @@ impl Pool {
 
     fn allocate(&self, bytes: usize) -> GpuResult<u64> {
         let _entered = self.context.enter()?;
-        let (mut address, mut pointer) = (0, null_mut());
-        // SAFETY: the pointers are to live locals.
-        unsafe {
-            match self.kind {
-                Kind::Device => call!(cuMemAlloc_v2(&mut address, bytes)).map(|()| address),
-                Kind::Pinned => {
-                    call!(cuMemAllocHost_v2(&mut pointer, bytes)).map(|()| pointer as u64)
-                }
-            }
-        }
+        let mut address = 0;
+        // SAFETY: the pointer is to a live local.
+        unsafe { call!(cuMemAlloc_v2(&mut address, bytes)).map(|()| address) }
     }
 
     fn free(&self, addresses: &[u64]) {
         for &address in addresses {
             let Ok(_entered) = self.context.enter() else { return };
             // SAFETY: the block came from `allocate`, and its one owner has given it up.
-            unsafe {
-                match self.kind {
-                    Kind::Device => sys::cuMemFree_v2(address),
-                    Kind::Pinned => sys::cuMemFreeHost(address as *mut _),
-                }
-            };
+            unsafe { sys::cuMemFree_v2(address) };
         }
     }
 }
 
-impl Drop for Block {
+impl Drop for Allocation {
     fn drop(&mut self) {
         let mut state = self.pool.state.lock();
         state.used -= self.bytes;

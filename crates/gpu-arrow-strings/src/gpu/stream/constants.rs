@@ -33,27 +33,32 @@ impl Constants {
     }
 }
 
-/// Each gives a copy that is padded like text, and lasts until the stream finishes.
+/// Each gives a copy that is padded like text, and lasts until the step ends.
 impl Stream {
     pub(in crate::gpu) fn constant(&mut self, bytes: &[u8]) -> GpuResult<Address> {
+        Ok(self.constant_buffer(bytes)?.address())
+    }
+
+    pub(in crate::gpu) fn constant_buffer(&mut self, bytes: &[u8]) -> GpuResult<Buffer> {
         self.keep(Key::Content(bytes.into()), bytes)
     }
 
     pub(in crate::gpu) fn blob(&mut self, blob: &Blob) -> GpuResult<Address> {
-        self.keep(Key::Blob(blob.id), &blob.bytes)
+        Ok(self.keep(Key::Blob(blob.id), &blob.bytes)?.address())
     }
 
     pub(in crate::gpu) fn table(&mut self, bytes: &'static [u8]) -> GpuResult<Address> {
-        self.keep(Key::Static(bytes.as_ptr().addr()), bytes)
+        Ok(self.keep(Key::Static(bytes.as_ptr().addr()), bytes)?.address())
     }
 
-    fn keep(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Address> {
+    fn keep(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Buffer> {
         let known = self.device.constants.kept.lock().0.get(&key).cloned();
         let buffer = match known {
             Some(buffer) => buffer,
             None => self.add_constant(key, bytes)?,
         };
-        Ok(self.hold_buffer(buffer))
+        self.hold(buffer.clone());
+        Ok(buffer)
     }
 
     fn add_constant(&mut self, key: Key, bytes: &[u8]) -> GpuResult<Buffer> {

@@ -2,35 +2,37 @@
 
 use std::ptr::copy_nonoverlapping;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Stream;
 use crate::gpu::driver::call;
 use crate::gpu::interface::GpuResult;
-use crate::gpu::memory::{Address, HostBlock};
+use crate::gpu::memory::Address;
+use crate::memory::Block;
+use crate::sink::Place;
 
 /// Staged bytes are sent in pieces of this size. Smaller ones leave the link idle between them.
-const PIECE_BYTES: usize = 8 << 20;
-/// A stream with this much staged waits before it stages more.
-const MAX_STAGED_BYTES: usize = 32 << 20;
+pub(in crate::gpu) const PIECE_BYTES: usize = 8 << 20;
+/// A stream that would have more staged than this waits first, which bounds the pinned memory.
+const MAX_STAGED_BYTES: usize = 18 << 20;
 
 /// The last step of a copy into ordinary memory, taken once the stream is idle.
 pub(super) struct Delivery {
-    staged: Arc<HostBlock>,
-    to: Arc<HostBlock>,
-    at: usize,
+    staged: Arc<Block>,
+    bytes: usize,
+    to: Place,
 }
 
 impl Delivery {
     pub(super) fn complete(self) {
-        let bytes = self.staged.capacity();
-        let (from, to) = (self.staged.pointer(0, bytes), self.to.pointer(self.at, bytes));
+        let (from, to) = (self.staged.pointer(0, self.bytes), self.to.pointer(self.bytes));
         // SAFETY: the finished copy filled `staged`, and `copy_out`'s caller gave up the range.
-        unsafe { copy_nonoverlapping(from, to, bytes) };
+        unsafe { copy_nonoverlapping(from, to, self.bytes) };
     }
 }
 
 impl Stream {
-    /// Queues a copy to `to`, from position `at`. It is complete after the next wait.
+    /// Queues a copy of a piece at most. It is complete after the next wait.
     ///
     /// # Safety
     /// Nothing else may use that range of `to` until then.
@@ -38,39 +40,37 @@ impl Stream {
         &mut self,
         from: Address,
         bytes: usize,
-        to: &Arc<HostBlock>,
-        at: usize,
+        to: Place,
     ) -> GpuResult<()> {
-        if bytes == 0 {
-            return Ok(());
-        }
+        self.device.memory.note_use(&to.block);
+        self.device.downloaded_bytes.fetch_add(bytes as u64, Relaxed);
         // The driver would copy to ordinary memory at once, and hold up other threads meanwhile.
-        let staged = match to.is_pinned() || bytes > MAX_STAGED_BYTES {
-            true => None,
-            false => Some(self.device.memory.for_staging(bytes)?),
-        };
-        let (target, position) = staged.as_ref().map_or((to, at), |staged| (staged, 0));
-        self.host_blocks.push(target.clone());
-        let pointer = target.pointer(position, bytes).cast();
+        let staged = to.block.pages.pin.get().is_none().then(|| self.stage(bytes)).transpose()?;
+        let pointer = staged.as_ref().map_or(to.pointer(bytes), |staged| staged.pointer(0, bytes));
+        self.host_blocks.push(staged.as_ref().unwrap_or(&to.block).clone());
         // SAFETY: the range lies in a block that the stream now holds; the driver checks `from`.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(pointer, from.0, bytes, self.queue()))? };
-        self.deliveries.extend(staged.map(|staged| Delivery { staged, to: to.clone(), at }));
+        unsafe { call!(cuMemcpyDtoHAsync_v2(pointer.cast(), from.0, bytes, self.queue()))? };
+        self.deliveries.extend(staged.map(|staged| Delivery { staged, bytes, to }));
         Ok(())
     }
 
-    /// Copies some bytes to the host, and waits for all queued work.
-    pub(in crate::gpu) fn read(
-        &mut self,
-        from: Address,
-        bytes: usize,
-    ) -> GpuResult<arrow_buffer::Buffer> {
-        let block = HostBlock::ordinary(bytes);
-        // SAFETY: the block is new, and the wait completes the copy that fills it.
+    /// Copies a number to the host, and waits for all queued work.
+    pub(in crate::gpu) fn read(&mut self, from: Address) -> GpuResult<u64> {
+        let place = Place { block: Block::unpooled(8)?, at: 0 };
+        // SAFETY: the block is new and aligned, and the wait completes the copy that fills it.
         unsafe {
-            self.copy_out(from, bytes, &block, 0)?;
+            self.copy_out(from, 8, place.clone())?;
             self.synchronize()?;
-            Ok(block.into_buffer(bytes))
+            Ok(place.pointer(8).cast::<u64>().read())
         }
+    }
+
+    fn stage(&mut self, bytes: usize) -> GpuResult<Arc<Block>> {
+        if self.staged_bytes + bytes > MAX_STAGED_BYTES {
+            self.synchronize()?;
+        }
+        self.staged_bytes += bytes;
+        self.device.memory.for_staging(bytes)
     }
 }
 
@@ -80,7 +80,7 @@ pub(in crate::gpu) struct Writer<'a> {
     to: Address,
     /// What is not yet sent, `staged` included.
     unsent: usize,
-    staged: Arc<HostBlock>,
+    staged: Arc<Block>,
     filled: usize,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Writer<'a> {
         if bytes == 0 {
             return Ok(());
         }
-        let staged = stream.device.memory.for_staging(bytes.min(PIECE_BYTES))?;
+        let staged = stream.stage(bytes.min(PIECE_BYTES))?;
         let mut writer = Self { stream, to, unsent: bytes, staged, filled: 0 };
         fill(&mut writer)?;
         assert_eq!(writer.filled, writer.unsent, "the whole range is written");
@@ -140,10 +140,7 @@ impl<'a> Writer<'a> {
     fn next_piece(&mut self) -> GpuResult<()> {
         self.send()?;
         assert!(self.unsent > 0, "no more than the range is written");
-        if self.stream.staged_bytes >= MAX_STAGED_BYTES {
-            self.stream.synchronize()?;
-        }
-        self.staged = self.stream.device.memory.for_staging(self.unsent.min(PIECE_BYTES))?;
+        self.staged = self.stream.stage(self.unsent.min(PIECE_BYTES))?;
         Ok(())
     }
 
@@ -151,7 +148,6 @@ impl<'a> Writer<'a> {
         let (bytes, to) = (std::mem::take(&mut self.filled), self.to);
         (self.to, self.unsent) = (to.plus(bytes), self.unsent - bytes);
         self.stream.host_blocks.push(self.staged.clone());
-        self.stream.staged_bytes += bytes;
         let from = self.staged.pointer(0, bytes).cast();
         // SAFETY: the bytes are written, in a block that the stream now holds; the driver checks `to`.
         unsafe { call!(cuMemcpyHtoDAsync_v2(to.0, from, bytes, self.stream.queue())) }

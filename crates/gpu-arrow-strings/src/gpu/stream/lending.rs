@@ -25,7 +25,7 @@ struct State {
 
 /// A stream, with its context current. Dropping it waits for the stream's work.
 pub(in crate::gpu) struct Loan<'a> {
-    pub streams: &'a Streams,
+    streams: &'a Streams,
     stream: Option<(Stream, Entered)>,
     is_only: bool,
 }
@@ -42,9 +42,15 @@ impl Streams {
         self.lend(state, false)
     }
 
-    pub(in crate::gpu) fn borrow_if_free(&self) -> GpuResult<Option<Loan<'_>>> {
-        let state = self.state.lock();
-        self.can_lend(&state).then(|| self.lend(state, false)).transpose()
+    /// Makes this many streams ahead of their use.
+    pub(in crate::gpu) fn prepare(&self, count: usize) -> GpuResult<()> {
+        let _entered = self.device.context.enter()?;
+        let is_short = |state: MutexGuard<State>| state.idle.len() + state.lent < count;
+        while is_short(self.state.lock()) {
+            let stream = Stream::new(self.device.clone())?;
+            self.state.lock().idle.push(stream);
+        }
+        Ok(())
     }
 
     /// Waits until no other stream is lent, and keeps it so: for work that needs all the memory.

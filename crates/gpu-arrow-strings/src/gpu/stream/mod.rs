@@ -18,14 +18,16 @@ use std::sync::atomic::AtomicU64;
 use cust::sys;
 
 use super::driver::{Context, Function, call};
-use super::interface::{GpuError, GpuResult};
-use super::memory::{Address, Buffer, HostBlock, Memory};
+use super::interface::{Config, GpuError, GpuResult};
+use super::memory::{Address, Buffer, Mailbox, Memory};
+use crate::memory::{Block, BlockPool};
+use crate::workers::Workers;
 use constants::Constants;
 use copy::Delivery;
-pub(super) use copy::Writer;
+pub(super) use copy::{PIECE_BYTES, Writer};
 pub(super) use kernel::{Argument, Kernel, kernels, mirror};
 pub(super) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
-pub(super) use lending::{Loan, Streams};
+pub(super) use lending::Streams;
 
 const NON_BLOCKING: u32 = 1;
 /// Counters come from memory that is zeroed once for many calls, which saves each a memset.
@@ -35,45 +37,56 @@ const ZEROS_BYTES: usize = 32 << 10;
 pub(super) struct Device {
     pub context: Arc<Context>,
     pub memory: Memory,
+    pub workers: Arc<Workers>,
+    pub results: Arc<BlockPool>,
     pub uploaded_bytes: AtomicU64,
+    pub downloaded_bytes: AtomicU64,
     constants: Constants,
 }
 
 impl Device {
-    pub(super) fn new(context: Arc<Context>, memory: Memory) -> Self {
+    pub(super) fn new(
+        context: Arc<Context>,
+        config: &Config,
+        workers: Arc<Workers>,
+        results: Arc<BlockPool>,
+    ) -> Self {
+        let memory = Memory::new(&context, config);
         let constants = Constants::new(memory.device_limit());
-        Self { context, memory, uploaded_bytes: AtomicU64::new(0), constants }
+        let (uploaded_bytes, downloaded_bytes) = Default::default();
+        Self { context, memory, workers, results, uploaded_bytes, downloaded_bytes, constants }
     }
 }
 
-/// Mirrors `common.cuh`.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(super) struct Report {
-    pub total: u32,
-    pub flag: u32,
-    pub undecided: u32,
+mirror! {
+    /// What kernels tell the host.
+    #[derive(Default)]
+    pub(super) struct Report {
+        pub total: u32,
+        pub flag: u32,
+        pub undecided: u32,
+    }
 }
 
-pub(super) struct Stream {
+pub(crate) struct Stream {
     handle: sys::CUstream,
     is_busy: bool,
     /// Whether a launch may wait for the driver to compile its kernel.
-    may_compile: bool,
-    mailbox: Arc<HostBlock>,
-    /// Whether a kernel has left rows to the CPU since the stream was last reset.
-    pub left_undecided: bool,
+    pub(super) may_compile: bool,
+    mailbox: Arc<Mailbox>,
+    /// Whether a kernel has left rows to the CPU since this was last cleared.
+    pub(super) left_undecided: bool,
     zeros: Buffer,
     zeros_taken: usize,
     buffers: Vec<Buffer>,
-    /// Kept through every wait, until the stream finishes.
-    held: Vec<Box<dyn Send>>,
-    host_blocks: Vec<Arc<HostBlock>>,
+    /// Kept through every wait, until the step ends.
+    held: Vec<Buffer>,
+    host_blocks: Vec<Arc<Block>>,
     staged_bytes: usize,
     deliveries: Vec<Delivery>,
     /// By name and shared bytes: the kernel, and how many of its blocks the card runs at once.
     kernels: HashMap<(&'static str, u32), (Function, u32)>,
-    pub device: Arc<Device>,
+    pub(super) device: Arc<Device>,
 }
 
 // SAFETY: a stream and a function may be used from any thread, and a stream is on one at a time.
@@ -82,7 +95,7 @@ unsafe impl Send for Stream {}
 impl Stream {
     /// The context must be current, here and in every other method.
     fn new(device: Arc<Device>) -> GpuResult<Self> {
-        let mailbox = device.memory.mailbox(size_of::<Report>())?;
+        let mailbox = Mailbox::new(device.context.clone(), size_of::<Report>())?;
         let zeros = device.memory.on_device(ZEROS_BYTES)?;
         let mut handle = null_mut();
         // SAFETY: the pointer is to a live local.
@@ -133,12 +146,12 @@ impl Stream {
         self.filled(0, count.div_ceil(32) as usize * 4)
     }
 
-    /// Zeroed 64-bit numbers that last until the stream finishes.
+    /// Zeroed 64-bit numbers that last until the step ends.
     pub(super) fn counters(&mut self, count: u32) -> GpuResult<Address> {
         let bytes = count as usize * 8;
         if self.zeros_taken + bytes > ZEROS_BYTES {
             let buffer = self.filled(0, bytes)?;
-            return Ok(self.hold_buffer(buffer));
+            return Ok(self.hold(buffer));
         }
         self.zeros_taken += bytes;
         Ok(self.zeros.address().plus(self.zeros_taken - bytes))
@@ -146,7 +159,7 @@ impl Stream {
 
     /// Where kernels write their [`Report`].
     pub(super) fn report(&self) -> Address {
-        Address(self.mailbox.pointer(0, size_of::<Report>()) as u64)
+        Address(self.mailbox.address)
     }
 
     /// Waits for the queued work, and leaves its report and device memory as they are.
@@ -188,7 +201,8 @@ impl Stream {
         }
         self.deliveries.clear();
         self.clear_mailbox();
-        self.left_undecided = false;
+        self.may_compile = true;
+        self.staged_bytes = 0;
         self.buffers.clear();
         self.held.clear();
         self.host_blocks.clear();
@@ -204,16 +218,20 @@ impl Stream {
         Ok(())
     }
 
-    /// Keeps the buffers in `owner` until the stream finishes.
-    pub(super) fn hold(&mut self, owner: impl Send + 'static) {
-        self.held.push(Box::new(owner));
+    /// Keeps a buffer through every wait of this step.
+    pub(super) fn hold(&mut self, buffer: Buffer) -> Address {
+        self.held.push_mut(buffer).address()
     }
 
-    /// As `hold`, for a buffer that only kernels use.
-    pub(super) fn hold_buffer(&mut self, buffer: Buffer) -> Address {
-        let address = buffer.address();
-        self.hold(buffer);
-        address
+    /// Keeps a buffer until a wait finds that nobody else has it.
+    pub(super) fn hold_until_unused(&mut self, buffer: Buffer) {
+        if !self.buffers.iter().any(|known| known.allocation() == buffer.allocation()) {
+            self.buffers.push(buffer);
+        }
+    }
+
+    pub(super) fn end_step(&mut self) {
+        take(&mut self.held).into_iter().for_each(|buffer| self.hold_until_unused(buffer));
     }
 
     fn fill(&mut self, at: Address, byte: u8, bytes: usize) -> GpuResult<()> {

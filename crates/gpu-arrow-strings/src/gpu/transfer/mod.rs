@@ -1,16 +1,9 @@
 //! Moving columns between Arrow's buffers and the device.
 
-mod chunk;
-mod crew;
-mod output;
-mod pipeline;
-mod sink;
-mod turns;
-mod undecided;
+mod download;
+mod text;
 mod upload;
 
-pub(super) use crew::Crew;
-pub(super) use pipeline::stream;
-pub(super) use sink::{Expected, Sink};
-pub(super) use undecided::UndecidedRows;
-pub(super) use upload::upload;
+pub(crate) use download::Download;
+pub(super) use download::{download, queue_all};
+pub(super) use upload::{constant, empty, upload_chunk, upload_column};

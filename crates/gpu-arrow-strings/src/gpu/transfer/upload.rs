@@ -1,24 +1,25 @@
-//! Copying a whole column to the device, to stay there.
+//! Copying host arrays to the device.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, ListArray};
-use arrow_buffer::BooleanBuffer;
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, ToByteSlice};
 use arrow_schema::DataType;
-use arrow_select::concat::concat;
 
-use super::Crew;
-use super::chunk::{Chunk, cut, joined_nulls};
-use crate::error::offset_overflow;
+use super::text::{text_bytes, write_starts, write_text};
+use crate::cpu;
+use crate::error::{Result, offset_overflow};
 use crate::gpu::column::{
     DeviceColumn, MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded,
 };
 use crate::gpu::interface::{GpuError, GpuResult};
-use crate::gpu::memory::Buffer;
-use crate::gpu::stream::{Stream, Streams, Writer};
-use crate::layout::{self, Rows};
+use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Device, Stream, Streams, Writer};
+use crate::layout::{Rows, fixed_bytes, with_rows};
+use crate::lists::Lists;
 use crate::reason::CpuReason;
+use crate::table::Table;
 
 /// A column up to this weight is one part, which leaves its results some room to grow.
 const MAX_WHOLE_WEIGHT: usize = 1280 << 20;
@@ -26,158 +27,267 @@ const PART_WEIGHT: usize = 256 << 20;
 /// One thread adds up the views of this many sooner than it gets help.
 const FEW_CHUNKS: usize = 12;
 
-/// Joins batches of one type; there is at least one.
-pub(in crate::gpu) fn upload(
+/// Slices of one type, which one thread copies.
+type Chunk = Vec<ArrayRef>;
+type Fill = Box<dyn FnOnce(&mut Stream) -> GpuResult<()> + Send>;
+
+/// Sets aside device memory, and lists the copies that fill it.
+struct Upload<'a> {
+    device: &'a Device,
+    fills: Vec<Fill>,
+    /// Whether results may share the input's nulls, and so keep it alive.
+    keeps_nulls: bool,
+}
+
+/// Queues the slices as one part.
+pub(in crate::gpu) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResult<Part> {
+    let device = stream.device.clone();
+    let mut upload = Upload { device: &device, fills: Vec::new(), keeps_nulls: true };
+    let part = upload.part(vec![slices.to_vec()])?;
+    part.for_each_buffer(&mut |buffer| stream.hold_until_unused(buffer.clone()));
+    upload.fills.into_iter().try_for_each(|fill| fill(stream))?;
+    Ok(part)
+}
+
+/// Joins batches of one type, of which there is at least one, on up to `threads` threads.
+pub(in crate::gpu) fn upload_column(
     streams: &Streams,
-    crew: &Crew,
     batches: &[ArrayRef],
+    chunking: impl Fn(usize) -> (usize, usize),
 ) -> GpuResult<DeviceColumn> {
-    let data_type = batches[0].data_type().clone();
-    let parts = match batches.iter().map(|batch| Rows::of(batch)).collect::<Result<Vec<_>, _>>() {
-        Ok(batches) => upload_strings(streams, crew, &batches)?,
-        Err(_) => {
-            let batches: Vec<&dyn Array> = batches.iter().map(AsRef::as_ref).collect();
-            let array = concat(&batches).map_err(GpuError::Call)?;
-            let starts = (0..array.len()).step_by(MAX_PART_ROWS);
-            let slices = starts.map(|at| array.slice(at, MAX_PART_ROWS.min(array.len() - at)));
-            slices.map(|slice| upload_values(streams, crew, &slice)).collect::<GpuResult<_>>()?
-        }
+    let table = Table::of_column(batches.iter().map(AsRef::as_ref));
+    let (rows, data_type) = (table.rows(), batches[0].data_type().clone());
+    if data_type == DataType::Utf8 && text_bytes(batches) > i32::MAX as usize {
+        return Err(offset_overflow().into());
+    }
+    let weight = table.estimated_weight(0..rows);
+    let (threads, chunk_weight) = chunking(weight);
+    let upload_rows = |start: usize, end: usize| {
+        let step = (end - start)
+            .div_ceil(table.estimated_weight(start..end).div_ceil(chunk_weight).max(1));
+        let chunk =
+            |first: usize| Ok(table.slices_by_column(first..end.min(first + step))?.remove(0));
+        let mut upload = Upload { device: &streams.device, fills: Vec::new(), keeps_nulls: false };
+        let part = upload.part((start..end).step_by(step).map(chunk).collect::<Result<_>>()?)?;
+        streams
+            .device
+            .workers
+            .try_each(threads, upload.fills, |fill| streams.borrow()?.run(fill))?;
+        Ok(part)
     };
+    if (1..=MAX_PART_ROWS).contains(&rows) && weight <= MAX_WHOLE_WEIGHT {
+        match upload_rows(0, rows) {
+            // The weight was only a guess.
+            Err(GpuError::Declined(_)) => {}
+            whole => return Ok(DeviceColumn { data_type, parts: vec![whole?] }),
+        }
+    }
+    let (mut parts, mut start) = (Vec::new(), 0);
+    while start < rows {
+        let end = table.run_end(start..rows.min(start + MAX_PART_ROWS), PART_WEIGHT);
+        parts.push(upload_rows(start, end)?);
+        start = end;
+    }
     Ok(DeviceColumn { data_type, parts })
 }
 
-fn upload_bits(stream: &mut Stream, bits: &BooleanBuffer) -> GpuResult<Buffer> {
-    let (buffer, size) = (stream.bits(bits.len() as u32)?, bits.len().div_ceil(32) * 4);
-    let bytes = &bits.sliced()[..bits.len().div_ceil(8)];
-    stream.device.uploaded_bytes.fetch_add(size as u64, Relaxed);
-    Writer::run(stream, buffer.address(), size, |writer| {
-        writer.write(bytes)?;
-        writer.write(&PADDING[..size - bytes.len()])
-    })?;
-    Ok(buffer)
-}
-
-pub(super) fn upload_nulls<'a>(
-    stream: &mut Stream,
-    arrays: impl Iterator<Item = &'a ArrayRef>,
-) -> GpuResult<Option<Buffer>> {
-    let nulls = joined_nulls(arrays.map(|array| array as &dyn Array));
-    nulls.map(|nulls| upload_bits(stream, nulls.inner())).transpose()
-}
-
-fn upload_values(streams: &Streams, crew: &Crew, array: &ArrayRef) -> GpuResult<Part> {
-    let mut loan = streams.borrow()?;
-    let validity = loan.run(|stream| upload_nulls(stream, [array].into_iter()))?;
-    let values = if let Some(array) = array.as_boolean_opt() {
-        Values::Bits(loan.run(|stream| upload_bits(stream, array.values()))?)
-    } else if let Some(lists) = array.as_list_opt::<i32>() {
-        drop(loan);
-        upload_lists(streams, crew, lists)?
+/// An array of one row. Its buffers stay on the device from one call to the next.
+pub(in crate::gpu) fn constant(stream: &mut Stream, array: &ArrayRef) -> GpuResult<Part> {
+    let is_null = array.is_null(0);
+    let values = if let Ok(text) = Rows::of(array) {
+        let text = if is_null { "" } else { with_rows!(text, text => text.value(0)) };
+        let bytes = addressable(text.len())?;
+        let offsets = stream.constant_buffer([0, bytes].to_byte_slice())?;
+        Values::Text { text: stream.constant_buffer(text.as_bytes())?, offsets, bytes }
+    } else if let Some(width) = array.data_type().primitive_width() {
+        Values::Numbers { data: stream.constant_buffer(&fixed_bytes(array))?, width }
+    } else if let Some(flag) = array.as_boolean_opt() {
+        Values::Bits(stream.constant_buffer(&[flag.value(0).into()])?)
     } else {
-        let width = array.data_type().primitive_width().expect("the engine checked the type");
-        let source = array.to_data();
-        let bytes = &source.buffers()[0][source.offset() * width..][..array.len() * width];
-        let (data, step) =
-            (streams.device.memory.on_device(bytes.len())?, crew.chunk_weight(bytes.len()));
-        streams.device.uploaded_bytes.fetch_add(bytes.len() as u64, Relaxed);
-        crew.run(loan, crew.threads(), bytes.len().div_ceil(step), &|| (), |stream, number| {
-            let at = number * step;
-            let piece = &bytes[at..bytes.len().min(at + step)];
-            Writer::run(stream, data.address().plus(at), piece.len(), |writer| writer.write(piece))
-        })?;
-        Values::Numbers { data, width }
+        return upload_chunk(stream, std::slice::from_ref(array));
     };
-    Ok(Part { rows: array.len() as u32, validity, values })
-}
-
-/// For a result that the CPU had to finish.
-fn upload_lists(streams: &Streams, crew: &Crew, lists: &ListArray) -> GpuResult<Values> {
-    let bounds = lists.offsets();
-    let (first, count) = (bounds[0], bounds[lists.len()] - bounds[0]);
-    let strings = lists.values().slice(first as usize, count as usize);
-    let mut parts = upload(streams, crew, &[strings])?.parts;
-    if parts.len() > 1 {
-        return Err(GpuError::Declined(CpuReason::RowTooLarge));
-    }
-    streams.borrow()?.run(|stream| {
-        let offsets = stream.words(bounds.len() as u32)?;
-        Writer::run(stream, offsets.address(), bounds.len() * 4, |writer| {
-            writer.write_mapped(bounds, |_, bound| (bound - first) as u32)
-        })?;
-        let items = match parts.pop() {
-            Some(items) => items,
-            None => {
-                let zeros = stream.filled(0, padded(0))?;
-                let values = Values::Text { text: zeros.clone(), offsets: zeros, bytes: 0 };
-                Part { rows: 0, validity: None, values }
-            }
-        };
-        Ok(Values::Lists { offsets, items: Box::new(items) })
+    Ok(Part {
+        rows: 1,
+        validity: is_null.then(|| stream.constant_buffer(&[0])).transpose()?,
+        values,
     })
 }
 
-fn upload_strings(streams: &Streams, crew: &Crew, batches: &[Rows]) -> GpuResult<Vec<Part>> {
-    let limit = crew.chunk_weight(batches.iter().map(|batch| batch.estimated_weight()).sum());
-    let measure = |exact| -> Option<Vec<(usize, Chunk)>> {
-        let chunks = cut(batches, limit, exact);
-        let measured = |chunk: Chunk| (chunk.text_bytes(), chunk);
-        let chunks = match batches[0] {
-            Rows::Utf8View(_) if chunks.len() > FEW_CHUNKS => crew.workers().map(chunks, measured),
-            _ => chunks.into_iter().map(measured).collect(),
-        };
-        chunks.iter().all(|(bytes, _)| *bytes <= MAX_PART_BYTES).then_some(chunks)
+/// A part with no rows.
+pub(in crate::gpu) fn empty(stream: &mut Stream, data_type: &DataType) -> GpuResult<Part> {
+    let zeros = stream.constant_buffer(&[0])?;
+    let values = match data_type {
+        DataType::Boolean => Values::Bits(zeros),
+        DataType::List(field) => {
+            Values::Lists { offsets: zeros, items: empty(stream, field.data_type())?.into() }
+        }
+        DataType::Struct(fields) => Values::Fields(
+            fields
+                .iter()
+                .map(|field| empty(stream, field.data_type()))
+                .collect::<GpuResult<_>>()?,
+        ),
+        other => match other.primitive_width() {
+            Some(width) => Values::Numbers { data: zeros, width },
+            None => Values::Text { text: zeros.clone(), offsets: zeros, bytes: 0 },
+        },
     };
-    let chunks = measure(false).or_else(|| measure(true));
-    let chunks = chunks.ok_or(GpuError::Declined(CpuReason::RowTooLarge))?;
-    let bytes: usize = chunks.iter().map(|(bytes, _)| bytes).sum();
-    if *batches[0].array().data_type() == DataType::Utf8 && bytes > i32::MAX as usize {
-        return Err(GpuError::Call(offset_overflow()));
-    }
-
-    let weight = |(bytes, chunk): &(usize, Chunk)| layout::weight(*bytes, chunk.rows);
-    let is_whole = chunks.iter().map(weight).sum::<usize>() <= MAX_WHOLE_WEIGHT;
-    let (mut parts, mut rest) = (Vec::new(), &chunks[..]);
-    while !rest.is_empty() {
-        let mut sum = 0;
-        let fitting = rest.iter().take_while(|chunk| {
-            sum += weight(chunk);
-            is_whole || sum <= PART_WEIGHT
-        });
-        let part;
-        (part, rest) = rest.split_at(fitting.count().max(1));
-        parts.push(upload_chunks(streams, crew, part)?);
-    }
-    Ok(parts)
+    Ok(Part { rows: 0, validity: None, values })
 }
 
-/// Makes one part of chunks, each with the size of its text.
-fn upload_chunks(streams: &Streams, crew: &Crew, chunks: &[(usize, Chunk)]) -> GpuResult<Part> {
-    let (mut bytes, mut rows) = (0, 0);
-    let mut starts = Vec::with_capacity(chunks.len());
-    for (size, chunk) in chunks {
-        starts.push((bytes, rows));
-        (bytes, rows) = (bytes + size, rows + chunk.rows);
+impl Upload<'_> {
+    /// The first chunk has at least one slice.
+    fn part(&mut self, chunks: Vec<Chunk>) -> GpuResult<Part> {
+        let slices = || chunks.iter().flatten();
+        let rows = addressable(slices().map(|slice| slice.len()).sum())?;
+        let validity =
+            match slices().any(|slice| slice.null_count() > 0) {
+                true => Some(self.bits(
+                    slices().map(|slice| (slice.len(), slice.nulls().map(NullBuffer::inner))),
+                )?),
+                false => None,
+            };
+        let values = match chunks[0][0].data_type() {
+            DataType::Boolean => Values::Bits(
+                self.bits(slices().map(|slice| (slice.len(), Some(slice.as_boolean().values()))))?,
+            ),
+            DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => {
+                self.text(chunks, rows as usize)?
+            }
+            DataType::List(_) => self.lists(&chunks, rows as usize)?,
+            DataType::Struct(fields) => {
+                let field = |field| {
+                    self.part(map_slices(&chunks, |slice| cpu::field(slice.as_struct(), field))?)
+                };
+                Values::Fields((0..fields.len()).map(field).collect::<GpuResult<_>>()?)
+            }
+            other => {
+                let width = other.primitive_width().expect("the column's type was checked");
+                let data = self.allocate(rows as usize * width)?;
+                let mut at = data.address();
+                for chunk in chunks {
+                    let bytes = chunk.iter().map(|slice| slice.len() * width).sum();
+                    self.fill(at, bytes, move |writer| {
+                        chunk.iter().try_for_each(|slice| writer.write(&fixed_bytes(slice)))
+                    });
+                    at = at.plus(bytes);
+                }
+                Values::Numbers { data, width }
+            }
+        };
+        Ok(Part { rows, validity, values })
     }
-    let mut loan = streams.borrow()?;
-    let slices = chunks.iter().flat_map(|(_, chunk)| &chunk.slices);
-    let validity = loan.run(|stream| upload_nulls(stream, slices))?;
-    let memory = &streams.device.memory;
-    let (text, offsets) = (memory.on_device(padded(bytes))?, memory.on_device((rows + 1) * 4)?);
-    streams.device.uploaded_bytes.fetch_add((bytes + rows * 4) as u64, Relaxed);
-    crew.run(loan, crew.threads(), chunks.len(), &|| (), |stream, number| {
-        let ((size, chunk), (byte, row)) = (&chunks[number], starts[number]);
-        let is_last = number + 1 == chunks.len();
-        let padding = &PADDING[..if is_last { padded(bytes) - bytes } else { 0 }];
-        Writer::run(stream, text.address().plus(byte), size + padding.len(), |writer| {
-            chunk.write_text(writer)?;
-            writer.write(padding)
-        })?;
-        let end = &(bytes as u32).to_ne_bytes()[..if is_last { 4 } else { 0 }];
-        Writer::run(stream, offsets.address().plus(row * 4), chunk.rows * 4 + end.len(), |writer| {
-            chunk.write_starts(writer, byte as u32)?;
-            writer.write(end)
-        })
-    })?;
-    let values = Values::Text { text, offsets, bytes: bytes as u32 };
-    Ok(Part { rows: rows as u32, validity, values })
+
+    /// Joins runs of bits; one that is missing is all ones.
+    fn bits<'b>(
+        &mut self,
+        runs: impl Iterator<Item = (usize, Option<&'b BooleanBuffer>)>,
+    ) -> GpuResult<Buffer> {
+        let bits = match Vec::from_iter(runs)[..] {
+            [(_, Some(only))] => only.clone(),
+            ref runs => {
+                let mut joined =
+                    BooleanBufferBuilder::new(runs.iter().map(|(count, _)| count).sum());
+                for (count, run) in runs {
+                    match run {
+                        Some(run) => joined.append_buffer(run),
+                        None => joined.append_n(*count, true),
+                    }
+                }
+                joined.finish()
+            }
+        };
+        let (bytes, size) = (bits.len().div_ceil(8), bits.len().div_ceil(32) * 4);
+        let buffer = self.allocate(size)?.with_host_twin(self.keeps_nulls.then(|| bits.clone()));
+        self.fill(buffer.address(), size, move |writer| {
+            writer.write(&bits.sliced()[..bytes])?;
+            writer.write(&PADDING[..size - bytes])
+        });
+        Ok(buffer)
+    }
+
+    fn text(&mut self, mut chunks: Vec<Chunk>, rows: usize) -> GpuResult<Values> {
+        let sizes: Vec<usize> =
+            match *chunks[0][0].data_type() == DataType::Utf8View && chunks.len() > FEW_CHUNKS {
+                true => self.device.workers.map(chunks.iter().collect(), |chunk| text_bytes(chunk)),
+                false => chunks.iter().map(|chunk| text_bytes(chunk)).collect(),
+            };
+        let bytes = addressable(sizes.iter().sum())?;
+        let (text_size, offsets_size) = (padded(bytes as usize), (rows + 1) * 4);
+        let (padding, end) = (&PADDING[..text_size - bytes as usize], bytes.to_ne_bytes());
+        if let [chunk] = &mut chunks[..] {
+            // In one buffer, since each copy holds up the link for a while.
+            let (chunk, text) = (std::mem::take(chunk), self.allocate(text_size + offsets_size)?);
+            self.fill(text.address(), text_size + offsets_size, move |writer| {
+                write_text(writer, &chunk)?;
+                writer.write(padding)?;
+                write_starts(writer, &chunk, 0)?;
+                writer.write(&end)
+            });
+            return Ok(Values::Text { offsets: text.after(text_size), text, bytes });
+        }
+        let (text, offsets) = (self.allocate(text_size)?, self.allocate(offsets_size)?);
+        let (mut byte, mut row, last) = (0, 0, chunks.len() - 1);
+        for (number, (chunk, size)) in chunks.into_iter().zip(sizes).enumerate() {
+            let count: usize = chunk.iter().map(|slice| slice.len()).sum();
+            let (padding, end_size) = if number == last { (padding, 4) } else { (&[][..], 0) };
+            let (text_at, offsets_at) =
+                (text.address().plus(byte), offsets.address().plus(row * 4));
+            self.fills.push(Box::new(move |stream| {
+                Writer::run(stream, text_at, size + padding.len(), |writer| {
+                    write_text(writer, &chunk)?;
+                    writer.write(padding)
+                })?;
+                Writer::run(stream, offsets_at, count * 4 + end_size, |writer| {
+                    write_starts(writer, &chunk, byte as u32)?;
+                    writer.write(&end[..end_size])
+                })
+            }));
+            (byte, row) = (byte + size, row + count);
+        }
+        Ok(Values::Text { text, offsets, bytes })
+    }
+
+    fn lists(&mut self, chunks: &[Chunk], rows: usize) -> GpuResult<Values> {
+        let lists = map_slices(chunks, |slice| Lists::of(slice.as_list()))?;
+        let items = self.part(map_slices(&lists, |lists| Ok(lists.items.clone()))?)?;
+        let offsets = self.allocate((rows + 1) * 4)?;
+        self.fill(offsets.address(), (rows + 1) * 4, move |writer| {
+            let mut base = 0;
+            for Lists { offsets, items, .. } in lists.iter().flatten() {
+                writer
+                    .write_mapped(&offsets[..offsets.len() - 1], |_, start| base + *start as u32)?;
+                base += items.len() as u32;
+            }
+            writer.write(&base.to_ne_bytes())
+        });
+        Ok(Values::Lists { offsets, items: items.into() })
+    }
+
+    fn allocate(&self, bytes: usize) -> GpuResult<Buffer> {
+        let buffer = self.device.memory.on_device(bytes)?;
+        self.device.uploaded_bytes.fetch_add(bytes as u64, Relaxed);
+        Ok(buffer)
+    }
+
+    fn fill(
+        &mut self,
+        at: Address,
+        bytes: usize,
+        write: impl FnOnce(&mut Writer) -> GpuResult<()> + Send + 'static,
+    ) {
+        self.fills.push(Box::new(move |stream| Writer::run(stream, at, bytes, write)));
+    }
+}
+
+fn addressable(count: usize) -> GpuResult<u32> {
+    if count <= MAX_PART_BYTES {
+        Ok(count as u32)
+    } else {
+        Err(GpuError::Declined(CpuReason::RowTooLarge))
+    }
+}
+
+fn map_slices<T, U>(chunks: &[Vec<T>], mut f: impl FnMut(&T) -> Result<U>) -> Result<Vec<Vec<U>>> {
+    chunks.iter().map(|chunk| chunk.iter().map(&mut f).collect()).collect()
 }

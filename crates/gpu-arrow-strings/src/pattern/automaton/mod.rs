@@ -9,6 +9,7 @@ mod context;
 mod explore;
 mod forward;
 mod groups;
+mod need;
 mod table;
 
 use std::sync::OnceLock;
@@ -21,6 +22,7 @@ use super::rewrite::rewrite;
 use alphabet::Alphabet;
 use backward::Backward;
 pub(crate) use groups::GroupTable;
+pub(crate) use need::Need;
 #[cfg(feature = "cuda")]
 pub(crate) use table::Blob;
 pub(crate) use table::Table;

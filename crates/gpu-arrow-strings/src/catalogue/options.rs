@@ -54,19 +54,19 @@ impl FunctionOptions {
         self
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
 
-    pub(super) fn text(&self, name: &str) -> Result<&str> {
+    pub(crate) fn text(&self, name: &str) -> Result<&str> {
         self.optional_text(name)?.ok_or_else(|| missing(name))
     }
 
-    pub(super) fn pattern(&self) -> Result<&str> {
+    pub(crate) fn pattern(&self) -> Result<&str> {
         self.text("pattern")
     }
 
-    pub(super) fn regex(&self) -> Result<Regex> {
+    pub(crate) fn regex(&self) -> Result<Regex> {
         let lenient = self.boolean("dollar_before_final_newline")?.unwrap_or(false);
         let options = RegexOptions::default()
             .with_flags(self.optional_text("flags")?.unwrap_or_default())
@@ -74,26 +74,26 @@ impl FunctionOptions {
         Regex::with_options(self.pattern()?, &options)
     }
 
-    pub(super) fn group(&self) -> Result<Group<'_>> {
+    pub(crate) fn group(&self, default: Option<Group<'static>>) -> Result<Group<'_>> {
         let group = self.get("group", "a name, or an integer of 0 or more", |value| match value {
             OptionValue::Text(name) => Some(Group::Name(name)),
             OptionValue::Integer(number) => usize::try_from(*number).ok().map(Group::Number),
             OptionValue::Boolean(_) => None,
         });
-        group?.ok_or_else(|| missing("group"))
+        group?.or(default).ok_or_else(|| missing("group"))
     }
 
-    pub(super) fn find(&self) -> Result<FindOptions> {
+    pub(crate) fn find(&self) -> Result<FindOptions> {
         let options = FindOptions::default().with_start(self.number("start")?.unwrap_or(0));
         Ok(self.number("end")?.map_or(options, |end| options.with_end(end)))
     }
 
-    pub(super) fn matches(&self) -> Result<MatchOptions> {
+    pub(crate) fn matches(&self) -> Result<MatchOptions> {
         let options = MatchOptions::default();
         Ok(self.number("max")?.map_or(options, |max| options.with_max(max)))
     }
 
-    pub(super) fn reduce(&self) -> Result<ReduceOptions> {
+    pub(crate) fn reduce(&self) -> Result<ReduceOptions> {
         Ok(ReduceOptions::default()
             .with_skip_nulls(self.boolean("skip_nulls")?.unwrap_or(true))
             .with_min_count(self.number("min_count")?.unwrap_or(0)))

@@ -1,0 +1,460 @@
+//! Running a program on host columns, chunk by chunk, on either back end or both.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, new_empty_array};
+use arrow_schema::ArrowError;
+use parking_lot::Mutex;
+
+use super::choice::{Choice, Readiness, Route};
+use super::schedule::{Cost, Delivery, Outputs, Piece, Schedule, snap};
+use super::speeds::Side;
+use super::{Backend, Engine};
+use crate::cpu;
+use crate::error::Result;
+use crate::gpu::{Chunk, Evaluated, Gpu, GpuError, GpuResult, Patience, Want};
+use crate::program::{Program, Reduction};
+use crate::reason::{CpuReason, RowCounts};
+use crate::sink::copy_of;
+use crate::table::{Segment, Table};
+
+const EARLY_CHUNKS_PER_THREAD: usize = 2;
+/// Rows whose result was too large are tried again in this many chunks.
+const RETRY_CHUNKS: usize = 8;
+/// While the GPU is at work, a chunk on the CPU is kept about this short, or it would hold it up.
+const BESIDE_GPU_NANOS: f64 = 400e3;
+/// Work mostly comes sooner than a sleeping thread wakes.
+const SPIN_TIME: Duration = Duration::from_millis(3);
+const NAP: Duration = Duration::from_micros(100);
+
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub engine: &'a Engine,
+    pub program: &'a Program,
+    pub table: &'a Table<'a>,
+    /// Of the table, roughly.
+    pub weight: usize,
+    /// What to make of the program's one output, if not arrays.
+    pub reduction: Option<Reduction>,
+}
+
+#[derive(Default)]
+pub(super) struct Answer {
+    /// For each batch, its outputs.
+    pub arrays: Vec<Vec<ArrayRef>>,
+    pub reduced: usize,
+    pub counts: RowCounts,
+}
+
+/// How a job's chunks find their back end.
+#[derive(Clone, Copy)]
+pub(super) enum Routing<'a> {
+    /// With the choice that it came from, if there was one.
+    Fixed(Route<'a>, Option<&'a Choice<'a>>),
+    ByChunk(&'a Choice<'a>),
+    /// One chunk of this weight at a time, with all of the device's memory.
+    Alone(&'a Gpu, usize),
+}
+
+/// How many threads a back end gets, and the weight of its chunks.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub threads: usize,
+    pub chunk: usize,
+}
+
+pub(super) struct Failure {
+    pub error: GpuError,
+    /// Of the chunk that failed.
+    pub rows: usize,
+}
+
+struct Run<'a> {
+    job: Job<'a>,
+    routing: Routing<'a>,
+    state: Mutex<State<'a>>,
+    /// Counts the changes of state that a waiting thread may care about.
+    changes: AtomicUsize,
+}
+
+struct State<'a> {
+    schedule: Schedule<'a>,
+    /// The threads that compute a chunk, by side.
+    computing: [usize; 2],
+    answer: Answer,
+    failure: Option<Failure>,
+    is_over: bool,
+}
+
+enum Task<'a> {
+    Compute(Range<usize>, Route<'a>, usize),
+    Deliver(Delivery),
+}
+
+/// What a chunk gave.
+enum Computed {
+    Batches(Vec<(usize, Vec<ArrayRef>)>),
+    Piece(Outputs),
+    Reduced(usize),
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn run(self, routing: Routing<'a>) -> Result<Answer, Failure> {
+        let schedule = Schedule::new(self.program, self.table, &self.engine.0.results, self.weight);
+        let answer = Answer { arrays: vec![Vec::new(); self.table.batches()], ..Answer::default() };
+        let state = State { schedule, computing: [0; 2], answer, failure: None, is_over: false };
+        let run = Run { job: self, routing, state: state.into(), changes: 0.into() };
+        self.engine.0.workers.share(|| run.useful_threads(), || run.work());
+
+        let State { schedule, mut answer, failure, .. } = run.state.into_inner();
+        failure.map_or(Ok(()), Err)?;
+        let shared = &self.engine.0;
+        let finished =
+            shared.workers.map(schedule.assemblies.into_iter().collect(), |(batch, assembly)| {
+                // SAFETY: no task failed, so every delivery was made.
+                let finish = |sink: crate::sink::Sink| unsafe {
+                    sink.finish(&shared.results, &shared.workers)
+                };
+                Ok((batch, assembly.sinks.into_iter().map(finish).collect::<Result<_>>()?))
+            });
+        for result in finished {
+            let (batch, arrays) =
+                result.map_err(|error| Failure { error: GpuError::Call(error), rows: 0 })?;
+            answer.arrays[batch] = arrays;
+        }
+        for empty in
+            answer.arrays.iter_mut().filter(|arrays| arrays.is_empty() && self.reduction.is_none())
+        {
+            empty.extend(self.program.output_types().map(new_empty_array));
+        }
+        Ok(answer)
+    }
+
+    pub(super) fn share(&self, route: Route) -> Share {
+        match route {
+            Route::Cpu(_) => {
+                let threads = self.engine.0.cpu_threads;
+                Share { threads, chunk: cpu::chunk_weight(self.weight, threads) }
+            }
+            Route::Gpu(gpu) => {
+                let (threads, chunk) = gpu.chunking(self.weight, self.program.steps().count());
+                Share { threads, chunk }
+            }
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    fn share(&self, route: Route) -> Share {
+        let share = self.job.share(route);
+        match self.routing {
+            Routing::Alone(_, chunk) => Share { threads: 1, chunk },
+            // With nothing to share or to keep in the cache, one chunk saves copying the result.
+            Routing::Fixed(Route::Cpu(_), _)
+                if share.threads == 1
+                    && self.job.reduction.is_none()
+                    && self.job.program.steps().count() == 1 =>
+            {
+                Share { chunk: share.chunk.max(cpu::MAX_UNSHARED_WEIGHT), ..share }
+            }
+            _ => share,
+        }
+    }
+
+    fn useful_threads(&self) -> usize {
+        let Share { threads, chunk } = match self.routing {
+            Routing::Fixed(route, _) => self.share(route),
+            Routing::Alone(..) => return 1,
+            Routing::ByChunk(choice) => {
+                let (cpu, gpu) = (self.share(Route::Cpu(None)), choice.ready_gpu());
+                let copying = gpu.map_or(0, |gpu| self.share(Route::Gpu(gpu)).threads);
+                Share { threads: cpu.threads.max(copying), ..cpu }
+            }
+        };
+        let state = self.state.lock();
+        let chunks =
+            state.schedule.open_weight().div_ceil(chunk) + state.computing.iter().sum::<usize>();
+        if state.is_over { 1 } else { threads.min(chunks) }
+    }
+
+    /// Does one task. False if there will be no more.
+    fn work(&self) -> bool {
+        /// Lets the other threads go if this one panics.
+        struct Guard<'r, 'a>(&'r Run<'a>);
+        impl Drop for Guard<'_, '_> {
+            fn drop(&mut self) {
+                self.0.change(|state| state.is_over = true);
+            }
+        }
+        let guard = Guard(self);
+        let (rows, done) = match self.next_task() {
+            Some(Task::Compute(rows, route, limit)) => {
+                (rows.len(), Some(self.compute(rows, route, limit)))
+            }
+            Some(Task::Deliver(delivery)) => (0, Some(self.deliver(delivery))),
+            None => (0, None),
+        };
+        std::mem::forget(guard);
+        let goes_on = done.is_some();
+        if let Some(Err(error)) = done {
+            self.change(|state| {
+                state.failure.get_or_insert(Failure { error, rows });
+                state.is_over = true;
+            });
+        }
+        goes_on
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State<'a>) -> T) -> T {
+        let result = change(&mut self.state.lock());
+        self.changes.fetch_add(1, Relaxed);
+        result
+    }
+
+    fn next_task(&self) -> Option<Task<'a>> {
+        loop {
+            let (changes, mut state) = (self.changes.load(Relaxed), self.state.lock());
+            if state.is_over {
+                return None;
+            }
+            if let Some(delivery) = state.schedule.deliveries.pop_front() {
+                return Some(Task::Deliver(delivery));
+            }
+            if state.schedule.can_claim(self.window()) {
+                let (route, limit) = self.route(state.computing);
+                state.computing[side(route) as usize] += 1;
+                return Some(Task::Compute(state.schedule.claim(limit), route, limit));
+            }
+            // Those chunks may yet bring deliveries, or come back in part.
+            if state.computing == [0; 2] {
+                return None;
+            }
+            drop(state);
+            let started = Instant::now();
+            while self.changes.load(Relaxed) == changes {
+                if started.elapsed() < SPIN_TIME { thread::yield_now() } else { thread::sleep(NAP) }
+            }
+        }
+    }
+
+    /// The weight of results that may be early.
+    fn window(&self) -> usize {
+        let gpu = match self.routing {
+            Routing::Fixed(Route::Gpu(gpu), _) | Routing::Alone(gpu, _) => Some(gpu),
+            Routing::ByChunk(choice) => choice.ready_gpu(),
+            Routing::Fixed(Route::Cpu(_), _) => None,
+        };
+        let Share { threads, chunk } = self.share(gpu.map_or(Route::Cpu(None), Route::Gpu));
+        // Chunks on the CPU are smaller, and their times differ more.
+        threads * chunk * EARLY_CHUNKS_PER_THREAD * if gpu.is_some() { 1 } else { 4 }
+    }
+
+    /// The route and weight of the next chunk.
+    fn route(&self, computing: [usize; 2]) -> (Route<'a>, usize) {
+        let choice = match self.routing {
+            Routing::Fixed(route, _) => return (route, self.share(route).chunk),
+            Routing::Alone(gpu, chunk) => return (Route::Gpu(gpu), chunk),
+            Routing::ByChunk(choice) => choice,
+        };
+        let mut cpu = self.share(Route::Cpu(None));
+        let Some(on_gpu) = choice.ready_gpu().map(Route::Gpu) else {
+            return (choice.route([cpu.chunk; 2]), cpu.chunk);
+        };
+        if computing[Side::Gpu as usize] > 0 {
+            let brief = (BESIDE_GPU_NANOS / choice.cpu_nanos_per_byte()) as usize;
+            cpu.chunk = cpu.chunk.min(brief.max(cpu::MIN_CHUNK_WEIGHT / 4));
+        }
+        let gpu = self.share(on_gpu);
+        // Threads that one back end has no use for add to the other.
+        match choice.route([cpu.chunk, gpu.chunk]) {
+            Route::Cpu(_) if computing[Side::Cpu as usize] >= cpu.threads => (on_gpu, gpu.chunk),
+            Route::Gpu(_) if computing[Side::Gpu as usize] < gpu.threads => (on_gpu, gpu.chunk),
+            Route::Gpu(_) => (Route::Cpu(Some(CpuReason::CpuIsFaster)), cpu.chunk),
+            on_cpu => (on_cpu, cpu.chunk),
+        }
+    }
+
+    fn compute(&self, claimed: Range<usize>, route: Route<'a>, limit: usize) -> GpuResult<()> {
+        let (started, table) = (Instant::now(), self.job.table);
+        let (mut rows, mut weight) = (claimed.clone(), table.weight(claimed.clone()));
+        if weight > limit + limit / 2 && rows.len() > 1 {
+            rows = snap(table, rows.start..table.run_end(rows, limit));
+            weight = table.weight(rows.clone());
+            self.change(|state| state.schedule.give_back(rows.end..claimed.end, usize::MAX));
+        }
+        let mut counts = RowCounts::default();
+        let computed = match route {
+            Route::Cpu(reason) => self.on_cpu(rows.clone(), weight, reason, &mut counts),
+            Route::Gpu(gpu) => self.on_gpu(gpu, rows.clone(), &mut counts).or_else(|error| {
+                let reason = self.excuse(error, &rows)?;
+                counts = RowCounts::default();
+                self.on_cpu(rows.clone(), weight, Some(reason), &mut counts)
+            }),
+        };
+        let cost = Cost { side: side(route), weight, took: started.elapsed() };
+        if matches!(computed, Ok(Computed::Batches(_) | Computed::Reduced(_))) {
+            self.record(cost);
+        }
+        self.change(|State { schedule, computing, answer, is_over, .. }| {
+            computing[cost.side as usize] -= 1;
+            schedule.note_weight(rows.len(), weight);
+            match computed {
+                Err(error) if is_too_large(&error) && rows.len() > 1 => {
+                    schedule.give_back(rows.clone(), rows.len() / RETRY_CHUNKS);
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+                Ok(Computed::Piece(outputs)) => schedule.submit(Piece { rows, outputs, cost })?,
+                Ok(Computed::Batches(batches)) => {
+                    batches.into_iter().for_each(|(batch, arrays)| answer.arrays[batch] = arrays);
+                }
+                Ok(Computed::Reduced(value)) => {
+                    answer.reduced += value;
+                    *is_over |=
+                        value > 0 && matches!(self.job.reduction, Some(Reduction::HasValue(_)));
+                }
+            }
+            answer.counts.merge(&counts);
+            Ok(())
+        })
+    }
+
+    /// Why the CPU takes a chunk that the GPU did not do, if it does.
+    fn excuse(&self, error: GpuError, rows: &Range<usize>) -> GpuResult<CpuReason> {
+        let engine = self.job.engine;
+        match (error, self.routing) {
+            (error, _) if is_too_large(&error) && rows.len() > 1 => Err(error),
+            (GpuError::Declined(reason), _) => Ok(reason),
+            (GpuError::NotCompiled, Routing::ByChunk(choice) | Routing::Fixed(_, Some(choice))) => {
+                Ok(choice.prepare(Readiness::Ready, rows.start))
+            }
+            (error, _) if engine.backend() == Backend::Gpu => Err(error),
+            (error, _) => Ok(engine.excuse(error)?),
+        }
+    }
+
+    fn on_cpu(
+        &self,
+        rows: Range<usize>,
+        weight: usize,
+        reason: Option<CpuReason>,
+        counts: &mut RowCounts,
+    ) -> GpuResult<Computed> {
+        let Job { program, table, reduction, .. } = self.job;
+        let (mut batches, mut reduced) = (Vec::new(), 0);
+        for segment in table.segments(rows.clone()) {
+            let budget = if rows.len() > 1 { cpu::budget(weight) } else { usize::MAX };
+            let (arrays, answered) =
+                cpu::evaluate(program, segment.rows.len(), table.slices(&segment)?, budget)?;
+            reason.inspect(|reason| counts.add_cpu(answered, *reason));
+            match reduction {
+                Some(reduction) => reduced += cpu::reduce::reduce(&arrays[0], reduction),
+                None if self.is_whole(&segment) => batches.push((segment.batch, arrays)),
+                None => return Ok(Computed::Piece(Outputs::Host(arrays))),
+            }
+        }
+        Ok(if reduction.is_some() {
+            Computed::Reduced(reduced)
+        } else {
+            Computed::Batches(batches)
+        })
+    }
+
+    fn on_gpu(&self, gpu: &Gpu, rows: Range<usize>, counts: &mut RowCounts) -> GpuResult<Computed> {
+        let Job { engine, program, table, reduction, .. } = self.job;
+        let segments = Vec::from_iter(table.segments(rows.clone()));
+        let want = match reduction {
+            Some(reduction) => Want::Reduced(reduction),
+            None if self.is_whole(&segments[0]) => Want::Arrays,
+            None => Want::Parts,
+        };
+        let patience = match (self.routing, engine.backend()) {
+            (Routing::Alone(..), _) => Patience::Alone,
+            (_, Backend::Gpu) => Patience::Patient,
+            _ => Patience::Impatient,
+        };
+        let columns = table.slices_by_column(rows.clone())?;
+        Ok(
+            match gpu.evaluate(
+                &Chunk { program, columns: &columns, rows: rows.len(), want },
+                patience,
+                counts,
+            )? {
+                Evaluated::Parts(parts) => Computed::Piece(Outputs::Device(parts)),
+                Evaluated::Reduced(value) => Computed::Reduced(value),
+                Evaluated::Arrays(arrays) => Computed::Batches(self.split(arrays, &segments)?),
+            },
+        )
+    }
+
+    /// Cuts the joint result of whole batches, so that each holds only its own memory.
+    fn split(
+        &self,
+        joint: Vec<ArrayRef>,
+        segments: &[Segment],
+    ) -> Result<Vec<(usize, Vec<ArrayRef>)>> {
+        if let [only] = segments {
+            return Ok(vec![(only.batch, joint)]);
+        }
+        let (shared, mask) = (&self.job.engine.0, self.job.program.mask_output());
+        let (mut start, mut kept_start) = (0, 0);
+        let cut = |Segment { batch, rows }: &Segment| {
+            let passing =
+                |mask: usize| joint[mask].slice(start, rows.len()).as_boolean().true_count();
+            let kept = mask.map_or(rows.len(), passing);
+            let slice = |(output, array): (usize, &ArrayRef)| match mask == Some(output) {
+                true => array.slice(start, rows.len()),
+                false => array.slice(kept_start, kept),
+            };
+            let arrays = joint
+                .iter()
+                .enumerate()
+                .map(|each| copy_of(&slice(each), &shared.results, &shared.workers));
+            let arrays = arrays.collect::<Result<_>>()?;
+            (start, kept_start) = (start + rows.len(), kept_start + kept);
+            Ok((*batch, arrays))
+        };
+        segments.iter().map(cut).collect()
+    }
+
+    fn deliver(&self, Delivery { from_host, from_device, cost }: Delivery) -> GpuResult<()> {
+        let started = Instant::now();
+        from_host.into_iter().for_each(|copy| copy());
+        if !from_device.is_empty() {
+            self.job.engine.gpu()?.deliver(from_device)?;
+        }
+        self.record(Cost { took: cost.took + started.elapsed(), ..cost });
+        Ok(())
+    }
+
+    fn record(&self, cost: Cost) {
+        if let Routing::ByChunk(choice) = self.routing {
+            choice.record(cost.side, cost.weight, cost.took);
+        }
+    }
+
+    fn is_whole(&self, segment: &Segment) -> bool {
+        segment.rows.len() == self.job.table.rows_of(segment.batch).len()
+    }
+}
+
+pub(super) fn side(route: Route) -> Side {
+    match route {
+        Route::Cpu(_) => Side::Cpu,
+        Route::Gpu(_) => Side::Gpu,
+    }
+}
+
+/// Whether fewer rows may do better.
+fn is_too_large(error: &GpuError) -> bool {
+    matches!(
+        error,
+        GpuError::Declined(CpuReason::RowTooLarge)
+            | GpuError::Call(ArrowError::OffsetOverflowError(_))
+    )
+}

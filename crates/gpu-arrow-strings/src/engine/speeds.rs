@@ -1,0 +1,112 @@
+//! How fast each back end has lately been at one kind of work, and when to try the slower again.
+
+/// Trials of the slower back end may waste this share of the time.
+const TRIAL_SHARE: f64 = 1.0 / 40.0;
+/// A guess may be far off, so each back end gets this many trials that it has not earned.
+const FREE_TRIALS: u32 = 2;
+/// The GPU gets none if it is guessed to be this many times slower: its guesses are the better ones.
+const HOPELESS: f64 = 3.0;
+/// A stall or a cold start only ever makes a time too long, so good news counts for more.
+const WEIGHT_OF_FASTER: f64 = 0.5;
+const WEIGHT_OF_SLOWER: f64 = 0.25;
+const MAX_SLOWDOWN: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Cpu,
+    Gpu,
+}
+
+pub(super) struct Speeds {
+    /// By side, as are the arrays below.
+    nanos_per_byte: [f64; 2],
+    picks: [u32; 2],
+    is_cpu_timed: bool,
+    /// The nanoseconds that trials may still waste.
+    allowance: f64,
+}
+
+impl Speeds {
+    pub(super) fn new(guesses: [f64; 2]) -> Self {
+        Self { nanos_per_byte: guesses, picks: [0; 2], is_cpu_timed: false, allowance: 0.0 }
+    }
+
+    pub(super) fn nanos_per_byte(&self, side: Side) -> f64 {
+        self.nanos_per_byte[side as usize]
+    }
+
+    /// The side for the next work, which has these bytes on each.
+    pub(super) fn pick(&mut self, weights: [usize; 2]) -> Side {
+        let [cpu, gpu] = self.nanos_per_byte;
+        let (best, other) = if gpu < cpu { (Side::Gpu, Side::Cpu) } else { (Side::Cpu, Side::Gpu) };
+        let waste = (cpu - gpu).abs() * weights[other as usize] as f64;
+        let is_free = self.picks[best as usize] >= FREE_TRIALS
+            && match other {
+                Side::Cpu => !self.is_cpu_timed && self.picks[other as usize] < FREE_TRIALS,
+                Side::Gpu => gpu < HOPELESS * cpu && self.picks[other as usize] < FREE_TRIALS,
+            };
+        let side = if is_free || waste < self.allowance { other } else { best };
+        if side == other {
+            self.allowance = 0.0;
+        }
+        self.picks[side as usize] = self.picks[side as usize].saturating_add(1);
+        side
+    }
+
+    pub(super) fn record(&mut self, side: Side, weight: usize, nanos: f64) {
+        let (known, seen) = (&mut self.nanos_per_byte[side as usize], nanos / weight.max(1) as f64);
+        *known = match seen < *known {
+            _ if side == Side::Cpu && !self.is_cpu_timed => seen,
+            true => *known + WEIGHT_OF_FASTER * (seen - *known),
+            false => *known + WEIGHT_OF_SLOWER * (seen.min(MAX_SLOWDOWN * *known) - *known),
+        };
+        self.is_cpu_timed |= side == Side::Cpu;
+        self.allowance += TRIAL_SHARE * nanos;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The mean time of rounds `from..to`, where each takes the made-up time of its side.
+    fn mean_time(
+        guesses: [f64; 2],
+        times: impl Fn(usize) -> [f64; 2],
+        from: usize,
+        to: usize,
+    ) -> f64 {
+        let mut speeds = Speeds::new(guesses);
+        let round = |round| {
+            let side = speeds.pick([1, 1]);
+            speeds.record(side, 1, times(round)[side as usize]);
+            times(round)[side as usize]
+        };
+        Vec::from_iter((0..to).map(round))[from..].iter().sum::<f64>() / (to - from) as f64
+    }
+
+    #[test]
+    fn a_wrong_guess_is_corrected_at_once() {
+        assert_eq!(mean_time([100.0, 13.0], |_| [2.0, 13.0], 3, 50), 2.0);
+        assert_eq!(mean_time([1.0, 13.0], |_| [200.0, 13.0], 1, 50), 13.0);
+    }
+
+    #[test]
+    fn trials_waste_little() {
+        for times in [[1.0, 1.1], [1.0, 2.0], [30.0, 1.0]] {
+            assert!(mean_time([1.0, 1.0], |_| times, 100, 10_000) < 1.03, "{times:?}");
+        }
+    }
+
+    #[test]
+    fn a_back_end_that_was_slow_at_first_gets_its_work_back() {
+        let warming = |round| [7.0, if round < 10 { 90.0 } else { 4.0 }];
+        assert!(mean_time([7.0, 4.0], warming, 200, 300) < 4.2);
+    }
+
+    #[test]
+    fn a_back_end_that_slows_down_loses_its_work() {
+        let busy = |round| [7.0, if round < 100 { 4.0 } else { 40.0 }];
+        assert!(mean_time([7.0, 4.0], busy, 110, 300) < 7.4);
+    }
+}

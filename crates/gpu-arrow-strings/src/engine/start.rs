@@ -1,0 +1,251 @@
+//! Starting the GPU, now or in the background, and what becomes of its failures.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::{Duration, Instant};
+
+use arrow_array::ArrayRef;
+use arrow_schema::ArrowError;
+use parking_lot::Mutex;
+
+use super::choice::{Readiness, Record};
+use super::{Backend, Engine};
+use crate::error::{Result, explain_overflow, invalid};
+use crate::gpu::{self, Chunk, Gpu, GpuError, GpuResult, Patience, Want};
+use crate::program::Program;
+use crate::reason::{CpuReason, RowCounts};
+
+/// A card that was busy or full at the start is left alone for this long.
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+/// Older ones are dropped, since their programs may well be over.
+const MAX_WAITING_REHEARSALS: usize = 8;
+
+#[derive(Default)]
+pub(super) struct GpuState {
+    opened: OnceLock<Gpu>,
+    /// Held while the driver starts. It has the time and cause of a failure that may pass.
+    opening: Mutex<Option<(Instant, String)>>,
+    /// Why the GPU is of no more use.
+    broken: OnceLock<String>,
+    /// The distinct causes of failure so far, the latest last.
+    failures: Mutex<Vec<String>>,
+    /// `None` while no thread works on them.
+    rehearsals: Mutex<Option<VecDeque<Rehearsal>>>,
+    is_warming: AtomicBool,
+}
+
+/// A program and a little of its input. Running it starts the driver, builds the automata and
+/// compiles the kernels.
+pub(super) struct Rehearsal {
+    pub record: Arc<Record>,
+    pub program: Program,
+    pub columns: Vec<Vec<ArrayRef>>,
+    pub rows: usize,
+}
+
+/// What came of offering work to the GPU.
+pub(super) enum Attempt<T> {
+    Done(T),
+    UseCpu(CpuReason),
+}
+
+impl GpuState {
+    pub(super) fn new(backend: Backend) -> Self {
+        static TOLD: Once = Once::new();
+        if backend == Backend::Auto && !cfg!(feature = "cuda") {
+            TOLD.call_once(|| log::warn!("using the CPU: this build lacks the `cuda` feature"));
+        }
+        Self::default()
+    }
+
+    pub(super) fn opened(&self) -> Option<&Gpu> {
+        self.opened.get()
+    }
+
+    pub(super) fn is_broken(&self) -> bool {
+        self.broken.get().is_some()
+    }
+}
+
+impl Engine {
+    /// Starts the GPU now, and returns its name. It loads every kernel and pins the memory for
+    /// copies, so that the first large call is nearly as fast as later ones.
+    ///
+    /// # Errors
+    /// If there is no usable GPU, or the engine demands the CPU. An engine on
+    /// [`Backend::Auto`] goes on working after that.
+    ///
+    /// ```
+    /// # use gpu_arrow_strings::*;
+    /// match Engine::global()?.start_gpu() {
+    ///     Ok(card) => println!("calls may go to the {card}"),
+    ///     Err(cause) => println!("calls stay on the CPU: {cause}"),
+    /// }
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+    /// ```
+    pub fn start_gpu(&self) -> Result<&str> {
+        if self.0.backend == Backend::Cpu {
+            return Err(invalid("this engine demands the CPU"));
+        }
+        if gpu::check_process().is_ok() {
+            self.0.gpu.opening.lock().take_if(|_| !gpu::is_background());
+        }
+        let warm = |gpu| Gpu::warm_up(gpu).map(|()| gpu.name());
+        self.gpu().and_then(warm).map_err(|fault| {
+            self.note_failure(&fault);
+            self.gpu_failure(&fault)
+        })
+    }
+
+    /// The latest reason why the GPU could not be used, if there is one.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::*};
+    /// let engine = Engine::builder().backend(Backend::Auto).ordinal(999).build()?;
+    /// assert_eq!(engine.gpu_error(), None);
+    /// let rows = engine.upload(&StringArray::from(vec!["a"]))?;
+    /// assert!(!rows.is_on_gpu() && engine.gpu_error().is_some());
+    /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+    /// ```
+    pub fn gpu_error(&self) -> Option<String> {
+        self.0.gpu.failures.lock().last().cloned()
+    }
+
+    /// Whether `gpu` would return quickly.
+    pub(super) fn driver_is_up(&self) -> bool {
+        self.0.gpu.opened().is_some() || Gpu::driver_is_up(self.0.config.ordinal)
+    }
+
+    /// Starts the driver if need be.
+    pub(super) fn gpu(&self) -> GpuResult<&Gpu> {
+        let state = &self.0.gpu;
+        let known = || match state.broken.get() {
+            Some(cause) => Some(Err(GpuError::Unavailable(cause.clone()))),
+            None => state.opened().map(Ok),
+        };
+        gpu::check_process()?;
+        known().unwrap_or_else(|| {
+            let mut failure = state.opening.lock();
+            if let Some(known) = known() {
+                return known;
+            }
+            if let Some((_, cause)) = failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_AFTER)
+            {
+                return Err(GpuError::Failed(cause.clone()));
+            }
+            let opened = Gpu::open(&self.0.config, self.0.workers.clone(), self.0.results.clone());
+            opened.map(|gpu| state.opened.get_or_init(|| gpu)).inspect_err(|fault| {
+                self.note_failure(fault);
+                *failure = Some((Instant::now(), fault.to_string()));
+            })
+        })
+    }
+
+    /// Runs `work` on the GPU, unless the CPU is demanded.
+    pub(super) fn attempt<T>(&self, work: impl FnOnce(&Gpu) -> GpuResult<T>) -> Result<Attempt<T>> {
+        if self.0.backend == Backend::Cpu {
+            return Ok(Attempt::UseCpu(CpuReason::Demanded));
+        }
+        match self.gpu().and_then(work) {
+            Ok(value) => Ok(Attempt::Done(value)),
+            Err(error) => self.excuse(error).map(Attempt::UseCpu),
+        }
+    }
+
+    /// Why the CPU takes over after this error, if it does. A fault is an error if the GPU is demanded.
+    pub(super) fn excuse(&self, error: GpuError) -> Result<CpuReason> {
+        match error {
+            GpuError::Declined(reason) => Ok(reason),
+            GpuError::NotCompiled => Ok(CpuReason::GpuStarting),
+            GpuError::Call(error) => Err(explain_overflow(error)),
+            fault => {
+                self.note_failure(&fault);
+                match self.0.backend {
+                    Backend::Gpu => Err(self.gpu_failure(&fault)),
+                    _ => Ok(CpuReason::GpuUnavailable),
+                }
+            }
+        }
+    }
+
+    /// Remembers a fault, and logs it the first time that `auto` meets it.
+    pub(super) fn note_failure(&self, fault: &GpuError) {
+        let cause = fault.to_string();
+        let mut failures = self.0.gpu.failures.lock();
+        if self.0.gpu.broken.get().is_some() {
+            return;
+        }
+        if let GpuError::Unavailable(_) = fault {
+            self.0.gpu.broken.get_or_init(|| cause.clone());
+        }
+        match failures.iter().position(|known| *known == cause) {
+            Some(known) => failures[known..].rotate_left(1),
+            None => {
+                if self.0.backend == Backend::Auto && cfg!(feature = "cuda") && !gpu::is_exiting() {
+                    log::warn!("using the CPU instead of GPU {}: {cause}", self.0.config.ordinal);
+                }
+                failures.push(cause);
+            }
+        }
+    }
+
+    pub(super) fn gpu_failure(&self, fault: &GpuError) -> ArrowError {
+        ArrowError::ComputeError(format!("GPU {} cannot be used: {fault}", self.0.config.ordinal))
+    }
+
+    /// Gets the GPU ready for a program, without waiting for that.
+    pub(super) fn rehearse_later(&self, rehearsal: Rehearsal) {
+        log::debug!("preparing the GPU for {} in the background", rehearsal.program);
+        let mut waiting = self.0.gpu.rehearsals.lock();
+        let needs_thread = waiting.is_none();
+        let queue = waiting.get_or_insert_default();
+        queue.push_back(rehearsal);
+        if queue.len() > MAX_WAITING_REHEARSALS {
+            queue.pop_front().inspect(|dropped| dropped.record.set(Readiness::Cold));
+        }
+        let engine = self.clone();
+        if needs_thread && !gpu::in_background(move || engine.rehearse_all()) {
+            waiting
+                .take()
+                .into_iter()
+                .flatten()
+                .for_each(|dropped| dropped.record.set(Readiness::Cold));
+        }
+    }
+
+    /// As [`Self::start_gpu`], without waiting for it. It says why the CPU works meanwhile.
+    pub(super) fn warm_up_later(&self) -> CpuReason {
+        let (state, engine) = (&self.0.gpu, self.clone());
+        if state.is_broken() || gpu::check_process().is_err() {
+            return CpuReason::GpuUnavailable;
+        }
+        if !state.is_warming.swap(true, Relaxed) {
+            gpu::in_background(move || {
+                engine.0.gpu.is_warming.store(engine.start_gpu().is_ok(), Relaxed)
+            });
+        }
+        CpuReason::GpuStarting
+    }
+
+    fn rehearse_all(&self) {
+        let next = || {
+            let mut waiting = self.0.gpu.rehearsals.lock();
+            waiting.take_if(|queue| queue.is_empty());
+            waiting.as_mut()?.pop_back()
+        };
+        while let Some(Rehearsal { record, program, columns, rows }) = next() {
+            let chunk = Chunk { program: &program, columns: &columns, rows, want: Want::Arrays };
+            let rehearsed = self.gpu().and_then(|gpu| {
+                program.automata().for_each(|(automata, need)| automata.build(need));
+                gpu.evaluate(&chunk, Patience::Patient, &mut RowCounts::default())
+            });
+            record.set(match rehearsed.map_err(|error| self.excuse(error)) {
+                Err(Ok(CpuReason::PatternTooLarge)) => Readiness::Declined,
+                Err(Ok(CpuReason::GpuUnavailable)) => Readiness::Cold,
+                _ => Readiness::Ready,
+            });
+        }
+    }
+}

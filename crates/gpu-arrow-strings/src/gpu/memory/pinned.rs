@@ -1,0 +1,88 @@
+//! Pinning host memory, under a cap.
+//!
+//! The pages are our own and are only registered with the driver. That takes a tenth of the time of
+//! the driver's own allocation, and they outlive a reset of the context, and a fork.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cust::sys;
+
+use crate::gpu::driver::{Context, call};
+use crate::gpu::interface::{GpuError, GpuResult};
+use crate::memory::Pages;
+
+pub(super) struct Pinner {
+    context: Arc<Context>,
+    pub limit: usize,
+    pub pinned: AtomicUsize,
+}
+
+struct Pin {
+    pinner: Arc<Pinner>,
+    address: usize,
+    bytes: usize,
+}
+
+impl Pinner {
+    pub(super) fn new(context: Arc<Context>, limit: usize) -> Arc<Self> {
+        Arc::new(Self { context, limit, pinned: 0.into() })
+    }
+
+    /// Pins the pages, unless that would leave less than `reserve` of the cap or the driver has no
+    /// room. Only one thread at a time may ask this of them.
+    pub(super) fn pin(self: &Arc<Self>, pages: &Pages, reserve: usize) -> GpuResult<()> {
+        let (bytes, _entered) = (pages.capacity(), self.context.enter()?);
+        let add = |pinned: usize| Some(pinned + bytes).filter(|sum| sum + reserve <= self.limit);
+        if self.pinned.fetch_update(Relaxed, Relaxed, add).is_err() {
+            return Ok(());
+        }
+        let start = pages.pointer(0, bytes);
+        // SAFETY: the range is whole pages of our own, which drop the `Pin` before they are freed.
+        if let Err(error) = unsafe { call!(cuMemHostRegister_v2(start.cast(), bytes, 0)) } {
+            self.pinned.fetch_sub(bytes, Relaxed);
+            return if let GpuError::OutOfMemory(_) = error { Ok(()) } else { Err(error) };
+        }
+        pages
+            .pin
+            .get_or_init(|| Box::new(Pin { pinner: self.clone(), address: start as usize, bytes }));
+        Ok(())
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        self.pinner.pinned.fetch_sub(self.bytes, Relaxed);
+        if let Ok(_entered) = self.pinner.context.enter() {
+            // SAFETY: the range was registered, and whoever queued a copy to it held it until the end.
+            unsafe { sys::cuMemHostUnregister(self.address as *mut _) };
+        }
+    }
+}
+
+/// A few bytes that kernels write to across the link, and that the host reads after a wait.
+pub(in crate::gpu) struct Mailbox {
+    context: Arc<Context>,
+    pub address: u64,
+}
+
+impl Mailbox {
+    /// The context must be current.
+    pub(in crate::gpu) fn new(context: Arc<Context>, bytes: usize) -> GpuResult<Arc<Self>> {
+        let mut pointer = null_mut();
+        // SAFETY: the pointer is to a live local.
+        unsafe { call!(cuMemAllocHost_v2(&mut pointer, bytes))? };
+        Ok(Arc::new(Self { context, address: pointer as u64 }))
+    }
+}
+
+impl Drop for Mailbox {
+    fn drop(&mut self) {
+        if let Ok(_entered) = self.context.enter() {
+            // SAFETY: it came from `new`, and its stream is idle.
+            unsafe { sys::cuMemFreeHost(self.address as *mut _) };
+        }
+    }
+}
