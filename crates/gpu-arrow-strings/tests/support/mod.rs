@@ -6,7 +6,7 @@ mod value;
 
 pub use call::{Call, RegexCall};
 pub use reference::Pattern;
-pub use value::{Value, first_difference, shorten, values_of};
+pub use value::{Value, first_difference, read, shorten, values_of};
 
 /// A column of strings, before it is given a layout.
 pub type Rows = Vec<Option<String>>;

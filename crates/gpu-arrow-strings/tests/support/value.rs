@@ -14,6 +14,10 @@ pub enum Value {
 }
 
 impl Value {
+    pub fn texts(rows: &[Option<String>]) -> Vec<Self> {
+        rows.iter().map(|row| Self::text(row.as_deref())).collect()
+    }
+
     pub fn text(text: Option<&str>) -> Self {
         text.map_or(Self::Null, |text| Self::Text(text.to_owned()))
     }
@@ -25,7 +29,8 @@ pub fn values_of(array: &dyn Array) -> Vec<Value> {
     read(array)
 }
 
-fn read(array: &dyn Array) -> Vec<Value> {
+/// The rows of an input, which may hide garbage under its nulls.
+pub fn read(array: &dyn Array) -> Vec<Value> {
     fn each<T>(rows: impl Iterator<Item = Option<T>>, value: fn(T) -> Value) -> Vec<Value> {
         rows.map(|row| row.map_or(Value::Null, value)).collect()
     }

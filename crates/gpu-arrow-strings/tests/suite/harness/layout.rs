@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, DictionaryArray, GenericStringArray, Int32Array, OffsetSizeTrait, StringViewArray,
-    make_view,
+    Array, ArrayRef, DictionaryArray, GenericStringArray, Int32Array, OffsetSizeTrait,
+    StringViewArray, make_view,
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
 use fastrand::Rng;
@@ -19,6 +19,8 @@ pub enum Kind {
     Views,
     /// Views that run backwards through three buffers, with gaps; equal rows share their bytes.
     ScatteredViews,
+    /// Under nulls the views point anywhere, as they may after an import, which validates nothing.
+    GarbageViews,
     /// With unused values, null values, and keys out of range under nulls.
     Dictionary(&'static Kind),
 }
@@ -73,6 +75,7 @@ fn build(kind: Kind, rows: &[Option<&str>], junk: &str) -> ArrayRef {
         Kind::LargeUtf8 => Arc::new(with_offsets::<i64>(texts().collect(), nulls)),
         Kind::Views => Arc::new(rows.iter().collect::<StringViewArray>()),
         Kind::ScatteredViews => Arc::new(scattered(texts().collect(), nulls)),
+        Kind::GarbageViews => Arc::new(with_garbage(rows.iter().collect())),
         Kind::Dictionary(values) => dictionary(*values, rows, junk),
     }
 }
@@ -98,6 +101,19 @@ fn scattered(texts: Vec<&str>, nulls: Option<NullBuffer>) -> StringViewArray {
         });
     }
     StringViewArray::new(views.into(), buffers.map(Buffer::from_vec).to_vec(), nulls)
+}
+
+fn with_garbage(array: StringViewArray) -> StringViewArray {
+    let view = |length: u32, buffer: u32, offset: u32| {
+        u128::from(length) | 0x6162 << 32 | u128::from(buffer) << 64 | u128::from(offset) << 96
+    };
+    let garbage = [view(40, 77, 0), view(99, 0, 1 << 31), view(1 << 30, 0, 0), !0, !0 << 32 | 12];
+    let views = array.views().iter().enumerate();
+    let views = views.map(|(row, view)| if array.is_null(row) { garbage[row % 5] } else { *view });
+    let views = views.collect();
+    let (_, buffers, nulls) = array.into_parts();
+    // SAFETY: the views of valid rows are unchanged, and the tests read no others.
+    unsafe { StringViewArray::new_unchecked(views, buffers, nulls) }
 }
 
 fn dictionary(kind: Kind, rows: &[Option<&str>], junk: &str) -> ArrayRef {

@@ -10,11 +10,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, RecordBatch};
 use arrow::datatypes::DataType;
 use arrow::error::Result;
 use fastrand::Rng;
-use gpu_arrow_strings::{Backend, DeviceArray, Engine, EngineBuilder};
+use gpu_arrow_strings::expr::Select;
+use gpu_arrow_strings::{Backend, DeviceArray, Engine, EngineBuilder, Stats};
 
 use crate::support::{Call, Value, first_difference, shorten, values_of};
 use layout::Layout;
@@ -23,19 +24,30 @@ use settings::SETTINGS;
 /// Makes `cpu::name` and `gpu::name` tests of each `fn name(&Tester)`.
 macro_rules! on_both_back_ends {
     ($($test:ident),* $(,)?) => {
-        on_both_back_ends!(@ cpu, Cpu, $($test),*);
-        on_both_back_ends!(@ gpu, Gpu, $($test),*);
+        on_both_back_ends!(@ cpu, Cpu, builder, $($test),*);
+        on_both_back_ends!(@ gpu, Gpu, builder, $($test),*);
     };
-    (@ $module:ident, $backend:ident, $($test:ident),*) => {
+    (@ $module:ident, $backend:ident, $builder:ident, $($test:ident),*) => {
         mod $module {
             use gpu_arrow_strings::Backend;
-            use crate::harness::{Tester, builder};
+            use crate::harness::{Tester, $builder};
             $(
                 #[test]
                 fn $test() {
-                    Tester::run(builder(Backend::$backend), super::$test);
+                    Tester::run($builder(Backend::$backend), super::$test);
                 }
             )*
+        }
+    };
+}
+
+/// As `on_both_back_ends`, on engines from [`small_chunks`].
+macro_rules! in_small_chunks {
+    ($($test:ident),* $(,)?) => {
+        mod small_chunks {
+            use super::{$($test),*};
+            on_both_back_ends!(@ cpu, Cpu, small_chunks, $($test),*);
+            on_both_back_ends!(@ gpu, Gpu, small_chunks, $($test),*);
         }
     };
 }
@@ -44,6 +56,20 @@ macro_rules! on_both_back_ends {
 pub fn builder(backend: Backend) -> EngineBuilder {
     settings::choose_driver();
     Engine::builder().backend(backend)
+}
+
+/// Settings under which a megabyte is several chunks, on several threads, on any machine.
+pub fn small_chunks(backend: Backend) -> EngineBuilder {
+    builder(backend).device_memory_limit(4 << 20).copy_threads(4).cpu_threads(4)
+}
+
+/// What an engine did during some work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub rows: usize,
+    pub cpu_rows: usize,
+    pub uploaded: usize,
+    pub downloaded: usize,
 }
 
 /// A fresh engine for one test.
@@ -86,6 +112,23 @@ impl Tester {
     /// Lets a demanded GPU leave this share of the test's rows to the CPU.
     pub fn allow_cpu_share(&self, share: f64) {
         *self.allowed_cpu_share.lock().unwrap() = share;
+    }
+
+    /// Runs `work`, while no other thread uses the engine.
+    pub fn measure<T>(&self, work: impl FnOnce() -> Result<T>) -> (T, Cost) {
+        let (before, result, after) = (self.engine.stats(), work().unwrap(), self.engine.stats());
+        let growth = |count: fn(&Stats) -> u64| (count(&after) - count(&before)) as usize;
+        let cost = Cost {
+            rows: growth(|stats| stats.gpu_rows + stats.cpu_rows),
+            cpu_rows: growth(|stats| stats.cpu_rows),
+            uploaded: growth(|stats| stats.uploaded_bytes),
+            downloaded: growth(|stats| stats.downloaded_bytes),
+        };
+        (result, cost)
+    }
+
+    pub fn select(&self) -> Select {
+        Select::new().on(&self.engine)
     }
 
     /// Runs `trial` on all cores, `times` the scale, each time with a generator of its own.
@@ -203,9 +246,25 @@ pub fn on_threads(threads: usize, work: impl Fn(usize) + Sync) {
     });
 }
 
+/// Every column is nullable, so that batches of the same types have one schema.
+pub fn batch_of<'a>(columns: impl IntoIterator<Item = (&'a str, ArrayRef)>) -> RecordBatch {
+    let columns = columns.into_iter().map(|(name, column)| (name, column, true));
+    RecordBatch::try_from_iter_with_nullable(columns).unwrap()
+}
+
+/// The rows of one column of several batches.
+pub fn column_values(batches: &[RecordBatch], name: &str) -> Vec<Value> {
+    batches.iter().flat_map(|batch| values_of(&batch[name])).collect()
+}
+
 #[track_caller]
 pub fn assert_values(actual: &dyn Array, expected: &[Value], context: &dyn Debug) {
-    if let Some((_, difference)) = first_difference(&values_of(actual), expected) {
+    assert_same(&values_of(actual), expected, context);
+}
+
+#[track_caller]
+pub fn assert_same(actual: &[Value], expected: &[Value], context: &dyn Debug) {
+    if let Some((_, difference)) = first_difference(actual, expected) {
         panic!("{context:?}, {:?}: {difference}", *SETTINGS);
     }
 }

@@ -1,0 +1,89 @@
+//! Rows that a kernel leaves to the CPU travel alone, and their answers are merged on the device.
+
+use arrow::datatypes::DataType;
+use gpu_arrow_strings::expr::col;
+use gpu_arrow_strings::*;
+
+use crate::harness::layout::Layout;
+use crate::harness::settings::rng;
+use crate::harness::text::{self, TWO_LETTERS};
+use crate::harness::{Check, Tester, assert_values, batch_of, builder};
+use crate::support::{Call, Pattern, RegexCall, Value};
+
+/// Its automaton blows up, so the GPU only tells the rows that cannot match.
+const BLOW_UP: &str = "([ab]*a)[ab]{30}";
+
+#[test]
+fn a_resident_call_downloads_only_the_undecided_row() {
+    let (rng, pattern) = (&mut rng(0), Pattern::new(BLOW_UP));
+    let regex = &pattern.ours;
+    // Even the mask of these rows is larger than what may come back.
+    let mut rows = text::short_rows(rng, &["x", "é"], 12_000, 3);
+    rows[7_001] = Some(format!("x{}é", "ab".repeat(40)));
+    Tester::run(builder(Backend::Gpu), |t| {
+        t.allow_cpu_share(0.001);
+        for layout in Layout::UNPACKED {
+            let column = t.upload(&layout.build(&rows));
+            let check = |call, run: &dyn Fn() -> Result<DeviceArray<_>, ArrowError>| {
+                let (call, (result, cost)) = (Call::Regex(pattern.clone(), call), t.measure(run));
+                let traffic = cost.uploaded + cost.downloaded;
+                assert!(cost.cpu_rows == 1 && traffic < 1_000, "{call:?} on {layout:?}: {cost:?}");
+                assert!(result.is_on_gpu() && cost.downloaded >= 80, "{call:?}: {cost:?}");
+                let results = result.download().map(|result| vec![result]);
+                Check::new(&call, &rows).verify(&layout, &[column.data_type()], results);
+            };
+            let replace = RegexCall::Replace { template: "<$0$0>".into(), max: None };
+            check(RegexCall::IsMatch, &|| Ok(regexp_is_match(&column, regex)?.into_dyn()));
+            check(RegexCall::Count, &|| regexp_count(&column, regex));
+            check(replace, &|| regexp_replace(&column, regex, "<$0$0>"));
+            check(RegexCall::Extract(1), &|| regexp_extract(&column, regex, 1));
+            check(RegexCall::Split { max: None }, &|| Ok(regexp_split(&column, regex)?.into_dyn()));
+            check(RegexCall::Captures, &|| Ok(regexp_captures(&column, regex)?.into_dyn()));
+        }
+    });
+}
+
+#[test]
+fn later_steps_of_a_select_see_the_settled_rows() {
+    let (rng, reference) = (&mut rng(0), regex::Regex::new(BLOW_UP).unwrap());
+    let mut rows = text::short_rows(rng, &["x", "é", " "], 500, 20);
+    rows.extend(text::short_rows(rng, TWO_LETTERS, 60, 70));
+    rng.shuffle(&mut rows);
+    let head = |row: &String| Some(reference.captures(row)?[1].to_uppercase());
+    let expected = Vec::from_iter(rows.iter().flatten().filter_map(head).map(Value::Text));
+    assert!(expected.len() > 10);
+
+    Tester::run(builder(Backend::Gpu), |t| {
+        t.allow_cpu_share(0.3);
+        let regex = Regex::new(BLOW_UP).unwrap();
+        let head = to_upper(&regexp_extract(&col("s"), &regex, 1).unwrap()).unwrap();
+        let select =
+            t.select().filter(regexp_is_match(&col("s"), &regex).unwrap()).output("head", head);
+        for layout in Layout::UNPACKED {
+            let (result, cost) = t.measure(|| select.run(&batch_of([("s", layout.build(&rows))])));
+            assert_values(&result["head"], &expected, &layout);
+            assert!(cost.cpu_rows >= 2 * expected.len(), "{cost:?}");
+        }
+    });
+}
+
+#[test]
+fn downloaded_bytes_are_those_of_the_results() {
+    let rows = Layout::PLAIN.build(&vec![Some("ab".repeat(50)); 2_000]);
+    Tester::run(builder(Backend::Gpu), |t| {
+        let (upper, cost) = t.measure(|| to_upper(&t.upload(&rows)));
+        assert!(cost.uploaded >= 200_000 && cost.downloaded < 100, "{cost:?}");
+        assert_eq!(upper.data_type(), &DataType::Utf8);
+        for (cost, bytes) in [
+            (t.measure(|| upper.download()).1, 2_000 * 104),
+            (t.measure(|| to_upper(&t.engine.bind(&rows))).1, 2_000 * 104),
+            (t.measure(|| char_length(&t.engine.bind(&rows))).1, 2_000 * 4),
+            (t.measure(|| contains(&t.engine.bind(&rows), "a")).1, 2_000 / 8),
+        ] {
+            assert!((bytes..bytes + 100).contains(&cost.downloaded), "{cost:?} for {bytes} bytes");
+        }
+    });
+    Tester::run(builder(Backend::Cpu), |t| {
+        assert_eq!(t.measure(|| to_upper(&t.upload(&rows))?.download()).1.downloaded, 0);
+    });
+}
