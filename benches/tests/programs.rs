@@ -88,6 +88,8 @@ fn a_job_that_cannot_run_is_an_error_line_and_the_next_still_runs() {
 fn each_stress_check_passes() {
     for check in [
         "large --shrink 50000",
+        "reader --shrink 20000",
+        "undecided --shrink 5000",
         "cliffs --shrink 5000",
         "soak --seconds 1 --shrink 1000",
         "patterns .",

@@ -5,8 +5,10 @@ mod cliffs;
 mod large;
 mod memory;
 mod patterns;
+mod reader;
 mod report;
 mod soak;
+mod undecided;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -34,6 +36,10 @@ struct Arguments {
 enum Check {
     /// A LargeUtf8 column above 4 GiB, and 10 GB under a device cap of 512 MB
     Large,
+    /// 10 GB in batches through a Select, in 512 MB on the device and 1 GB on the host
+    Reader,
+    /// Calls on an uploaded column with one row that only the CPU can decide
+    Undecided,
     /// Mixed calls from 32 threads, which must leave the memory flat
     Soak {
         /// How long to run
@@ -51,12 +57,18 @@ enum Check {
 
 fn main() -> Result<ExitCode> {
     let Arguments { check, shrink } = Arguments::parse();
+    let builder = match check {
+        Check::Reader => Engine::builder().device_memory_limit(reader::DEVICE_CAP),
+        _ => Engine::builder(),
+    };
     // Held to the end, so that the engines that come and go never restart the driver.
-    let engine = demanded_engine(Engine::builder())?;
+    let engine = demanded_engine(builder)?;
     println!("on {}", if on_gpu(&engine) { engine.start_gpu()? } else { "the CPU" });
     let (report, shrink) = (Report::start(), shrink.get());
     match check {
         Check::Large => large::run(&engine, shrink, &report),
+        Check::Reader => reader::run(&engine, shrink, &report),
+        Check::Undecided => undecided::run(&engine, shrink, &report),
         Check::Soak { seconds } => {
             soak::run(&engine, Duration::from_secs(seconds.get()), shrink, &report)
         }
