@@ -1,4 +1,5 @@
-//! Derives the case tables from this compiler's std, so that the back ends cannot drift apart.
+//! Makes the kernels' tables. Those of Unicode come from this compiler's std, so that the back ends
+//! cannot drift apart.
 //!
 //! A mapping is 2048 16-bit page numbers, one for every 64 code points; then the pages, of 32-bit
 //! entries; then text. An entry is what to XOR the character's UTF-8 with or, if its width
@@ -21,13 +22,22 @@ fn main() -> io::Result<()> {
         _ if c.is_lowercase() => upper(c),
         _ => c.into(),
     };
-    fs::write(folder.join("upper"), mapping(upper, 0))?;
-    fs::write(folder.join("lower"), mapping(lower, IS_SIGMA))?;
-    fs::write(folder.join("swap"), mapping(swap, 0))?;
+    fs::write(folder.join("upper"), mapping(upper, 0, 0))?;
+    fs::write(folder.join("lower"), mapping(lower, IS_SIGMA, 0))?;
+    fs::write(folder.join("swap"), mapping(swap, 0, 0))?;
+
+    let mut title = mapping(lower, 0, 0);
+    title.resize(title.len().next_multiple_of(4), 0);
+    fs::write(folder.join("title_upper_at.rs"), title.len().to_string())?;
+    title.extend(mapping(upper, 0, title.len()));
+    fs::write(folder.join("title"), title)?;
+    fs::write(folder.join("alphanumeric"), alphanumeric())?;
+    fs::write(folder.join("fives"), powers_of_five())?;
     fs::write(folder.join("contexts"), contexts())
 }
 
-fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
+/// A mapping that is to lie at `base` in its table.
+fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32, base: usize) -> Vec<u8> {
     let beyond = char::from_u32((PAGES - 1) * 64).expect("it is no surrogate")..=char::MAX;
     let cased = |c: &char| c.to_uppercase().ne([*c]) || c.to_lowercase().ne([*c]);
     assert_eq!(beyond.into_iter().find(cased), None, "the last page stands for all after it");
@@ -55,7 +65,7 @@ fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
         });
         index.extend((number as u16).to_le_bytes());
     }
-    let text_at = index.len() + size_of_val(&pages[..]);
+    let text_at = base + index.len() + size_of_val(&pages[..]);
     assert!(text_at + text.len() <= 1 << 16, "an entry has 16 bits for the position");
     let place =
         |entry: u32| if entry & RESIZES == 0 { entry } else { entry + ((text_at as u32) << 16) };
@@ -75,4 +85,38 @@ fn contexts() -> Vec<u8> {
         }
     }
     runs.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+fn alphanumeric() -> Vec<u8> {
+    let mut bits = vec![0; (char::MAX as usize + 1) / 8];
+    for c in ('\0'..=char::MAX).filter(|c| c.is_alphanumeric()) {
+        bits[c as usize / 8] |= 1 << (c as u32 % 8);
+    }
+    bits
+}
+
+/// Each is cut to its top 128 bits, but 5^-27 to 5^-1 are rounded up, as Eisel and Lemire's
+/// algorithm needs. The long numbers here are lists of bits, the highest first.
+fn powers_of_five() -> Vec<u8> {
+    let top = |bits: &[u8]| {
+        let significant = bits.iter().copied().skip_while(|bit| *bit == 0).chain([0; 128]);
+        significant.take(128).fold(0, |top, bit| top << 1 | u128::from(bit))
+    };
+    let (mut small, mut large, mut powers) = (vec![0; 1024], vec![0; 1024], Vec::new());
+    (small[0], large[1023]) = (1, 1);
+    for exponent in 1..=342 {
+        let mut rest = 0;
+        for bit in &mut small {
+            (*bit, rest) = ((2 * rest + *bit) / 5, (2 * rest + *bit) % 5);
+        }
+        powers.insert(0, top(&small) + u128::from(exponent <= 27));
+    }
+    for _ in 0..=308 {
+        powers.push(top(&large));
+        let mut carry = 0;
+        for bit in large.iter_mut().rev() {
+            (*bit, carry) = ((5 * *bit + carry) % 2, (5 * *bit + carry) / 2);
+        }
+    }
+    powers.into_iter().flat_map(|power| power.rotate_left(64).to_le_bytes()).collect()
 }

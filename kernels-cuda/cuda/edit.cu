@@ -38,14 +38,36 @@ KERNEL edit_replace_offsets(TextColumn column, Spans spans, const u32* targets, 
     offsets[row] = __ldg(targets + match * stride) + __ldg(column.offsets + row) - spans.gap_start(match);
 }
 
-// A piece for each match, ROW_END included: the text before it in its row.
+// The text before a match in its row; the match may be ROW_END.
+DEVICE Piece split_piece(const Spans& spans, const TextColumn& column, u32 match) {
+    u32 owner = __ldg(spans.rows + match), before = spans.end(max(match, 1u) - 1);
+    // Null rows may lie between this row and the match before.
+    u32 floor = __ldg(column.offsets + (column.validity ? owner & ~ROW_END : 0));
+    u32 end = spans.start(match) + (owner & ROW_END ? spans.length : 0);
+    return Piece::between(max(match ? before : 0, floor), end);
+}
+
+// That piece for each match.
 KERNEL edit_split_pieces(Scan job, u32* sources, Spans spans, TextColumn column) {
-    lay_out(job, sources, [&](u32 match, bool) {
-        u32 owner = __ldg(spans.rows + match), before = spans.end(max(match, 1u) - 1);
-        // Null rows may lie between this row and the match before.
-        u32 floor = __ldg(column.offsets + (column.validity ? owner & ~ROW_END : 0));
-        u32 end = spans.start(match) + (owner & ROW_END ? spans.length : 0);
-        return Piece::between(max(match ? before : 0, floor), end);
+    lay_out(job, sources, [&](u32 match, bool) { return split_piece(spans, column, match); });
+}
+
+// That piece for the match at `index` of each row, from the end if it is negative, and a validity
+// bit that says whether there is one.
+KERNEL edit_part_ranges(Ranges out, Spans spans, TextColumn column, long long index, u32* validity) {
+    u32 row = min(thread_index(), column.rows - 1), first = __ldg(spans.first + row);
+    long long count = __ldg(spans.first + row + 1) - first, at = index < 0 ? count + index : index;
+    bool exists = at >= 0 && at < count;
+    if (thread_index() < column.rows) out.set(row, exists ? split_piece(spans, column, first + u32(at)) : Piece{0, 0});
+    store_bit(validity, thread_index(), column.rows, exists);
+}
+
+// A piece and a validity bit for each match: its group at `place`.
+KERNEL edit_group_pieces(Scan job, u32* sources, Spans spans, u32 place, u32* validity) {
+    lay_out(job, sources, [&](u32 match, bool exists) {
+        Piece piece = group_piece(spans, match, place);
+        store_item_bit(validity, match, exists, piece.source != NONE);
+        return piece;
     });
 }
 

@@ -23,6 +23,13 @@ KERNEL gather_index(const u32* starts, u32 count, u32 spacing, u32* index, u32 e
     if (thread_index() < entries) index[thread_index()] = last_value_at_most(starts, 0, count, thread_index() * spacing);
 }
 
+// The offsets of rows that have `stride` pieces for each of their units: one a row, or as many as
+// `units` says. Writes `count`. Launch: a thread an offset.
+KERNEL gather_offsets(const u32* targets, const u32* units, u32 stride, u32 count, u32* offsets) {
+    u32 row = thread_index();
+    if (row < count) offsets[row] = __ldg(targets + (units ? __ldg(units + row) : row) * stride);
+}
+
 // The whole warp calls each method, for the segment at `start` and its pieces `first..=last`.
 struct Gather {
     Pieces pieces;

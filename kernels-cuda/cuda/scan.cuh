@@ -107,3 +107,12 @@ DEVICE void lay_out(const Scan& job, u32* sources, Describe describe) {
         return piece.length;
     });
 }
+
+// For pieces that take branches or searches to find. A kernel of its own lists them, a thread each,
+// and `gather_scan` then sums their lengths.
+struct Ranges {
+    u32 *sources, *lengths;
+    u32 count;
+
+    DEVICE void set(u32 index, Piece piece) const { sources[index] = piece.source, lengths[index] = piece.length; }
+};

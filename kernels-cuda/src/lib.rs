@@ -1,4 +1,4 @@
-//! The kernels of `gpu-arrow-strings` as PTX, and the Unicode tables that they read.
+//! The kernels of `gpu-arrow-strings` as PTX, and the tables that they read.
 //!
 //! This crate serves that one, and its contents change with it. The CUDA C++ sources are in
 //! `cuda/`; `regenerate` compiles them into `ptx/`, which is committed so that users need no nvcc.
@@ -14,18 +14,22 @@ macro_rules! modules {
 /// The name and PTX of each source file.
 pub static MODULES: &[(&str, &str)] = modules![
     "anchored",
+    "arithmetic",
     "case",
     "chunks",
+    "compare",
     "edit",
     "export",
     "gather",
     "lists",
     "masks",
     "occurrences",
+    "parse",
     "regex_ends",
     "regex_groups",
     "regex_match",
     "search",
+    "slices",
     "substitute",
     "take"
 ];
@@ -69,6 +73,14 @@ pub static UPPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/upper"));
 pub static LOWER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lower"));
 /// The mapping that swaps case.
 pub static SWAP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/swap"));
+/// The mapping to lower case with no final sigma, and at [`TITLE_UPPER_AT`] that to upper case.
+pub static TITLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/title"));
+/// Where the second half of [`TITLE`] starts.
+pub const TITLE_UPPER_AT: u32 = include!(concat!(env!("OUT_DIR"), "/title_upper_at.rs"));
+/// A bit for each code point: whether it is a letter or a digit.
+pub static ALPHANUMERIC: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/alphanumeric"));
+/// The top 128 bits of 5^-342 to 5^308, for parsing floats.
+pub static POWERS_OF_FIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fives"));
 /// Which characters are cased or ignorable, for the final sigma.
 pub static SIGMA_CONTEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/contexts"));
 

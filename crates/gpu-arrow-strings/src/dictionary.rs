@@ -59,7 +59,7 @@ pub(crate) fn spread(array: &dyn Array, results: ArrayRef) -> Result<ArrayRef> {
         check_spread_lists(array, lists)?;
     }
     if Layout::of(results.data_type()).is_err() {
-        return take(&results, dictionary.keys(), None);
+        return take(&results, dictionary.keys(), None).map_err(explain_overflow);
     }
     let (has_null_values, spread) = (results.null_count() > 0, dictionary.with_values(results));
     // `is_null` and `null_count` look only at the keys.

@@ -71,3 +71,32 @@ pub use functions::search::{
 pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
 pub use pattern::{Regex, RegexOptions, RegexPath};
 pub use reason::CpuReason;
+
+/// Trimming, cutting, padding, joining and parsing text.
+///
+/// These names stand apart from the crate's root, since arrow and DataFusion use some of them too.
+pub mod text {
+    pub use crate::functions::case::to_title;
+    pub use crate::functions::concat::concat;
+    pub use crate::functions::groups::{field, regexp_extract_all, regexp_extract_groups};
+    pub use crate::functions::parse::{parse_float, parse_int, parse_timestamp};
+    pub use crate::functions::slice::{
+        PadOptions, TrimOptions, byte_length, pad, pad_with_options, substring, trim,
+        trim_with_options,
+    };
+    pub use crate::functions::split::split_part;
+    pub use crate::parameters::Side;
+}
+
+/// Comparisons, arithmetic and SQL's logic. Any [`Operand`] may be a column or a constant.
+pub mod ops {
+    pub use crate::functions::arithmetic::{add, div, mul, sub};
+    pub use crate::functions::choose::{fill_null, if_else, is_null};
+    pub use crate::functions::compare::{eq, gt, gt_eq, lt, lt_eq, neq};
+    pub use crate::functions::kleene::{and_kleene, or_kleene};
+}
+
+/// Functions of whole lists. Every other function works on the items of lists, and keeps the lists.
+pub mod list {
+    pub use crate::functions::list::{list_element, list_filter, list_join, list_length, list_sum};
+}

@@ -34,6 +34,11 @@ pub(crate) trait Operation: Identity + Send + Sync {
         Role::Items
     }
 
+    /// Whether a null row gives null, so that only a dictionary's values need be looked at.
+    fn keeps_nulls(&self) -> bool {
+        true
+    }
+
     /// The tables that its kernels need, which take a while to build.
     fn automata(&self) -> Option<(&Pattern, Need)> {
         None

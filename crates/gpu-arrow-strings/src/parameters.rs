@@ -1,7 +1,8 @@
 //! The resolved options that both back ends read.
 
+use std::cmp::Ordering;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::pattern::automaton::Need;
 use crate::pattern::{Literal, Pattern};
@@ -11,6 +12,7 @@ pub(crate) enum Case {
     Upper,
     Lower,
     Swap,
+    Title,
 }
 
 #[derive(Clone, Debug, Hash, PartialEq)]
@@ -72,4 +74,83 @@ pub(crate) enum Logic {
     And,
     Or,
     Not,
+}
+
+/// Which ends of a row a function works on.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub enum Side {
+    /// The start and the end.
+    Both,
+    /// The start alone.
+    Start,
+    /// The end alone.
+    End,
+}
+
+#[derive(Hash, PartialEq)]
+pub(crate) struct Trim {
+    pub side: Side,
+    /// Ascending; `None` for white space.
+    pub characters: Option<Vec<char>>,
+}
+
+impl Trim {
+    pub(crate) fn is_white_space(&self) -> bool {
+        self.characters.is_none()
+    }
+
+    /// Ascending.
+    pub(crate) fn characters(&self) -> &[char] {
+        // None lies past the ideographic space.
+        static WHITE_SPACE: LazyLock<Vec<char>> =
+            LazyLock::new(|| ('\0'..='\u{3000}').filter(|c| c.is_whitespace()).collect());
+        self.characters.as_ref().unwrap_or_else(|| &WHITE_SPACE)
+    }
+}
+
+/// In characters.
+#[derive(Hash, PartialEq)]
+pub(crate) struct Substring {
+    pub start: i64,
+    pub length: usize,
+}
+
+/// The fill of one row is under 2 GiB.
+#[derive(Hash, PartialEq)]
+pub(crate) struct Pad {
+    pub width: usize,
+    pub at_end: bool,
+    pub fill: char,
+}
+
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub(crate) enum Comparison {
+    Eq,
+    Neq,
+    Lt,
+    LtEq,
+    Gt,
+    GtEq,
+}
+
+impl Comparison {
+    pub(crate) fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Neq => order.is_ne(),
+            Self::Lt => order.is_lt(),
+            Self::LtEq => order.is_le(),
+            Self::Gt => order.is_gt(),
+            Self::GtEq => order.is_ge(),
+        }
+    }
+}
+
+/// In the kernel's order.
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
 }

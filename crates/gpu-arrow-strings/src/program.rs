@@ -96,6 +96,9 @@ impl Program {
         });
         let operands = operands.collect::<Result<_>>()?;
         let result = program.call(op, operands)?;
+        program.values[..result]
+            .iter()
+            .try_for_each(|value| check_column_type(&value.data_type))?;
         Ok(program.with_outputs(vec![result]))
     }
 

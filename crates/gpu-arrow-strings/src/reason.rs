@@ -51,6 +51,7 @@ pub(crate) struct RowCounts {
 }
 
 impl RowCounts {
+    #[cfg(feature = "cuda")]
     pub(crate) fn add_gpu(&mut self, rows: usize) {
         self.gpu += rows as u64;
     }

@@ -67,6 +67,7 @@ impl Workers {
     }
 
     /// Calls `task` on each item, on up to `threads` threads, until one fails.
+    #[cfg(feature = "cuda")]
     pub(crate) fn try_each<T: Send, E: Send + Sync>(
         &self,
         threads: usize,

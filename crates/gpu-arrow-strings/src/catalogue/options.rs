@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Result, invalid};
+use crate::parameters::Side;
 use crate::{FindOptions, Group, MatchOptions, ReduceOptions, Regex, RegexOptions};
 
 /// The value of one option. It converts from text, an integer or a `bool`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptionValue {
-    /// For `pattern`, `replacement`, `flags` and a named `group`.
+    /// Such as `pattern`, `flags` or a named `group`.
     Text(String),
-    /// For `start`, `end`, `max`, `min_count` and a numbered `group`.
+    /// Such as `start`, `max` or a numbered `group`.
     Integer(i64),
     /// For `skip_nulls` and `dollar_before_final_newline`.
     Boolean(bool),
@@ -99,14 +100,42 @@ impl FunctionOptions {
             .with_min_count(self.number("min_count")?.unwrap_or(0)))
     }
 
-    fn optional_text(&self, name: &str) -> Result<Option<&str>> {
+    pub(crate) fn side(&self) -> Result<Option<Side>> {
+        self.get("side", "both, start or end", |value| match value {
+            OptionValue::Text(text) if text == "both" => Some(Side::Both),
+            OptionValue::Text(text) if text == "start" => Some(Side::Start),
+            OptionValue::Text(text) if text == "end" => Some(Side::End),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn character(&self, name: &str) -> Result<Option<char>> {
+        self.get(name, "one character", |value| match value {
+            OptionValue::Text(text) => text.parse().ok(),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn integer(&self, name: &str) -> Result<i64> {
+        let integer = self.get(name, "an integer", |value| match value {
+            OptionValue::Integer(number) => Some(*number),
+            _ => None,
+        });
+        integer?.ok_or_else(|| missing(name))
+    }
+
+    pub(crate) fn required_number(&self, name: &str) -> Result<usize> {
+        self.number(name)?.ok_or_else(|| missing(name))
+    }
+
+    pub(crate) fn optional_text(&self, name: &str) -> Result<Option<&str>> {
         self.get(name, "text", |value| match value {
             OptionValue::Text(text) => Some(text.as_str()),
             _ => None,
         })
     }
 
-    fn number(&self, name: &str) -> Result<Option<usize>> {
+    pub(crate) fn number(&self, name: &str) -> Result<Option<usize>> {
         self.get(name, "an integer of 0 or more", |value| match value {
             OptionValue::Integer(number) => usize::try_from(*number).ok(),
             _ => None,

@@ -34,11 +34,32 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
         Case::Lower if row.is_ascii() => texts.push_edited(row, str::make_ascii_lowercase),
         Case::Upper => texts.push(&row.to_uppercase()),
         Case::Lower => texts.push(&row.to_lowercase()),
+        Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),
+        Case::Title => {
+            let mut in_word = false;
+            for c in row.chars() {
+                if in_word {
+                    texts.push_chars(c.to_lowercase())
+                } else {
+                    texts.push_chars(c.to_uppercase())
+                }
+                in_word = c.is_alphanumeric();
+            }
+        }
         Case::Swap => row.chars().for_each(|c| match c {
             _ if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
             _ if c.is_lowercase() => texts.push_chars(c.to_uppercase()),
             _ => texts.push_chars([c].into_iter()),
         }),
+    }
+}
+
+fn title_ascii(row: &mut str) {
+    let mut in_word = false;
+    // SAFETY: only ASCII letters change, to other ones.
+    for byte in unsafe { row.as_bytes_mut() } {
+        *byte = if in_word { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() };
+        in_word = byte.is_ascii_alphanumeric();
     }
 }
 
@@ -55,6 +76,7 @@ fn convert_if_ascii<O: OffsetSizeTrait>(
         Case::Upper => map_ascii(text, &mut converted, |byte| byte.is_ascii_lowercase()),
         Case::Lower => map_ascii(text, &mut converted, |byte| byte.is_ascii_uppercase()),
         Case::Swap => map_ascii(text, &mut converted, |byte| byte.is_ascii_alphabetic()),
+        Case::Title => false,
     };
     if !is_ascii {
         return Ok(None);

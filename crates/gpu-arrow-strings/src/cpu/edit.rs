@@ -1,8 +1,11 @@
 //! Functions that build strings out of the pieces of a row.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use arrow_array::ArrayRef;
+use arrow_array::{ArrayRef, StructArray};
+use arrow_buffer::NullBufferBuilder;
+use arrow_schema::DataType;
 use memchr::memmem;
 
 use super::texts::Texts;
@@ -119,4 +122,38 @@ pub(crate) fn captures(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
         texts.end_list(matched);
     });
     texts.finish_lists(call.result_type)
+}
+
+pub(crate) fn extract_all(call: &OnCpu, pattern: &Pattern, group: usize) -> Result<ArrayRef> {
+    let (mut session, mut texts) = (pattern.searcher().session(group + 1), Texts::new(call, 0));
+    with_rows!(call.text(), array => for row in array {
+        if let Some(row) = row {
+            session.for_each_match(row, usize::MAX, |found| texts.add_string(found.group(group).map(|at| &row[at])));
+        }
+        texts.end_list(row.is_some());
+    });
+    texts.finish_lists(call.result_type)
+}
+
+pub(crate) fn extract_groups(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
+    let DataType::Struct(fields) = call.result_type else { unreachable!("the result is a struct") };
+    let (mut session, mut nulls) =
+        (pattern.searcher().session(fields.len() + 1), NullBufferBuilder::new(call.rows));
+    let mut groups =
+        Vec::from_iter(fields.iter().map(|_| Texts::in_layout(call.text().layout(), call, 0)));
+    with_rows!(call.text(), array => for row in array {
+        let mut matched = false;
+        if let Some(row) = row {
+            session.for_each_match(row, 1, |found| {
+                matched = true;
+                (1..).zip(&mut groups).for_each(|(group, texts)| texts.add_string(found.group(group).map(|at| &row[at])));
+            });
+        }
+        if !matched {
+            groups.iter_mut().for_each(|texts| texts.end_string(false));
+        }
+        nulls.append(matched);
+    });
+    let columns = groups.into_iter().map(Texts::finish).collect::<Result<_>>()?;
+    Ok(Arc::new(StructArray::try_new(fields.clone(), columns, nulls.finish())?))
 }

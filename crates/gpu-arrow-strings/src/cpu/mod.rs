@@ -2,12 +2,17 @@
 
 pub(crate) mod case;
 pub(crate) mod edit;
+pub(crate) mod lists;
+pub(crate) mod numbers;
+pub(crate) mod parse;
 pub(crate) mod reduce;
 pub(crate) mod search;
+pub(crate) mod slices;
 mod texts;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, StructArray};
+use arrow_buffer::NullBuffer;
 use arrow_schema::ArrowError;
 use arrow_select::nullif::nullif;
 
@@ -89,6 +94,15 @@ impl Machine for OnThread {
         self.answered += of_items.rows;
         lists.swap_remove(0).with_items(call.result_type, step.op.on_cpu(&of_items.of_items())?)
     }
+}
+
+/// The rows that are null in some operand.
+fn operand_nulls(call: &OnCpu) -> Option<NullBuffer> {
+    call.operands.iter().fold(None, |all, operand| match operand.is_constant {
+        true if operand.value.is_null(0) => Some(NullBuffer::new_null(call.rows)),
+        true => all,
+        false => NullBuffer::union(all.as_ref(), operand.value.nulls()),
+    })
 }
 
 /// One field, null where the struct is.

@@ -81,7 +81,7 @@ pub(crate) fn combine(logic: Logic, left: &BooleanArray, right: &BooleanArray) -
 }
 
 /// A boolean operand with a value for every row.
-pub(super) fn booleans(call: &OnCpu, operand: usize) -> BooleanArray {
+pub(crate) fn booleans(call: &OnCpu, operand: usize) -> BooleanArray {
     let (operand, rows) = (&call.operands[operand], call.rows);
     match operand.value.as_boolean() {
         mask if !operand.is_constant => mask.clone(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
+    ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
     StringViewArray,
 };
 use arrow_buffer::BooleanBuffer;
@@ -12,12 +12,16 @@ use arrow_string::like as arrow_like;
 use memchr::memmem;
 
 use crate::error::{Result, invalid};
-use crate::layout::{Layout, Rows, with_rows};
+use crate::layout::{Layout, Rows, with_rows, without_hidden_views};
 use crate::parameters::{Find, Finder};
 use crate::pattern::{Anchor, Literal, Pattern};
 
 pub(crate) fn char_length(rows: Rows) -> Result<ArrayRef> {
     numbers(rows, |row| chars(row.as_bytes()) as i64)
+}
+
+pub(crate) fn byte_length(rows: Rows) -> Result<ArrayRef> {
+    arrow_string::length::length(rows.array())
 }
 
 pub(crate) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
@@ -72,7 +76,7 @@ pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
     }
 }
 
-fn chars(text: &[u8]) -> usize {
+pub(super) fn chars(text: &[u8]) -> usize {
     match text.is_ascii() {
         true => text.len(),
         false => text.iter().filter(|byte| **byte as i8 >= -0x40).count(),
@@ -94,32 +98,13 @@ fn char_window(row: &str, start: usize, end: Option<usize>) -> Option<Range<usiz
 type ArrowKernel = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray>;
 
 fn arrow_kernel(kernel: ArrowKernel, rows: Rows, text: &str) -> Result<ArrayRef> {
-    let cleaned = match rows {
-        Rows::Utf8View(array) => without_hidden_views(array),
-        _ => None,
-    };
-    let array = cleaned.as_ref().map_or(rows.array(), |cleaned| cleaned);
+    let cleaned = without_hidden_views(rows.array());
+    let array = cleaned.as_deref().unwrap_or(rows.array());
     Ok(Arc::new(match rows.layout() {
         Layout::Utf8 => kernel(&array, &StringArray::new_scalar(text)),
         Layout::LargeUtf8 => kernel(&array, &LargeStringArray::new_scalar(text)),
         Layout::Utf8View => kernel(&array, &StringViewArray::new_scalar(text)),
     }?))
-}
-
-/// Views under nulls may point anywhere, and arrow's kernels follow them.
-fn without_hidden_views(array: &StringViewArray) -> Option<StringViewArray> {
-    let nulls = array.nulls()?;
-    let views =
-        array.views().iter().zip(nulls).map(|(view, is_valid)| if is_valid { *view } else { 0 });
-    let buffers = array.data_buffers().to_vec();
-    // SAFETY: each view is one of the array's valid ones, or that of an empty string.
-    Some(unsafe {
-        StringViewArray::new_unchecked(
-            views.collect(),
-            Arc::<[_]>::from(buffers),
-            Some(nulls.clone()),
-        )
-    })
 }
 
 fn booleans(rows: Rows, mut test: impl FnMut(&str) -> bool) -> ArrayRef {

@@ -59,6 +59,10 @@ impl Texts {
         bytes <= self.text.capacity() - self.text.len() || self.grow(bytes)
     }
 
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
     /// Adds to the current string.
     #[inline]
     pub(super) fn push(&mut self, text: &str) {

@@ -5,16 +5,15 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
-use arrow_select::concat::concat;
 
 use super::start::Attempt;
 use super::{Backend, Engine};
 use crate::dictionary;
-use crate::error::{Result, explain_overflow, invalid};
+use crate::error::{Result, invalid};
 use crate::expr::graph::Graph;
 use crate::expr::{Expr, Kind};
 use crate::gpu::{DeviceColumn, GpuError};
-use crate::layout::check_column_type;
+use crate::layout::{check_column_type, join};
 use crate::operation::Op;
 use crate::program::{Operand, Program, Reduction};
 use crate::reason::{CpuReason, RowCounts};
@@ -251,8 +250,4 @@ fn run_on_cpu(
     let mut table = Table::new(arrays.len());
     table.add_batch(arrays[0].len(), arrays.iter().map(AsRef::as_ref));
     Ok(engine.run_on_cpu(program, &table, reason)?.remove(0).remove(0))
-}
-
-fn join(batches: &[ArrayRef]) -> Result<ArrayRef> {
-    concat(&batches.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(explain_overflow)
 }

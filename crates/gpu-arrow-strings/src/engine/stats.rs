@@ -10,8 +10,8 @@ use crate::reason::{CpuReason, RowCounts};
 
 /// What an [`Engine`](crate::Engine) has done since it was built, and the memory that it holds.
 ///
-/// Each function, alone or in a `Select`, counts each of its rows once: for a dictionary each
-/// distinct value, and for lists each item. `Display` gives a one-line summary.
+/// Each function, alone or in a `Select`, counts each of its rows once: for lists each item, and
+/// for a dictionary that is the one operand of a plain call, each distinct value. `Display` gives a one-line summary.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {

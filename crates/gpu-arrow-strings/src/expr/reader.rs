@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 
-use arrow_array::{Array, RecordBatch, RecordBatchReader};
+use arrow_array::{Array, RecordBatch, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
-use arrow_select::concat::concat_batches;
 
 use super::select::Plan;
 use crate::error::Result;
-use crate::layout::check_column_type;
+use crate::layout::{check_column_type, join};
 use crate::table::Table;
 
 /// The input that is read ahead for one trip: enough for two chunks on each of 16 threads.
@@ -64,7 +63,13 @@ impl<R: RecordBatchReader> Reader<R> {
         };
         for run in results.chunk_by(fits) {
             // They stay apart if their keys or offsets would overflow together.
-            match concat_batches(&self.plan.schema, run) {
+            let column = |index| join(run.iter().map(|batch| batch.column(index)));
+            let columns = (0..self.plan.schema.fields().len()).map(column).collect::<Result<_>>();
+            let rows = RecordBatchOptions::new()
+                .with_row_count(Some(run.iter().map(RecordBatch::num_rows).sum()));
+            match columns.and_then(|columns| {
+                RecordBatch::try_new_with_options(self.plan.schema.clone(), columns, &rows)
+            }) {
                 Ok(merged) => self.ready.push_back(Ok(merged)),
                 Err(_) => self.ready.extend(run.iter().cloned().map(Ok)),
             }

@@ -54,10 +54,29 @@ pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
     run(rows, Case::Swap)
 }
 
+/// Lowers each character that follows a letter or a digit, and raises any other, each on its own.
+/// That is DataFusion's `initcap`.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
+/// let rows = StringArray::from(vec!["o'neil mc-DONALD 3RD"]);
+/// assert_eq!(to_title(&rows)?.value(0), "O'Neil Mc-Donald 3rd");
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("initcap", "title"))]
+pub fn to_title<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Case::Title)
+}
+
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(to_upper [] "Converts to upper case" => |_| Case::Upper),
     entry!(to_lower [] "Converts to lower case" => |_| Case::Lower),
     entry!(swap_case [] "Swaps upper and lower case" => |_| Case::Swap),
+    entry!(to_title [] "Raises the first character of each word, and lowers the others" => |_| Case::Title),
 ];
 
 impl Operation for Case {
@@ -66,6 +85,7 @@ impl Operation for Case {
             Self::Upper => "to_upper",
             Self::Lower => "to_lower",
             Self::Swap => "swap_case",
+            Self::Title => "to_title",
         }
     }
 

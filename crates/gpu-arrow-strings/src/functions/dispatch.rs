@@ -111,7 +111,7 @@ fn on_host(engine: &Engine, op: &Op, operands: &[Operand<&[&dyn Array]>]) -> Res
     }
     // A function of one dictionary runs on the distinct values. Beside others it is unpacked.
     let compact = |batch: &&dyn Array| {
-        if operands.len() == 1 { dictionary::compact(*batch) } else { Ok(None) }
+        if operands.len() == 1 && op.keeps_nulls() { dictionary::compact(*batch) } else { Ok(None) }
     };
     let dictionaries = columns[0].iter().map(compact).collect::<Result<Vec<_>>>()?;
     let input = |column: usize, batch: usize| match &dictionaries[batch] {

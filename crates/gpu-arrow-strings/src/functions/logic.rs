@@ -8,7 +8,6 @@ use super::prelude::*;
 use crate::engine::Resident;
 use crate::expr::plumbing::Keep;
 use crate::parameters::Logic;
-use crate::program::Operand;
 
 /// Keeps the rows of `values` where `mask` is true, as arrow's `filter` does.
 ///
@@ -26,7 +25,7 @@ pub fn filter<A>(
     values: &DeviceArray<A>,
     mask: &DeviceArray<BooleanArray>,
 ) -> Result<DeviceArray<A>> {
-    let operands = [&values.column, &mask.column].map(Operand::Column);
+    let operands = [&values.column, &mask.column].map(crate::program::Operand::Column);
     Ok(values.with_column(Resident::call(&Keep::BY_MASK.into(), &operands)?))
 }
 

@@ -1,22 +1,30 @@
 //! The public functions, a file a family: each with its operation and its entry in the catalogue.
 
 pub(crate) mod any_where;
+pub(crate) mod arithmetic;
 pub(crate) mod bound;
 pub(crate) mod case;
+pub(crate) mod choose;
+pub(crate) mod compare;
+pub(crate) mod concat;
 pub(crate) mod device_array;
 pub(crate) mod dispatch;
+pub(crate) mod groups;
 pub(crate) mod host_array;
 pub(crate) mod input;
 pub(crate) mod kleene;
 pub(crate) mod like;
+pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod operand;
+pub(crate) mod parse;
 mod prelude;
 pub(crate) mod reduce;
 pub(crate) mod regexp;
 pub(crate) mod replace;
 pub(crate) mod sealed;
 pub(crate) mod search;
+pub(crate) mod slice;
 pub(crate) mod split;
 
 use crate::catalogue::Function;
@@ -29,6 +37,15 @@ pub(crate) const FAMILIES: &[&[Function]] = &[
     split::FUNCTIONS,
     regexp::FUNCTIONS,
     reduce::FUNCTIONS,
+    slice::FUNCTIONS,
+    concat::FUNCTIONS,
+    groups::FUNCTIONS,
+    parse::FUNCTIONS,
+    compare::FUNCTIONS,
+    arithmetic::FUNCTIONS,
+    kleene::FUNCTIONS,
+    choose::FUNCTIONS,
+    list::FUNCTIONS,
 ];
 
 /// How many of a row's matches a replace or a split acts on. The default is all.

@@ -82,12 +82,31 @@ pub fn regexp_split_with_options<S: Strings + ?Sized>(
     run(rows, Split(Finder::pattern(&regex.pattern), *options))
 }
 
+/// Returns the piece of [`split`] at `index`, or null if there is none. A negative index counts from
+/// the end.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
+/// let rows = StringArray::from(vec!["ann@a.org", "bob"]);
+/// assert_eq!(split_part(&rows, "@", 1)?, StringArray::from(vec![Some("a.org"), None]));
+/// assert_eq!(split_part(&rows, "@", -1)?, StringArray::from(vec!["a.org", "bob"]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn split_part<S: Strings + ?Sized>(rows: &S, separator: &str, index: i64) -> Result<S::Text> {
+    run(rows, SplitPart::new(separator, index))
+}
+
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(split [pattern, max] "Cuts at the text into a list"
         => |o| Split(Finder::needle(o.pattern()?), o.matches()?)),
     entry!(regexp_split [pattern, max, flags, dollar_before_final_newline]
         "Cuts at the regex's matches into a list"
         => |o| Split(Finder::pattern(&o.regex()?.pattern), o.matches()?)),
+    entry!(split_part [pattern, index] "One piece of a split; a negative index counts from the end"
+        => |o| SplitPart::new(o.pattern()?, o.integer("index")?)),
 ];
 
 #[derive(Hash, PartialEq)]
@@ -121,5 +140,49 @@ impl Operation for Split {
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
         kernels::edit::split(stream, &self.0, self.1.max(), call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct SplitPart {
+    separator: String,
+    finder: Finder,
+    index: i64,
+}
+
+impl SplitPart {
+    fn new(separator: &str, index: i64) -> Self {
+        Self { separator: separator.to_owned(), finder: Finder::needle(separator), index }
+    }
+}
+
+impl Operation for SplitPart {
+    fn name(&self) -> &'static str {
+        "split_part"
+    }
+
+    fn options(&self) -> String {
+        format!("{:?}, {}", self.separator, self.index)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.6
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.finder.automata(Need::Starts)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::slices::split_part(call, &self.separator, self.index)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        kernels::edit::split_part(stream, &self.finder, self.index, call.first())
     }
 }

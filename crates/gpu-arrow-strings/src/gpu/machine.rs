@@ -79,16 +79,15 @@ impl OnStream<'_> {
         if let Some(OpenRows { bits, reason }) = undecided
             && (reason != CpuReason::WorkLimit || self.stream.left_undecided)
         {
-            let open = masks::Listed::of_bits(self.stream, bits, call.rows as u32)?;
-            if open.rows.rows() > 0 {
-                let rows_alone =
-                    call.map(open.rows.rows(), |operand| match operand.is_constant {
-                        true => Ok(operand.value.clone()),
-                        false => take::keep(self.stream, &operand.value, &open.rows),
-                    })?;
+            let (open, listed) = masks::RankedBits::listed(self.stream, bits, call.rows as u32)?;
+            if listed.rows() > 0 {
+                let rows_alone = call.map(listed.rows(), |operand| match operand.is_constant {
+                    true => Ok(operand.value.clone()),
+                    false => take::keep(self.stream, &operand.value, &listed),
+                })?;
                 let answers = self.ask_cpu(op, &rows_alone, reason)?;
                 part = take::merge(self.stream, &part, &open, &answers)?;
-                decided -= open.rows.rows();
+                decided -= listed.rows();
             }
         }
         self.counts.add_gpu(if op.role() == Role::Plumbing { 0 } else { decided });

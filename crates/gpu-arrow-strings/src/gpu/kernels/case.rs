@@ -1,6 +1,8 @@
 //! Case conversion.
 
-use gpu_arrow_strings_kernels::{LOWER, SIGMA_CONTEXTS, SWAP, UPPER};
+use gpu_arrow_strings_kernels::{
+    ALPHANUMERIC, LOWER, SIGMA_CONTEXTS, SWAP, TITLE, TITLE_UPPER_AT, UPPER,
+};
 
 use super::gather::{Placement, Scan, running_sums};
 use super::{Flag, OpenRows, Outcome, Undecided, offsets_grid};
@@ -23,6 +25,12 @@ mirror! {
         first: u32,
     }
 
+    struct Mixed {
+        usual: Mapping,
+        raised: Address,
+        upper_at: u32,
+    }
+
     struct Resized {
         first: Address,
         positions: Address,
@@ -32,8 +40,11 @@ mirror! {
 
 kernels! { case:
     CASE_CONVERT(Mapping, TextColumn, Address, Address, Flag, Undecided);
-    CASE_LOCATE(Mapping, TextColumn, Resized);
-    CASE_PIECES(Scan, Address, Mapping, TextColumn, Resized);
+    CASE_CONVERT_MIXED(Mixed, TextColumn, Address, Address, Flag, Undecided);
+    CASE_MARK_WORDS(TextColumn, Address, Address);
+    CASE_MARK_ROWS(TextColumn, Address);
+    CASE_LOCATE(Mixed, TextColumn, Resized);
+    CASE_PIECES(Scan, Address, Mixed, TextColumn, Resized);
     CASE_OFFSETS(TextColumn, Resized, Address, Address, Address);
 }
 
@@ -42,6 +53,7 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
         Case::Upper => (UPPER, 0, b'a'),
         Case::Lower => (LOWER, 0, b'A'),
         Case::Swap => (SWAP, 0x20, b'a'),
+        Case::Title => (TITLE, 0, b'A'),
     };
     let has_sigma = case == Case::Lower;
     let mapping = Mapping {
@@ -57,26 +69,45 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
     let resized = stream.words(column.bytes.div_ceil(SEGMENT))?;
     let open = has_sigma.then(|| stream.zeroed_bits(column.rows)).transpose()?;
     let (flag, undecided) = (Flag::new(stream)?, Undecided::new(stream, open.as_ref()));
-    let arguments = (mapping, column, converted.address(), resized.address(), flag, undecided);
-    stream.launch(
-        CASE_CONVERT,
+    let (out, counts, grid) = (
+        converted.address(),
+        resized.address(),
         Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32),
-        arguments,
-    )?;
+    );
+    let mut mixed = Mixed { usual: mapping, raised: Address::NULL, upper_at: TITLE_UPPER_AT };
+    if case == Case::Title {
+        mixed.raised = word_starts(stream, column)?;
+        stream.launch(CASE_CONVERT_MIXED, grid, (mixed, column, out, counts, flag, undecided))?;
+    } else {
+        stream.launch(CASE_CONVERT, grid, (mapping, column, out, counts, flag, undecided))?;
+    }
 
     let mut part = input.clone();
     if stream.wait()?.flag != 0 {
-        part.values = resize(stream, mapping, column, &converted, &resized)?;
+        part.values = resize(stream, mixed, column, &converted, &resized)?;
     } else if let Values::Text { text, .. } = &mut part.values {
         *text = converted;
     }
     Ok(Outcome { part, undecided: open.map(OpenRows::at_work_limit) })
 }
 
+/// A bit for each byte at which a word starts, if a character does.
+fn word_starts(stream: &mut Stream, column: TextColumn) -> GpuResult<Address> {
+    let size = padded(column.bytes as usize) as u32;
+    let (bits, alphanumeric) = (stream.bits(size)?, stream.table(ALPHANUMERIC)?);
+    stream.launch(
+        CASE_MARK_WORDS,
+        Grid::threads(size.div_ceil(32)),
+        (column, alphanumeric, bits.address()),
+    )?;
+    stream.launch(CASE_MARK_ROWS, Grid::threads(column.rows), (column, bits.address()))?;
+    Ok(stream.hold(bits))
+}
+
 /// Puts in the characters that change width, of which `counts` has the number in each segment.
 fn resize(
     stream: &mut Stream,
-    mapping: Mapping,
+    mapping: Mixed,
     column: TextColumn,
     converted: &Buffer,
     counts: &Buffer,
@@ -90,7 +121,7 @@ fn resize(
     let placed = Placement::new(stream, 2 * u64::from(count) + 1, |stream, grid, job, sources| {
         stream.launch(CASE_PIECES, grid, (job, sources, mapping, column, resized))
     })?;
-    let text = placed.gather(stream, converted.address(), mapping.table)?;
+    let text = placed.gather(stream, converted.address(), mapping.usual.table)?;
     let offsets = stream.words(column.rows + 1)?;
     let (sources, targets) = (placed.sources.address(), placed.targets.address());
     let arguments = (column, resized, sources, targets, offsets.address());

@@ -2,13 +2,13 @@
 
 use arrow_buffer::ToByteSlice;
 
-use super::gather::{Placement, Scan, addressable};
-use super::spans::{self, NONE, Request, Spans};
+use super::gather::{Placement, Ranges, Scan, addressable};
+use super::spans::{self, Found, NONE, Request, Spans};
 use super::{Outcome, substitute};
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::memory::Address;
-use crate::gpu::stream::{Grid, Stream, kernels};
+use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::stream::{Grid, Kernel, Stream, kernels};
 use crate::parameters::Finder;
 use crate::pattern::{Pattern, Piece, Template};
 
@@ -20,6 +20,8 @@ kernels! { edit:
     EDIT_REPLACE_PIECES(Scan, Address, Spans, u32, Address, u32);
     EDIT_REPLACE_OFFSETS(TextColumn, Spans, Address, u32, Address);
     EDIT_SPLIT_PIECES(Scan, Address, Spans, TextColumn);
+    EDIT_PART_RANGES(Ranges, Spans, TextColumn, i64, Address);
+    EDIT_GROUP_PIECES(Scan, Address, Spans, u32, Address);
     EDIT_EXTRACT_PIECES(Scan, Address, Spans, u32, Address);
     EDIT_CAPTURES_PIECES(Scan, Address, Spans, Address);
     EDIT_CAPTURES_LISTS(Spans, u32, Address, Address);
@@ -87,23 +89,117 @@ pub(crate) fn split(
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }
 
+pub(crate) fn split_part(
+    stream: &mut Stream,
+    finder: &Finder,
+    index: i64,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let (column, max) =
+        (input.text(), usize::try_from(index).map_or(usize::MAX, |index| index.saturating_add(1)));
+    let found = spans::find(stream, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
+    let validity = stream.bits(column.rows)?;
+    let placed = Placement::of_ranges(stream, column.rows.into(), |stream, out| {
+        let arguments = (out, found.spans, column, index, validity.address());
+        stream.launch(EDIT_PART_RANGES, Grid::threads(column.rows), arguments)
+    })?;
+    let part = placed.into_strings(stream, Some(validity), column)?;
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
 pub(crate) fn extract(
     stream: &mut Stream,
     pattern: &Pattern,
     group: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    let column = input.text();
-    let (groups, place): (&[usize], u32) = if group == 0 { (&[], NONE) } else { (&[group], 0) };
-    let request = Request { max: 1, row_ends: false, groups };
-    let found = spans::find_pattern(stream, pattern, &request, column)?;
-    let validity = stream.bits(column.rows)?;
-    let placed = Placement::new(stream, column.rows.into(), |stream, grid, job, sources| {
-        let arguments = (job, sources, found.spans, place, validity.address());
-        stream.launch(EDIT_EXTRACT_PIECES, grid, arguments)
-    })?;
-    let part = placed.into_strings(stream, Some(validity), column)?;
+    let (found, place) = find_group(stream, pattern, group, 1, input.text())?;
+    let part =
+        group_strings(stream, EDIT_EXTRACT_PIECES, input.rows, found.spans, place, input.text())?;
     Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+pub(crate) fn extract_all(
+    stream: &mut Stream,
+    pattern: &Pattern,
+    group: usize,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let (found, place) = find_group(stream, pattern, group, usize::MAX, input.text())?;
+    let items = group_strings(
+        stream,
+        EDIT_GROUP_PIECES,
+        found.spans.count,
+        found.spans,
+        place,
+        input.text(),
+    )?;
+    let part = input.with_values(Values::Lists { offsets: found.first, items: items.into() });
+    Ok(Outcome { part, undecided: Some(found.undecided) })
+}
+
+pub(crate) fn extract_groups(
+    stream: &mut Stream,
+    pattern: &Pattern,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let (column, groups) = (input.text(), Vec::from_iter(1..pattern.searcher().groups()));
+    let found = spans::find_pattern(
+        stream,
+        pattern,
+        &Request { max: 1, row_ends: false, groups: &groups },
+        column,
+    )?;
+    let (_, validity) = matched_rows(stream, found.spans, column.rows)?;
+    let field =
+        |place| group_strings(stream, EDIT_EXTRACT_PIECES, column.rows, found.spans, place, column);
+    let values = Values::Fields((0..groups.len() as u32).map(field).collect::<GpuResult<_>>()?);
+    Ok(Outcome {
+        part: Part { rows: column.rows, validity: Some(validity), values },
+        undecided: Some(found.undecided),
+    })
+}
+
+/// Up to `max` matches a row, and the place of `group` among their groups.
+fn find_group(
+    stream: &mut Stream,
+    pattern: &Pattern,
+    group: usize,
+    max: usize,
+    column: TextColumn,
+) -> GpuResult<(Found, u32)> {
+    let (groups, place): (&[usize], u32) = if group == 0 { (&[], NONE) } else { (&[group], 0) };
+    Ok((
+        spans::find_pattern(stream, pattern, &Request { max, row_ends: false, groups }, column)?,
+        place,
+    ))
+}
+
+/// The group at `place`, for each of the `count` rows or matches that the kernel goes by.
+fn group_strings(
+    stream: &mut Stream,
+    kernel: Kernel<(Scan, Address, Spans, u32, Address)>,
+    count: u32,
+    spans: Spans,
+    place: u32,
+    column: TextColumn,
+) -> GpuResult<Part> {
+    let validity = stream.bits(count)?;
+    let placed = Placement::new(stream, count.into(), |stream, grid, job, sources| {
+        stream.launch(kernel, grid, (job, sources, spans, place, validity.address()))
+    })?;
+    placed.into_strings(stream, Some(validity), column)
+}
+
+/// The offsets of the lists of each row's groups, and a bit for each row that has a match.
+fn matched_rows(stream: &mut Stream, spans: Spans, rows: u32) -> GpuResult<(Buffer, Buffer)> {
+    let (offsets, validity) = (stream.words(rows + 1)?, stream.bits(rows)?);
+    stream.launch(
+        EDIT_CAPTURES_LISTS,
+        Grid::threads(rows + 1),
+        (spans, rows, offsets.address(), validity.address()),
+    )?;
+    Ok((offsets, validity))
 }
 
 pub(crate) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
@@ -117,9 +213,7 @@ pub(crate) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> 
         stream.launch(EDIT_CAPTURES_PIECES, grid, (job, sources, found.spans, took_part.address()))
     })?;
     let items = Box::new(placed.into_strings(stream, Some(took_part), column)?);
-    let (offsets, validity) = (stream.words(column.rows + 1)?, stream.bits(column.rows)?);
-    let arguments = (found.spans, column.rows, offsets.address(), validity.address());
-    stream.launch(EDIT_CAPTURES_LISTS, Grid::threads(column.rows + 1), arguments)?;
+    let (offsets, validity) = matched_rows(stream, found.spans, column.rows)?;
     let values = Values::Lists { offsets, items };
     let part = Part { rows: column.rows, validity: Some(validity), values };
     Ok(Outcome { part, undecided: Some(found.undecided) })

@@ -26,6 +26,7 @@ mirror! {
 kernels! { gather:
     GATHER_SCAN(Scan, Address);
     GATHER_INDEX(Address, u32, u32, Address, u32);
+    GATHER_OFFSETS(Address, Address, u32, u32, Address);
     GATHER_COPY(Gather, Address);
 }
 
@@ -77,6 +78,12 @@ pub(super) fn index_of(
 }
 
 mirror! {
+    pub(super) struct Ranges {
+        sources: Address,
+        lengths: Address,
+        count: u32,
+    }
+
     struct Pieces {
         sources: Address,
         targets: Address,
@@ -112,6 +119,35 @@ impl Placement {
         let (job, grid, targets) = scan(stream, count)?;
         describe(stream, grid, job, sources.address())?;
         Ok(Self { sources, targets, count, bytes: text_size(stream.wait()?.total.into())? })
+    }
+
+    /// `describe` launches the kernels that fill the ranges. Waits for them.
+    pub(super) fn of_ranges(
+        stream: &mut Stream,
+        count: u64,
+        describe: impl FnOnce(&mut Stream, Ranges) -> GpuResult<()>,
+    ) -> GpuResult<Self> {
+        Self::new(stream, count, |stream, grid, job, sources| {
+            let lengths = stream.words(job.count)?.address();
+            describe(stream, Ranges { sources, lengths, count: job.count })?;
+            stream.launch(GATHER_SCAN, grid, (job, lengths))
+        })
+    }
+
+    /// A string for each of `rows`, made of `stride` pieces for each of its units: one, or as many
+    /// as the offsets `units` say.
+    pub(super) fn join(
+        &self,
+        stream: &mut Stream,
+        [text, constants]: [Address; 2],
+        units: Address,
+        rows: u32,
+        stride: u32,
+    ) -> GpuResult<Values> {
+        let (text, offsets) = (self.gather(stream, text, constants)?, stream.words(rows + 1)?);
+        let arguments = (self.targets.address(), units, stride, rows + 1, offsets.address());
+        stream.launch(GATHER_OFFSETS, Grid::threads(rows + 1), arguments)?;
+        Ok(Values::Text { text, offsets, bytes: self.bytes })
     }
 
     /// Queues the copy of the pieces, out of `text` and `constants`.

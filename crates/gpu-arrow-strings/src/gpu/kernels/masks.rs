@@ -56,7 +56,7 @@ impl Mask {
 }
 
 mirror! {
-    /// Bits, and the result of [`rank_bits`] for them.
+    /// [`RankedBits`] as kernels see them.
     #[derive(Default)]
     pub(super) struct Ranked {
         pub bits: Address,
@@ -98,7 +98,7 @@ pub(in crate::gpu) fn reduce(
             Ok(stream.wait()?.total as usize)
         }
         (Reduction::NullCount, Some(validity)) => {
-            rank_bits(stream, validity, part.rows)?;
+            Mask::of_bits(validity, part.rows).rank(stream)?;
             Ok((part.rows - stream.wait()?.total) as usize)
         }
         (Reduction::NullCount, None) => Ok(0),
@@ -131,11 +131,6 @@ fn has_value(stream: &mut Stream, part: &Part, is_float: bool, wanted: bool) -> 
 fn searching(stream: &Stream, items: u32) -> Grid {
     let most = BLOCKS_PER_MULTIPROCESSOR * stream.device.context.multiprocessors;
     Grid::blocks(items.div_ceil(LOADS * BLOCK).min(most))
-}
-
-/// As [`Mask::rank`], for plain bits.
-pub(super) fn rank_bits(stream: &mut Stream, bits: &Buffer, count: u32) -> GpuResult<Buffer> {
-    Mask::of_bits(bits, count).rank(stream)
 }
 
 /// `Not` takes the first operand alone.
@@ -196,24 +191,59 @@ pub(crate) fn pick(stream: &mut Stream, mask: &Part) -> GpuResult<Part> {
     Ok(Mask::of(mask).list(stream)?.0)
 }
 
-/// Some rows, as a list and as bits.
-pub(in crate::gpu) struct Listed {
-    pub rows: Part,
+/// Bits, and the number of set ones before each word.
+pub(in crate::gpu) struct RankedBits {
     bits: Buffer,
     ranks: Buffer,
 }
 
-impl Listed {
-    pub(in crate::gpu) fn of_bits(
+impl RankedBits {
+    /// Queues the ranks. The next report has the number of set bits.
+    pub(super) fn new(stream: &mut Stream, bits: Buffer, count: u32) -> GpuResult<Self> {
+        Ok(Self { ranks: Mask::of_bits(&bits, count).rank(stream)?, bits })
+    }
+
+    /// With the positions of the set ones, as numbers. Waits for their number.
+    pub(in crate::gpu) fn listed(
         stream: &mut Stream,
         bits: Buffer,
         count: u32,
-    ) -> GpuResult<Self> {
+    ) -> GpuResult<(Self, Part)> {
         let (rows, ranks) = Mask::of_bits(&bits, count).list(stream)?;
-        Ok(Self { rows, bits, ranks })
+        Ok((Self { bits, ranks }, rows))
     }
 
     pub(super) fn ranked(&self) -> Ranked {
         Ranked { bits: self.bits.address(), ranks: self.ranks.address() }
     }
+}
+
+/// Those that are true and not null.
+pub(super) fn true_bits(stream: &mut Stream, mask: &Part) -> GpuResult<Buffer> {
+    match &mask.validity {
+        Some(validity) => combine_bits(stream, Logic::And, mask.bits(), validity, mask.rows),
+        None => Ok(mask.bits().clone()),
+    }
+}
+
+/// The rows that are valid in all operands.
+pub(super) fn operands_valid(stream: &mut Stream, call: &OnGpu) -> GpuResult<Option<Buffer>> {
+    let validities = call.operands.iter().map(|operand| operand.value.validity.as_ref());
+    // A constant has a validity only if it is null.
+    match call
+        .operands
+        .iter()
+        .any(|operand| operand.is_constant && operand.value.validity.is_some())
+    {
+        true => stream.zeroed_bits(call.rows as u32).map(Some),
+        false => all_valid(stream, validities, call.rows as u32),
+    }
+}
+
+pub(crate) fn is_null(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
+    let bits = match &input.validity {
+        Some(validity) => combine_bits(stream, Logic::Not, validity, validity, input.rows)?,
+        None => stream.zeroed_bits(input.rows)?,
+    };
+    Ok(Part { rows: input.rows, validity: None, values: Values::Bits(bits) }.into())
 }

@@ -3,15 +3,19 @@
 //! Each `mirror!` has a twin in `kernels-cuda/cuda`.
 
 pub(crate) mod case;
+pub(crate) mod compare;
 pub(crate) mod edit;
 pub(super) mod export;
 mod gather;
 pub(crate) mod lists;
 pub(crate) mod masks;
+pub(crate) mod numbers;
 mod occurrences;
+pub(crate) mod parse;
 pub(crate) mod regex;
 mod rows;
 pub(crate) mod search;
+pub(crate) mod slices;
 pub(crate) mod spans;
 mod substitute;
 pub(crate) mod take;

@@ -1,7 +1,7 @@
 //! Looking for one occurrence of a literal, and counting characters.
 
 use super::Outcome;
-use super::masks::{Ranked, rank_bits};
+use super::masks::{Ranked, RankedBits};
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
@@ -120,7 +120,14 @@ fn has_literal_in(stream: &mut Stream, literal: &Literal, column: TextColumn) ->
     Ok(bits)
 }
 
-fn char_length_in(stream: &mut Stream, column: TextColumn) -> GpuResult<Buffer> {
+/// The bytes that start a character.
+pub(super) fn characters(stream: &mut Stream, column: TextColumn) -> GpuResult<RankedBits> {
+    let (bits, words) = (stream.bits(column.bytes + 1)?, Grid::threads(column.bytes / 32 + 1));
+    stream.launch(SEARCH_CHARACTERS, words, (column, bits.address()))?;
+    RankedBits::new(stream, bits, column.bytes)
+}
+
+pub(super) fn char_length_in(stream: &mut Stream, column: TextColumn) -> GpuResult<Buffer> {
     search(stream, Mode::Length, Needle::default(), Address::NULL, column)
 }
 
@@ -136,11 +143,7 @@ fn find_in(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuResult<Bu
     }
     let (needle, mut bounds) = (Needle::floating(stream, &find.needle)?, Address::NULL);
     if (start, end) != (0, u32::MAX) {
-        let bits = stream.bits(column.bytes + 1)?;
-        let words = Grid::threads(column.bytes / 32 + 1);
-        stream.launch(SEARCH_CHARACTERS, words, (column, bits.address()))?;
-        let ranks = rank_bits(stream, &bits, column.bytes)?;
-        let characters = Ranked { bits: bits.address(), ranks: ranks.address() };
+        let characters = characters(stream, column)?.ranked();
         bounds = stream.words(2 * column.rows)?.address();
         stream.launch(SEARCH_BOUNDS, grid, (column, characters, start, end, bounds))?;
     }

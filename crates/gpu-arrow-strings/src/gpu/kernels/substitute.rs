@@ -2,7 +2,7 @@
 //! for a call that must go the general way.
 
 use super::gather::{addressable, index_of, text_size};
-use super::masks::{self, Ranked};
+use super::masks::{Ranked, RankedBits};
 use super::{Flag, occurrences, offsets_grid};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
@@ -45,7 +45,7 @@ struct Plan {
     /// The shared bytes of a warp.
     room: u32,
     /// What `job` points into.
-    _buffers: [Buffer; 2],
+    _hits: RankedBits,
 }
 
 pub(super) fn replace(
@@ -79,9 +79,8 @@ pub(super) fn split(stream: &mut Stream, needle: &str, input: &Part) -> GpuResul
     let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
     let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
     if let Some(validity) = &input.validity {
-        let ranks = masks::rank_bits(stream, validity, column.rows)?;
-        valid_rows = stream.wait()?.total;
-        valid = Ranked { bits: validity.address(), ranks: ranks.address() };
+        let ranked = RankedBits::new(stream, validity.clone(), column.rows)?;
+        (valid, valid_rows) = (ranked.ranked(), stream.wait()?.total);
     }
     let count = addressable(u64::from(plan.count) + u64::from(valid_rows))?;
     let (offsets, item_offsets) = (stream.words(column.rows + 1)?, stream.words(count + 1)?);
@@ -121,15 +120,14 @@ impl Plan {
             let arguments = (column, bits.address(), removed, Flag::new(stream)?);
             stream.launch(SUBSTITUTE_CLIP, Grid::threads(column.rows), arguments)?;
         }
-        let ranks = masks::rank_bits(stream, &bits, column.bytes)?;
+        let hits = RankedBits::new(stream, bits, column.bytes)?;
         let report = stream.wait()?;
-        let hits = Ranked { bits: bits.address(), ranks: ranks.address() };
         Ok(Some(Self {
-            job: Substitution { hits, replacement, removed, added },
+            job: Substitution { hits: hits.ranked(), replacement, removed, added },
             count: report.total,
             has_junk: report.flag != 0,
             room: room as u32,
-            _buffers: [bits, ranks],
+            _hits: hits,
         }))
     }
 

@@ -1,13 +1,13 @@
 //! Columns of rows that are picked from one or two others.
 
 use super::gather::{Placement, Scan};
-use super::masks::{Listed, Ranked};
-use super::{OFFSETS, export};
+use super::masks::{self, Ranked, RankedBits};
+use super::{OFFSETS, Outcome, export, numbers};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Grid, Stream, kernels, mirror};
-use crate::operation::OnGpu;
+use crate::operation::{Argument, OnGpu};
 
 mirror! {
     #[derive(Default)]
@@ -53,12 +53,64 @@ pub(super) fn column(stream: &mut Stream, call: &OnGpu, operand: usize) -> GpuRe
 pub(in crate::gpu) fn merge(
     stream: &mut Stream,
     part: &Part,
-    open: &Listed,
+    open: &RankedBits,
     answers: &Part,
 ) -> GpuResult<Part> {
     let picks =
         Picks { choice: open.ranked(), count: part.rows, first_step: 1, ..Picks::default() };
     take(stream, picks, [part, answers], false)
+}
+
+/// The operands are a condition, and the values for where it is true and for elsewhere.
+pub(crate) fn if_else(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    let condition = column(stream, call, 0)?;
+    let condition = masks::true_bits(stream, &condition)?;
+    choose(stream, call, &condition, [2, 1]).map(Outcome::from)
+}
+
+pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    let values = column(stream, call, 0)?;
+    let Some(valid) = &values.validity else {
+        let widened = numbers::widen(
+            stream,
+            &Argument { value: values, is_constant: false, ..call.operands[0] },
+            call.result_type,
+        )?;
+        // Widening the fill fails where the CPU's does.
+        return numbers::widen(stream, &call.operands[1], call.result_type).map(|_| widened.into());
+    };
+    let mut part = choose(stream, call, valid, [1, 0])?;
+    part.validity.take_if(|_| call.operands[1].value.validity.is_none());
+    Ok(part.into())
+}
+
+pub(crate) fn field(structs: &Part, field: usize) -> Outcome {
+    let Values::Fields(fields) = &structs.values else {
+        unreachable!("the operand's type was checked")
+    };
+    fields[field].clone().into()
+}
+
+/// The second of these operands where a bit is set, and the first elsewhere.
+fn choose(
+    stream: &mut Stream,
+    call: &OnGpu,
+    bits: &Buffer,
+    operands: [usize; 2],
+) -> GpuResult<Part> {
+    let [first, second] = operands.map(|operand| &call.operands[operand]);
+    let picks = Picks {
+        list: Address::NULL,
+        choice: Ranked { bits: bits.address(), ranks: Address::NULL },
+        count: call.rows as u32,
+        first_step: (!first.is_constant).into(),
+        second_step: (!second.is_constant).into(),
+    };
+    let parts = [
+        numbers::widen(stream, first, call.result_type)?,
+        numbers::widen(stream, second, call.result_type)?,
+    ];
+    take(stream, picks, parts.each_ref(), false)
 }
 
 /// The parts have one type. The caller holds what `picks` points to, since this may wait.

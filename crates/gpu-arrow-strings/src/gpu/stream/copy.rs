@@ -54,6 +54,20 @@ impl Stream {
         Ok(())
     }
 
+    /// Queues a copy between two buffers that the caller holds.
+    pub(in crate::gpu) fn copy_within(
+        &mut self,
+        from: Address,
+        to: Address,
+        bytes: usize,
+    ) -> GpuResult<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: both ranges lie in device memory, and the driver checks them.
+        unsafe { call!(cuMemcpyDtoDAsync_v2(to.0, from.0, bytes, self.queue())) }
+    }
+
     /// Copies a number to the host, and waits for all queued work.
     pub(in crate::gpu) fn read(&mut self, from: Address) -> GpuResult<u64> {
         let place = Place { block: Block::unpooled(8)?, at: 0 };

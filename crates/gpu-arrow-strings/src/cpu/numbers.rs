@@ -1,0 +1,156 @@
+//! Comparisons, arithmetic and choices between operands, by arrow's kernels once the types agree.
+
+use std::sync::Arc;
+
+use arrow_arith::numeric;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Float64Type, Int64Type, UInt64Type};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Datum, Int64Array, LargeStringArray, StringArray,
+    StringViewArray, downcast_integer_array,
+};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, ScalarBuffer};
+use arrow_ord::cmp;
+use arrow_schema::{ArrowError, DataType};
+use arrow_select::zip::zip;
+
+use super::operand_nulls;
+use super::texts::Texts;
+use crate::error::Result;
+use crate::layout::{Layout, fixed_bytes, without_hidden_views};
+use crate::operation::{Argument, OnCpu};
+use crate::parameters::{Arithmetic, Comparison};
+
+/// An operand as arrow's kernels take it.
+struct Converted(ArrayRef, bool);
+
+impl Datum for Converted {
+    fn get(&self) -> (&dyn Array, bool) {
+        (&self.0, self.1)
+    }
+}
+
+pub(crate) fn compare(call: &OnCpu, comparison: Comparison) -> Result<ArrayRef> {
+    let (left, right) = (&call.operands[0], &call.operands[1]);
+    let by_order = |order: &dyn Fn(usize, usize) -> std::cmp::Ordering| -> Result<ArrayRef> {
+        let nulls = operand_nulls(call);
+        let holds = |row| {
+            nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+                && comparison.accepts(order(left.index(row), right.index(row)))
+        };
+        Ok(Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(call.rows, holds), nulls)))
+    };
+    let common = match (left.data_type, right.data_type) {
+        (first, second) if first == second => first,
+        (first, second) if first.is_floating() || second.is_floating() => &DataType::Float64,
+        (DataType::UInt64, _) | (_, DataType::UInt64) => {
+            let (first, second) = (exact_integers(&left.value), exact_integers(&right.value));
+            return by_order(&|a, b| first[a].cmp(&second[b]));
+        }
+        (first, _) if Layout::of(first).is_err() => &DataType::Int64,
+        (first, _) if right.is_constant => first,
+        (_, second) if left.is_constant => second,
+        _ => {
+            let (first, second) = (left.text(), right.text());
+            return by_order(&|a, b| first.value(a).cmp(second.value(b)));
+        }
+    };
+    let kernel = match comparison {
+        Comparison::Eq => cmp::eq,
+        Comparison::Neq => cmp::neq,
+        Comparison::Lt => cmp::lt,
+        Comparison::LtEq => cmp::lt_eq,
+        Comparison::Gt => cmp::gt,
+        Comparison::GtEq => cmp::gt_eq,
+    };
+    Ok(Arc::new(kernel(&convert(left, common)?, &convert(right, common)?)?))
+}
+
+pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
+    let kernel = match operation {
+        Arithmetic::Add => numeric::add,
+        Arithmetic::Sub => numeric::sub,
+        Arithmetic::Mul => numeric::mul,
+        Arithmetic::Div => numeric::div,
+    };
+    kernel(
+        &convert(&call.operands[0], call.result_type)?,
+        &convert(&call.operands[1], call.result_type)?,
+    )
+}
+
+/// The operand `then` where `condition` is set, and `otherwise` elsewhere.
+pub(crate) fn choose(
+    call: &OnCpu,
+    condition: BooleanBuffer,
+    then: usize,
+    otherwise: usize,
+) -> Result<ArrayRef> {
+    let (then, otherwise) = (&call.operands[then], &call.operands[otherwise]);
+    if Layout::of(call.result_type).is_err() {
+        return zip(
+            &condition.into(),
+            &convert(then, call.result_type)?,
+            &convert(otherwise, call.result_type)?,
+        );
+    }
+    let sides = [(otherwise, otherwise.text()), (then, then.text())];
+    let mut texts = Texts::new(
+        call,
+        sides[0].1.bytes().max(sides[1].1.bytes()).min(call.budget / 2).min(1 << 30),
+    );
+    for (row, is_set) in condition.iter().enumerate() {
+        let (operand, rows) = sides[usize::from(is_set)];
+        texts.add_string(rows.get(operand.index(row)));
+    }
+    texts.finish()
+}
+
+/// Integers of any type.
+fn exact_integers(array: &dyn Array) -> Vec<i128> {
+    downcast_integer_array! {
+        array => array.values().iter().map(|value| i128::from(*value)).collect(),
+        other => unreachable!("{other} is no integer"),
+    }
+}
+
+/// Numbers of any type.
+pub(super) fn floats(array: &dyn Array) -> ArrayRef {
+    Arc::new(downcast_integer_array! {
+        array => array.unary::<_, Float64Type>(|value| value as f64),
+        DataType::Float32 => array.as_primitive::<Float32Type>().unary(f64::from),
+        _ => array.as_primitive::<Float64Type>().clone(),
+    })
+}
+
+pub(super) fn too_large(value: i128) -> ArrowError {
+    ArrowError::ArithmeticOverflow(format!("{value} overflows Int64"))
+}
+
+/// The operand as `data_type`: its own, Int64, Float64, or any layout if it is constant text.
+fn convert(operand: &Argument<ArrayRef>, data_type: &DataType) -> Result<Converted> {
+    let array = operand.value.as_ref();
+    let constant = || [operand.text().get(0)];
+    let converted: ArrayRef = match (operand.data_type, data_type) {
+        (own, wanted) if own == wanted => {
+            without_hidden_views(array).unwrap_or_else(|| operand.value.clone())
+        }
+        (_, DataType::Utf8) => Arc::new(StringArray::from_iter(constant())),
+        (_, DataType::LargeUtf8) => Arc::new(LargeStringArray::from_iter(constant())),
+        (_, DataType::Utf8View) => Arc::new(StringViewArray::from_iter(constant())),
+        (_, DataType::Float64) => floats(array),
+        (DataType::Timestamp(..), _) => Arc::new(Int64Array::new(
+            ScalarBuffer::from(fixed_bytes(array)),
+            array.nulls().cloned(),
+        )),
+        (DataType::UInt64, _) => {
+            let fitting = |value: u64| value.to_i64().ok_or_else(|| too_large(value.into()));
+            Arc::new(array.as_primitive::<UInt64Type>().try_unary::<_, Int64Type, _>(fitting)?)
+        }
+        _ => Arc::new(downcast_integer_array! {
+            array => array.unary::<_, Int64Type>(|value| value.to_i64().unwrap_or(0)),
+            other => unreachable!("{other} is no integer"),
+        }),
+    };
+    Ok(Converted(converted, operand.is_constant))
+}

@@ -1,0 +1,116 @@
+//! Functions that cut, pad and join rows.
+
+use arrow_array::ArrayRef;
+use memchr::memmem;
+
+use super::search::chars;
+use super::texts::Texts;
+use crate::error::Result;
+use crate::layout::with_rows;
+use crate::operation::OnCpu;
+use crate::parameters::{Pad, Side, Substring, Trim};
+
+pub(crate) fn trim(call: &OnCpu, trim: &Trim) -> Result<ArrayRef> {
+    let (bytes, set) = (call.text().bytes(), trim.characters());
+    let is_trimmed =
+        |c: char| if set.len() <= 8 { set.contains(&c) } else { set.binary_search(&c).is_ok() };
+    match (trim.side, trim.is_white_space()) {
+        (Side::Both, true) => map_rows(call, bytes, |row| Some(row.trim())),
+        (Side::Start, true) => map_rows(call, bytes, |row| Some(row.trim_start())),
+        (Side::End, true) => map_rows(call, bytes, |row| Some(row.trim_end())),
+        (Side::Both, false) => map_rows(call, bytes, |row| Some(row.trim_matches(is_trimmed))),
+        (Side::Start, false) => {
+            map_rows(call, bytes, |row| Some(row.trim_start_matches(is_trimmed)))
+        }
+        (Side::End, false) => map_rows(call, bytes, |row| Some(row.trim_end_matches(is_trimmed))),
+    }
+}
+
+pub(crate) fn substring(
+    call: &OnCpu,
+    &Substring { start, length }: &Substring,
+) -> Result<ArrayRef> {
+    /// The bytes of the first `count` characters.
+    #[inline]
+    fn skip(text: &str, count: usize) -> usize {
+        match text.as_bytes().get(..count) {
+            None => text.len(),
+            Some(bytes) if bytes.is_ascii() => count,
+            Some(_) => text.char_indices().nth(count).map_or(text.len(), |(at, _)| at),
+        }
+    }
+    let distance = usize::try_from(start.unsigned_abs()).unwrap_or(usize::MAX);
+    map_rows(call, call.text().bytes().min(length.saturating_mul(call.rows)), |row| {
+        let rest = match start {
+            0.. => &row[skip(row, distance)..],
+            _ => &row[row.char_indices().nth_back(distance - 1).map_or(0, |(at, _)| at)..],
+        };
+        Some(&rest[..skip(rest, length)])
+    })
+}
+
+pub(crate) fn split_part(call: &OnCpu, separator: &str, index: i64) -> Result<ArrayRef> {
+    let finder = memmem::Finder::new(separator);
+    let distance = usize::try_from(index.unsigned_abs()).unwrap_or(usize::MAX);
+    let one_character = separator.chars().next().filter(|c| c.len_utf8() == separator.len());
+    map_rows(call, 0, |row| match (one_character, index) {
+        (Some(c), 0..) => row.split(c).nth(distance),
+        (Some(c), _) => row.rsplit(c).nth(distance - 1),
+        // Occurrences can overlap, so they are counted from the start, as `split` finds them.
+        (None, 0..) if separator.is_empty() => row.split("").nth(distance),
+        (None, _) if separator.is_empty() => row.rsplit("").nth(distance - 1),
+        (None, _) => {
+            let cuts = || finder.find_iter(row.as_bytes());
+            let before =
+                if index < 0 { (cuts().count() + 1).checked_sub(distance)? } else { distance };
+            let mut cuts = cuts();
+            let from = if before == 0 { 0 } else { cuts.nth(before - 1)? + separator.len() };
+            Some(&row[from..cuts.next().unwrap_or(row.len())])
+        }
+    })
+}
+
+pub(crate) fn pad(call: &OnCpu, &Pad { width, at_end, fill }: &Pad) -> Result<ArrayRef> {
+    const RUN: usize = 256;
+    let (rows, run) = (call.text(), fill.to_string().repeat(RUN));
+    // Asked for at once, so that a result that is far too large is refused before any is written.
+    let least = (call.rows - rows.array().null_count()).saturating_mul(width);
+    let mut texts = Texts::new(call, least.max(rows.bytes()));
+    with_rows!(rows, array => for row in array {
+        if let Some(row) = row {
+            let mut missing = width.saturating_sub(chars(row.as_bytes()));
+            texts.push(if at_end { row } else { "" });
+            while missing > 0 && !texts.has_failed() {
+                texts.push(&run[..missing.min(RUN) * fill.len_utf8()]);
+                missing -= missing.min(RUN);
+            }
+            texts.push(if at_end { "" } else { row });
+        }
+        texts.end_string(row.is_some());
+    });
+    texts.finish()
+}
+
+pub(crate) fn concat(call: &OnCpu) -> Result<ArrayRef> {
+    let operands = Vec::from_iter(call.operands.iter().map(|operand| (operand, operand.text())));
+    let sizes = operands
+        .iter()
+        .map(|(operand, rows)| rows.bytes() * if operand.is_constant { call.rows } else { 1 });
+    let nulls = super::operand_nulls(call);
+    let mut texts = Texts::new(call, if nulls.is_none() { sizes.sum() } else { 0 });
+    for row in 0..call.rows {
+        let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+        if is_valid {
+            operands.iter().for_each(|(operand, rows)| texts.push(rows.value(operand.index(row))));
+        }
+        texts.end_string(is_valid);
+    }
+    texts.finish()
+}
+
+/// A piece of each row, or null. They will take about `bytes`.
+fn map_rows(call: &OnCpu, bytes: usize, piece: impl Fn(&str) -> Option<&str>) -> Result<ArrayRef> {
+    let mut texts = Texts::new(call, bytes);
+    with_rows!(call.text(), array => array.iter().for_each(|row| texts.add_string(row.and_then(&piece))));
+    texts.finish()
+}

@@ -1,0 +1,35 @@
+// Arithmetic on two columns, either of which may be a constant. Both kernels write eight bytes for
+// each row. Launch: a thread for OFFSETS rows.
+#include "number.cuh"
+
+// WIDEN gives the left operand.
+enum Arithmetic { ADD, SUB, MUL, DIV, WIDEN };
+
+// Sets `flag` if a valid operand or result does not fit; the CPU then words the error.
+KERNEL arithmetic_integers(Arithmetic operation, NumberColumn left, NumberColumn right, u32 rows, i64* out, Flag flag) {
+    i64 a[OFFSETS], b[OFFSETS];
+    load_both(left, right, rows, a, b);
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++) {
+        u32 row = own_row(i);
+        if (row >= rows) return;
+        i128 exact = operation == ADD ? i128(a[i]) + b[i] : operation == SUB ? i128(a[i]) - b[i] : operation == MUL ? i128(a[i]) * b[i] : a[i];
+        out[row] = i64(exact);
+        if (exact == i64(exact) && !left.is_huge(a[i]) && !right.is_huge(b[i])) continue;
+        bool has_left = is_valid(left.validity, row * left.step), has_right = is_valid(right.validity, row * right.step);
+        if ((has_left && has_right) || (has_left && left.is_huge(a[i])) || (has_right && right.is_huge(b[i]))) flag.set();
+    }
+}
+
+KERNEL arithmetic_floats(Arithmetic operation, NumberColumn left, NumberColumn right, u32 rows, i64 fresh_nan, i64* out) {
+    i64 a[OFFSETS], b[OFFSETS];
+    load_both(left, right, rows, a, b);
+#pragma unroll
+    for (u32 i = 0; i < OFFSETS; i++) {
+        i64 first = left.to_float(a[i]), second = right.to_float(b[i]);
+        double x = __longlong_as_double(first), y = __longlong_as_double(second), result;
+        if (operation == DIV) result = x / y;
+        else result = operation == ADD ? x + y : operation == SUB ? x - y : x * y;
+        if (own_row(i) < rows) out[own_row(i)] = operation == WIDEN ? first : with_cpu_nan(result, first, second, fresh_nan);
+    }
+}

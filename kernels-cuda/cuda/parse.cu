@@ -1,0 +1,206 @@
+// Text to integers, floats and timestamps, by the grammars of Rust's `str::parse` and of chrono.
+// Each kernel writes eight bytes and a validity bit for each row. Launch: a thread a row.
+#include "number.cuh"
+
+// A thread reads no further. A row that is still a possible number then is left to the CPU.
+constexpr u32 MAX_READ_BYTES = 1024;
+
+struct Parsed {
+    i64* values;
+    u32* validity;
+    Undecided undecided;
+};
+
+struct Input {
+    const u8* text;
+    u32 at, limit, end;
+    bool is_unsure = false;
+
+    // The next byte, or -1 where there is no more to read.
+    DEVICE int peek() const { return at < limit ? __ldg(text + at) : -1; }
+    DEVICE bool has_digit() const { return u32(peek() - '0') < 10; }
+    DEVICE u32 take_digit() { return __ldg(text + at++) - '0'; }
+
+    DEVICE bool take(int byte) {
+        bool found = peek() == byte;
+        return at += found, found;
+    }
+
+    // Takes a sign if there is one, and says whether it was a minus.
+    DEVICE bool take_sign() { return !take('+') && take('-'); }
+
+    // Whether the next `count` bytes, up to eight, are these lower-case letters in either case.
+    DEVICE bool take_letters(u64 letters, u32 count) {
+        if (count > limit - at) return false;
+        u64 next = load_word(text, at) | u64(load_word(text, at + 4)) << 32;
+        bool found = ((next | 0x2020202020202020) ^ letters) << (64 - 8 * count) == 0;
+        return at += found ? count : 0, found;
+    }
+};
+
+// `parse(input, value)` says whether what it took is a value.
+template <class Parse>
+DEVICE void parse_rows(const TextColumn& column, const Parsed& out, Parse parse) {
+    u32 row = thread_index();
+    bool is_value = false;
+    if (row < column.rows) {
+        u32 start = __ldg(column.offsets + row), end = __ldg(column.offsets + row + 1);
+        Input input{column.text, start, min(end, start + MAX_READ_BYTES), end};
+        i64 value = 0;
+        if (is_valid(column.validity, row)) {
+            is_value = parse(input, value) && input.at == end;
+            // A parser looks a few bytes ahead.
+            if (input.is_unsure || (input.limit < end && input.at + 8 >= input.limit)) out.undecided.add(row);
+        }
+        out.values[row] = is_value ? value : 0;
+    }
+    store_bit(out.validity, row, column.rows, is_value);
+}
+
+KERNEL parse_integers(TextColumn column, Parsed out) {
+    parse_rows(column, out, [](Input& input, i64& value) {
+        constexpr u64 LARGEST = 1ull << 63;
+        bool is_negative = input.take_sign(), has_digits = input.has_digit();
+        u64 size = 0;
+        while (input.has_digit()) {
+            if (size > LARGEST / 10) return false;
+            size = size * 10 + input.take_digit();
+        }
+        value = is_negative ? 0 - size : size;
+        return has_digits && size < LARGEST + is_negative;
+    });
+}
+
+constexpr int LEAST_POWER = -342, MOST_POWER = 308;
+constexpr u64 INFINITE = 0x7FFull << 52;
+
+// The bits of the double nearest to digits * 10^power, by the algorithm of Eisel and Lemire (2021),
+// which Mushtak and Lemire (2023) show to need no fallback. `fives` has the top 128 bits of each
+// power of five, the high half first.
+DEVICE u64 nearest_double(u64 digits, int power, const u64* fives) {
+    using u128 = unsigned __int128;
+    if (digits == 0 || power < LEAST_POWER) return 0;
+    if (power > MOST_POWER) return INFINITE;
+    int zeros = __clzll(digits);
+    const u64* five = fives + 2 * (power - LEAST_POWER);
+    u128 product = u128(digits << zeros) * __ldg(five);
+    // The low half can matter only if the bits below the 55 that are kept are all ones.
+    if ((u64(product >> 64) & 0x1FF) == 0x1FF) product += u128(digits << zeros) * __ldg(five + 1) >> 64;
+    u64 high = u64(product >> 64);
+    int shift = 9 + int(high >> 63);
+    u64 mantissa = high >> shift;
+    // 217706 / 2^16 is log2(10).
+    int exponent = (217706 * power >> 16) + 63 + shift - 9 - zeros + 1023;
+    if (exponent <= 0) return 1 - exponent >= 64 ? 0 : ((mantissa >> (1 - exponent)) + 1) >> 1;
+    // Only small powers can give an exact tie, which goes to the even neighbour.
+    if (u64(product) <= 1 && power >= -4 && power <= 23 && (mantissa & 3) == 1 && mantissa << shift == high) mantissa--;
+    // The hidden bit adds one to the exponent, and a carry out of the mantissa another.
+    return min((u64(exponent - 1) << 52) + ((mantissa + 1) >> 1), INFINITE);
+}
+
+// A row with over 19 digits is undecided if the ones that were dropped could change the rounding.
+KERNEL parse_floats(TextColumn column, Parsed out, const u64* fives) {
+    parse_rows(column, out, [=](Input& input, i64& value) {
+        constexpr u64 NAN_LETTERS = 0x6E616E, INFINITY_LETTERS = 0x7974696E69666E69, MOST_DIGITS = 1000000000000000000;
+        u64 sign = u64(input.take_sign()) << 63, digits = 0;
+        if (input.peek() > '9') {
+            value = sign | INFINITE;
+            if (input.take_letters(NAN_LETTERS, 3)) return value |= QUIET_NAN, true;
+            return input.take_letters(INFINITY_LETTERS, 8) || input.take_letters(INFINITY_LETTERS, 3);
+        }
+        int power = 0;
+        bool has_digits = false, has_point = false, is_cut = false;
+        for (;; has_point = true) {
+            for (; input.has_digit(); has_digits = true) {
+                u32 digit = input.take_digit();
+                bool fits = digits < MOST_DIGITS;
+                digits = fits ? digits * 10 + digit : digits;
+                power += int(!fits) - int(has_point), is_cut |= !fits && digit;
+            }
+            if (has_point || !input.take('.')) break;
+        }
+        if (input.take('e') || input.take('E')) {
+            bool is_negative = input.take_sign();
+            int written = 0;
+            has_digits &= input.has_digit();
+            while (input.has_digit()) written = min(written * 10 + int(input.take_digit()), 1 << 20);
+            power += is_negative ? -written : written;
+        }
+        u64 bits = nearest_double(digits, power, fives);
+        input.is_unsure = is_cut && input.at == input.end && bits != nearest_double(digits + 1, power, fives);
+        value = sign | bits;
+        return has_digits;
+    });
+}
+
+// A format is a word for each of these, or for a literal byte. Each field occurs once at most.
+enum Field : u32 { SPACE = 256, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, MONTH_NAME, FRACTION, ZONE };
+
+// chrono also takes Unicode's spaces and its minus sign, whose first bytes leave a row undecided.
+DEVICE void skip_spaces(Input& input, bool and_colons = false) {
+    for (int byte = input.peek();; input.at++, byte = input.peek()) {
+        input.is_unsure |= byte == 0xC2 || u32(byte - 0xE1) < 3;
+        if (byte != ' ' && u32(byte - '\t') >= 5 && !(and_colons && byte == ':')) return;
+    }
+}
+
+// Takes `least` to `most` digits; NONE if there are too few.
+DEVICE u32 take_number(Input& input, u32 least, u32 most) {
+    u32 value = 0, count = 0;
+    for (; count < most && input.has_digit(); count++) value = value * 10 + input.take_digit();
+    return count < least ? NONE : value;
+}
+
+DEVICE u32 take_month_name(Input& input) {
+    const char* names = "janfebmaraprmayjunjulaugsepoctnovdec";
+    u32 next = input.limit - input.at < 3 ? 0 : (load_word(input.text, input.at) & 0xFFFFFF) | 0x202020, month = NONE;
+#pragma unroll
+    for (u32 i = 0; i < 12; i++) month = next == u32(names[3 * i] | names[3 * i + 1] << 8 | names[3 * i + 2] << 16) ? i + 1 : month;
+    return input.at += month == NONE ? 0 : 3, month;
+}
+
+// The days since 1970, with years that start in March so that the leap day comes last (Hinnant).
+DEVICE i64 days_of(u32 year, u32 month, u32 day) {
+    u32 years = year + 400 - (month < 3), months = (month + 9) % 12;
+    return i64(years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day) - (719469 + 146097);
+}
+
+// In microseconds.
+KERNEL parse_timestamps(TextColumn column, Parsed out, const u32* format, u32 length) {
+    parse_rows(column, out, [=](Input& input, i64& value) {
+        u32 year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, micros = 0;
+        int zone_minutes = 0;
+        for (u32 index = 0; index < length; index++) {
+            u32 field = __ldg(format + index);
+            if (field < SPACE) {
+                if (!input.take(field)) return false;
+            } else if (field == MONTH_NAME) {
+                if ((month = take_month_name(input)) == NONE) return false;
+            } else if (field == FRACTION) {
+                if (!input.take('.')) continue;
+                if (!input.has_digit()) return false;
+                for (u32 unit = 100000; input.has_digit(); unit /= 10) micros += unit * input.take_digit();
+            } else if (skip_spaces(input), field == ZONE) {
+                bool is_west = input.take('-');
+                u32 hours = is_west || input.take('+') ? take_number(input, 2, 2) : NONE;
+                if (hours >= 24) return false;
+                skip_spaces(input, true);
+                u32 minutes = take_number(input, 2, 2);
+                if (minutes >= 60) return false;
+                zone_minutes = int(hours * 60 + minutes) * (is_west ? -1 : 1);
+            } else if (field != SPACE) {
+                // A year with a sign may have any number of digits.
+                if (field == YEAR && (input.take('+') || input.take('-'))) input.is_unsure |= input.has_digit();
+                u32 number = take_number(input, 1, field == YEAR ? 4 : 2);
+                if (number == NONE) return false;
+                year = field == YEAR ? number : year, month = field == MONTH ? number : month, day = field == DAY ? number : day;
+                hour = field == HOUR ? number : hour, minute = field == MINUTE ? number : minute, second = field == SECOND ? number : second;
+            }
+        }
+        bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+        u32 month_days = month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
+        value = (((days_of(year, month, day) * 24 + hour) * 60 + minute - zone_minutes) * 60 + second) * 1000000 + micros;
+        // The sixtieth second is a leap second.
+        return month - 1 < 12 && day - 1 < month_days && hour < 24 && minute < 60 && second <= 60;
+    });
+}
