@@ -27,9 +27,35 @@ class Report(unittest.TestCase):
         }
         self.assertEqual(found, {"a": (10, 2), "b": (1.25, 1), "all": (5, 3)})
 
+    def test_a_job_with_a_mean_of_its_own_stays_out_of_all(self) -> None:
+        own = {"mean": "text and lists"}
+        ours = [job("a/1"), job("list/1", 1, **own), job("text/1", 1, **own)]
+        results = join(ours, [job("a/1", 6), job("list/1", 1), job("text/1", 4)])
+        found = [(key, round(mean, 9)) for key, (mean, _) in means(results).items()]
+        expected = [("a", 6), ("all", 6), ("list", 1), ("text", 4), ("text and lists", 2)]
+        self.assertEqual(found, expected)
+        self.assertIn("text and lists misses its target of 3", terminal.render(results))
+
+    def test_a_job_with_a_peer_limit_may_be_that_much_slower(self) -> None:
+        for median_ms, marks in [(1.05, []), (1.15, ["T"])]:
+            (result,) = join([job("a/1", median_ms, peer_limit=1.1)], [job("a/1")])
+            self.assertEqual(missed(result), marks)
+
+    def test_a_select_is_compared_with_one_call_from_host_to_host(self) -> None:
+        def host(name: str, ms: float, **fields: Any) -> Fields:  # noqa: ANN401
+            return job(name, 1, rows=1, host_median_ms=ms, auto_ms=ms, cpu_ms=99, **fields)
+
+        one = host("s/1", 10, function="f", host_to_host=True, peer=False)
+        for ms, marks, shown in [(12, [], "1.20"), (14, ["P"], "1.40")]:
+            results = join([one, host("s/8", ms, calls=[{}], twin="s/1", host_twin_limit=1.3)], [])
+            self.assertEqual((results[1].fault, missed(results[1])), (None, marks))
+            self.assertIn(f"s/8 takes {shown} times s/1", terminal.render(results))
+            self.assertIn(f"| {shown} | `s/8` |", markdown.render(results))
+
     def test_a_job_that_cannot_be_trusted_has_a_fault_and_no_speedup(self) -> None:
         cases: list[tuple[list[Fields], list[Fields], str]] = [
             ([job("a/1", matches_cpu=False)], [job("a/1")], "not the CPU's"),
+            ([job("a/1", matches_reference=False)], [job("a/1")], "not the reference's"),
             ([job("a/1", input_checksum="other")], [job("a/1")], "different input"),
             ([job("a/1", checksum="other", matches_cpu=None)], [job("a/1")], "not libcudf's"),
             ([job("a/1")], [], "libcudf failed: no result"),
@@ -56,5 +82,5 @@ class Report(unittest.TestCase):
         page = f"before\n{markdown.BEGIN}\nstale\n{markdown.END}\nafter"
         lines = markdown.splice(page, markdown.render(results)).splitlines()
         self.assertEqual((lines[0], lines[-1], "stale" in lines), ("before", "after", False))
-        self.assertIn("| all | 1 | 7.00 |", lines)
+        self.assertIn("| all | 1 | 7.00 | 5 |", lines)
         self.assertIn("7.00", ElementTree.fromstring(chart.render(results)).itertext())

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Builds DIR/peer-libcudf.tar.xz: NVIDIA's libcudf wheel, cut down to its string kernels for
-sm_90, with the benchmark runner. Needs python3, pip, g++ (12 or newer) and xz on x86-64 Linux."""
+"""Builds DIR/peer-libcudf.tar.xz: NVIDIA's libcudf wheel, cut down to the sm_90 kernels
+that the jobs use, with their runner. Needs python3, pip, g++ 12+ and xz on x86-64 Linux."""
 
 import argparse
 import hashlib
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 NAME = "peer-libcudf"
-WHEELS = {  # the last two are for compiling shim.cpp
+WHEELS = {  # the last two are for compiling the shim
     "libcudf-cu13==26.10.2": "c57c3f5141a40244fcee1882cdc3c76204bc2b8e60008bf9c1c27d13fe53d431",
     "librmm-cu13==26.10.0": "39edcc7396f5291e95331089909b1e13e445fa2dbd4e7323992fb29fb04a5a1b",
     "rapids-logger==0.3.0": "9d9094dd241c4e0f2d0c3bad448871e62f9b915e1ef65db41b0a1cf4473b1066",
@@ -36,6 +36,12 @@ STUBS = ["libkvikio.so", "libnvcomp.so.5", "libnvrtc.so.13", "libnvJitLink.so.13
 UNIT_NAMES = """
     case attributes find count contains like count_matches extract replace replace_re backref_re
     split split_re split_record positions any all
+    strip split_part padding capitalize join_list_elements extract_all findall
+    convert_integers convert_floats convert_datetime
+    binary_ops equality_ops Less LessEqual Greater GreaterEqual Add Sub Mul TrueDiv
+    NullLogicalAnd NullLogicalOr null_ops nulls replace_nulls copy
+    count_elements apply_mask sum counts update_validity lists_column_factories
+    gather segmented_gather scatter sequence sequences copy_range get_element cast_ops
     null_mask column column_device_view column_factories strings_column_factories utilities copying
     concatenate slice fill purge_nonempty_nulls bools_to_mask mask_to_bools cuda_memcpy grid_1d
     from_arrow_host from_arrow_host_strings from_arrow_device to_arrow_host to_arrow_device
@@ -157,6 +163,7 @@ def build(work: Path, out: Path, arch: int) -> None:
         "-shared",
         "-s",
         HERE / "shim.cpp",
+        HERE / "operations.cpp",
         "-o",
         bundle / "libpeer.so",
         *(f"-isystem{src / i}" for i in includes),

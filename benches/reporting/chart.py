@@ -2,7 +2,7 @@
 
 from html import escape
 
-from .results import RATIO_CAP, Result, figure, means
+from .results import MEAN_TARGETS, RATIO_CAP, Result, figure, means
 
 WIDTH, LEFT, TOP, ROW, BAR, LONGEST_BAR = 720, 170, 64, 32, 22, 480
 LABELS = {
@@ -11,7 +11,9 @@ LABELS = {
     "replace": "count, replace",
     "split": "extract, split",
     "reduce": "any, all",
-    "all": "all jobs",
+    "all": "all of these",
+    "list": "lists",
+    "number": "numbers and masks",
 }
 
 
@@ -36,7 +38,7 @@ def render(results: list[Result]) -> str:
     ]
     for index, (family, mean) in enumerate(bars.items()):
         y, length = TOP + ROW * index, mean * scale
-        colour = "#1b4f8a" if family == "all" else "#6ba3d6"
+        colour = "#1b4f8a" if family in MEAN_TARGETS else "#6ba3d6"
         parts += [
             text(LEFT - 8, y + 16, LABELS.get(family, family), 'text-anchor="end"'),
             f'<rect x="{LEFT}" y="{y}" width="{length:.0f}" height="{BAR}" fill="{colour}"/>',

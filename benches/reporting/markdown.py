@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from .results import MEAN_TARGET, RATIO_CAP, Check, Result, figure, means
+from .results import MEAN_TARGETS, RATIO_CAP, Check, Result, figure, means
 
 BEGIN, END = "<!-- begin results -->", "<!-- end results -->"
 
@@ -58,13 +58,16 @@ def device_sections(results: list[Result]) -> list[str]:
         ratios = [result.speedup(), result.ratio("median_ms", "floor_ms")]
         return [result.family, name(result), megabytes(result), *map(figure, times + ratios)]
 
-    by_family = ([key, str(jobs), figure(mean)] for key, (mean, jobs) in means(results).items())
+    by_family = (
+        [key, str(jobs), figure(mean), str(MEAN_TARGETS.get(key, ""))]
+        for key, (mean, jobs) in means(results).items()
+    )
     header = ["family", "job", "MB", "ours", "libcudf", "floor", "times faster", "times the floor"]
     return [
         "### Device-resident: by family",
         f"Geometric means against libcudf, with skewed columns left out and each ratio capped at "
-        f"{RATIO_CAP}. The target for all jobs is {MEAN_TARGET}.",
-        table(["family", "jobs", "times faster"], by_family),
+        f"{RATIO_CAP}. `all` covers the families above it.",
+        table(["family", "jobs", "times faster", "target"], by_family),
         "### Device-resident: targets",
         "A row that names a kind of work gives times faster than libcudf.",
         criteria(results),
@@ -90,7 +93,7 @@ def host_sections(results: list[Result]) -> list[str]:
         return [name(result), f"{job['rows']:,}", *backends, winner]
 
     large = [result for result in results if "arrow_1_ms" in result.ours]
-    by_size = sorted(results, key=lambda r: (r.family, r.ours["function"], r.ours["rows"]))
+    by_size = sorted(results, key=lambda r: (r.family, r.ours.get("function", ""), r.ours["rows"]))
     header = ["job", "MB", "GPU", "first call", "link", "libcudf", "our CPU", "reference, 1 core"]
     cores = large[0].ours["cores"] if large else "all"
     return [

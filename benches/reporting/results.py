@@ -9,7 +9,8 @@ from typing import Any
 Fields = dict[str, Any]
 
 RATIO_CAP = 20
-MEAN_TARGET = 5
+# A job's `mean` names the overall mean that it counts towards, and "all" is the default.
+MEAN_TARGETS = {"all": 5, "text and lists": 3}
 AUTO_LIMIT = 1.25
 AUTO_SLACK_MS = 0.02
 
@@ -49,11 +50,11 @@ class Result:
 
     @property
     def family(self) -> str:
-        return str(self.ours.get("family", "host" if self.ours.get("host_to_host") else "other"))
+        return str(self.ours.get("family", "host" if self.on_host else "other"))
 
     @property
     def on_host(self) -> bool:
-        return bool(self.ours.get("host_to_host"))
+        return bool(self.ours.get("host_to_host")) or "calls" in self.ours
 
     @property
     def answers_differ(self) -> bool:
@@ -68,6 +69,8 @@ class Result:
             return f"libcudf failed: {self.peer['error']}"
         if self.ours.get("matches_cpu") is False:
             return "the answer is not the CPU's"
+        if self.ours.get("matches_reference") is False:
+            return "the answer is not the reference's"
         if self._differs("input_checksum"):
             return "the two programs read different input"
         if self.answers_differ and not self.ours.get("matches_cpu"):
@@ -83,6 +86,9 @@ class Result:
     def ratio(self, above: str, below: str) -> float | None:
         return divide(self.ours.get(above), self.ours.get(below))
 
+    def over_twin(self, field: str) -> float | None:
+        return divide(self.ours.get(field), self.twin.get(field))
+
     @property
     def best_backend_ms(self) -> float | None:
         times = [self.ours[key] for key in ("host_median_ms", "cpu_ms") if key in self.ours]
@@ -96,7 +102,10 @@ class Result:
             if value is not None and bound is not None:
                 checks.append(Check(criterion, mark, self.id, value, bound, **how))
 
-        if not self.on_host:
+        if "peer_limit" in job:
+            criterion = "numbers and masks, times libcudf's time"
+            add(criterion, "T", divide(1, self.speedup()), job["peer_limit"], at_most=True)
+        elif not self.on_host:
             add(job.get("work", ""), "T", self.speedup(), job.get("target"))
             add("any job, times faster than libcudf", "S", self.speedup(), 1)
         share = self.ratio("copy_ms", "median_ms")
@@ -105,8 +114,12 @@ class Result:
         add("literal search, times its floor", "F", floors, job.get("floor_limit"), at_most=True)
         pair = "skewed over even" if job.get("skewed") else "ten times the bytes"
         for field, cost in (("median_ms", "time"), ("device_bytes", "memory")):
-            growth = divide(job.get(field), self.twin.get(field))
-            add(f"{pair}, {cost}", "P", growth, job.get("twin_limit"), at_most=True)
+            add(f"{pair}, {cost}", "P", self.over_twin(field), job.get("twin_limit"), at_most=True)
+        criterion, growth = (
+            "several calls as one `Select`, over one",
+            self.over_twin("host_median_ms"),
+        )
+        add(criterion, "P", growth, job.get("host_twin_limit"), at_most=True)
 
         faster = self.speedup("host_median_ms")
         add("host to host, times faster than libcudf", "T", faster, job.get("host_target"))
@@ -140,7 +153,7 @@ def join(ours: list[Fields], peer: list[Fields] | None) -> list[Result]:
     lost = [{"id": key, **missing} for key in peer_by_id if key not in ours_by_id]
 
     def result(job: Fields) -> Result:
-        expected = peer is not None and job.get("peer", True)
+        expected = peer is not None and job.get("peer", True) and "calls" not in job
         twin = ours_by_id.get(job["twin"], {}) if "twin" in job else {}
         return Result(job, peer_by_id.get(job.get("id"), missing if expected else {}), twin)
 
@@ -148,13 +161,16 @@ def join(ours: list[Fields], peer: list[Fields] | None) -> list[Result]:
 
 
 def means(results: list[Result]) -> dict[str, tuple[float, int]]:
-    """The geometric mean of the capped ratios and their number, by family and then for "all"."""
-    ratios: dict[str, list[float]] = {}
+    """The geometric mean of the capped ratios and their number. Each overall mean follows the
+    families that it covers."""
+    groups: dict[str, dict[str, list[float]]] = {}
     for result in results:
         if (ratio := result.speedup()) and not result.on_host and not result.ours.get("skewed"):
-            ratios.setdefault(result.family, []).append(min(ratio, RATIO_CAP))
-    if ratios:
-        ratios["all"] = [ratio for family in ratios.values() for ratio in family]
+            families = groups.setdefault(result.ours.get("mean", "all"), {})
+            families.setdefault(result.family, []).append(min(ratio, RATIO_CAP))
+    ratios: dict[str, list[float]] = {}
+    for overall, families in sorted(groups.items()):
+        ratios |= families | {overall: [ratio for each in families.values() for ratio in each]}
     return {name: (geometric_mean(values), len(values)) for name, values in ratios.items()}
 
 

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from .results import Result, figure, means
+from .results import MEAN_TARGETS, Result, figure, means
 
 LEGEND = (
     "Missed: T target, S slower, C copy speed, F floor, P paired job, L link, R reference, A auto."
@@ -46,6 +46,15 @@ def render(results: list[Result]) -> str:
     if by_family := means(results):
         listed = ", ".join(f"{name} {figure(mean)}" for name, (mean, _) in by_family.items())
         lines.append(f"Geometric means: {listed}")
+        lines += [
+            f"The mean of {name} misses its target of {target}."
+            for name, target in MEAN_TARGETS.items()
+            if name in by_family and by_family[name][0] < target
+        ]
+    for result in results:
+        if "host_twin_limit" in result.ours and (ratio := result.over_twin("host_median_ms")):
+            twin, limit = result.ours["twin"], result.ours["host_twin_limit"]
+            lines.append(f"{result.id} takes {figure(ratio)} times {twin} (at most {limit}).")
 
     faults: dict[str, list[str]] = {}
     for result in results:

@@ -1,26 +1,35 @@
-//! A job's function with its arguments, ready to run.
+//! A function of the library's catalogue with its arguments, ready to run.
 
 use std::fmt;
+use std::slice;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
+use anyhow::{Context, Result, bail, ensure};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array, Scalar, StringArray,
+    UInt32Array, make_array,
+};
+use arrow::buffer::NullBuffer;
 use arrow::compute::take;
-use gpu_arrow_strings::{self as ours, DeviceArray, Engine, Regex, RegexOptions, Strings};
-use serde::Deserialize;
-use serde::de::value::{Error, StrDeserializer};
+use gpu_arrow_strings::expr::{Constant, Expr, lit};
+use gpu_arrow_strings::{
+    self as ours, DeviceArray, Engine, FunctionOptions, OptionValue, Regex, RegexOptions,
+};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::dialect;
-use crate::job::Job;
+use crate::job::{Fields, Operand, Source, Step};
 
-/// The functions that a job can name.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+/// Shorthand for [`Call::new`]: the functions of one column that need a pattern at most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the library documents each")]
 pub enum Function {
     ToUpper,
     ToLower,
     SwapCase,
+    #[serde(rename = "char_length")]
     Length,
     Find,
     Rfind,
@@ -36,139 +45,202 @@ pub enum Function {
     RegexpMatchesStart,
     RegexpCount,
     RegexpReplace,
+    #[serde(rename = "regexp_captures")]
     RegexpExtract,
     RegexpSplit,
     Any,
     All,
 }
 
-impl Function {
-    fn takes_regex(self) -> bool {
-        use Function::*;
-        matches!(
-            self,
-            RegexpIsMatch
-                | RegexpMatchesStart
-                | RegexpCount
-                | RegexpReplace
-                | RegexpExtract
-                | RegexpSplit
-        )
-    }
-}
-
-/// A function and its arguments in our dialect. A regex is compiled here, outside any timing.
+/// A function and its arguments in our dialect, all prepared outside any timing.
 pub struct Call {
-    pub(crate) function: Function,
-    pub(crate) pattern: String,
-    pub(crate) flags: String,
-    pub(crate) replacement: String,
-    /// The empty regex if the function takes none.
+    function: &'static ours::Function,
+    /// The options as JSON, since `FunctionOptions` cannot be read back.
+    pub(crate) values: Fields,
+    options: FunctionOptions,
+    /// Those after the first, which is always column 0.
+    pub(crate) operands: Vec<Argument>,
+    /// Compiling it leaves it in the library's cache, where a call by name finds it. It is the
+    /// empty regex if the function takes none.
     pub(crate) regex: Regex,
+    /// Whether the job asks for a column a group in place of a list.
+    spreads_groups: bool,
 }
 
-/// What a [`Call`] gives for an `S`.
-pub enum Answer<S: Strings> {
-    /// A string for each row.
-    Text(S::Text),
-    /// A boolean for each row.
-    Mask(S::Mask),
-    /// An integer for each row.
-    Numbers(S::Numbers),
-    /// A list for each row.
-    Lists(S::Lists),
+pub(crate) enum Argument {
+    /// An index into the job's columns.
+    Column(usize),
+    /// For the library, and as one row for the reference.
+    Constant(Constant, ArrayRef),
+}
+
+/// What a [`Call`] gives for uploaded columns.
+pub enum Answer {
+    /// A value for each row, left on the device.
+    Column(DeviceArray<ArrayRef>),
     /// One boolean for the column.
     Verdict(Option<bool>),
+}
+
+/// Columns and constants differ in type, so each mix of them is a tuple of its own.
+macro_rules! call_by_name {
+    ($call:expr, $columns:expr) => {{
+        use Argument::{Column, Constant};
+        let (Call { function, options, operands, .. }, columns) = ($call, $columns);
+        let first = &columns[0];
+        match operands.as_slice() {
+            [] => function.call([first], options),
+            [Constant(second, _)] => function.call((first, second), options),
+            [Constant(second, _), Column(third)] => {
+                function.call((first, second, &columns[*third]), options)
+            }
+            [Column(second), Constant(third, _)] => {
+                function.call((first, &columns[*second], third), options)
+            }
+            [Constant(second, _), Constant(third, _)] => {
+                function.call((first, second, third), options)
+            }
+            others => {
+                let column = |operand: &Argument| match operand {
+                    Column(index) => Ok(&columns[*index]),
+                    Constant(..) => bail!("a call with a constant has three operands at most"),
+                };
+                let all = [Ok(first)].into_iter().chain(others.iter().map(column));
+                function.call(all.collect::<Result<Vec<_>>>()?, options)
+            }
+        }?
+    }};
 }
 
 impl Call {
     /// A call with the default options. A function that takes no pattern ignores `pattern`.
     pub fn new(function: Function, pattern: &str) -> Result<Self> {
-        Ok(Self {
-            function,
-            pattern: pattern.to_owned(),
-            flags: String::new(),
-            replacement: String::new(),
-            regex: Regex::new(if function.takes_regex() { pattern } else { "" })?,
-        })
+        let name = serde_json::to_value(function)?;
+        let function = ours::Function::named(name.as_str().expect("a variant is a string"))?;
+        let values = [("pattern", pattern), ("replacement", "")];
+        Self::prepare(function, values.map(|(name, text)| (name.to_owned(), text.into())))
     }
 
     /// Sets what the replace functions write.
     #[must_use]
     pub fn with_replacement(mut self, replacement: &str) -> Self {
-        replacement.clone_into(&mut self.replacement);
+        if let Some(value) = self.values.get_mut("replacement") {
+            *value = replacement.into();
+            self.options = self.options.with("replacement", replacement);
+        }
         self
     }
 
-    /// Translates a job from the peer's dialect.
-    pub(crate) fn from_job(job: &Job) -> Result<Self> {
-        let function = Function::deserialize(StrDeserializer::<Error>::new(&job.function))?;
-        let mut call = Self::new(function, "")?.with_replacement(&job.replacement);
-        call.pattern.clone_from(&job.pattern);
-        if function.takes_regex() {
-            (call.pattern, call.flags) = dialect::regex(&job.pattern, &job.flags)?;
-            call.replacement = dialect::replacement(&job.replacement, job.backrefs);
-            let options = RegexOptions::default().with_dollar_before_final_newline(true);
-            call.regex = Regex::with_options(&call.pattern, &options.with_flags(&call.flags))?;
-        }
-        match function {
-            Function::Like | Function::Ilike => {
-                call.pattern = dialect::like(&job.pattern, &job.escape)?;
-            }
-            Function::RegexpExtract => {
-                ensure!(call.regex.captures_len() > 1, "regexp_extract needs a group");
-            }
-            Function::Split if job.pattern.is_empty() => {
+    /// Translates a job's call from the peer's dialect, and adds the columns that it reads to
+    /// `sources`, whose first is the job's own.
+    pub(crate) fn from_step(step: &Step, sources: &mut Vec<Source>) -> Result<Self> {
+        let spreads_groups = step.function == "regexp_extract" && !step.rest.contains_key("group");
+        let function = ours::Function::named(match step.function.as_str() {
+            "length" => "char_length",
+            _ if spreads_groups => "regexp_captures",
+            name => name,
+        })?;
+        let (mut pattern, mut replacement) = (step.pattern.clone(), step.replacement.clone());
+        let mut flags = String::new();
+        match function.name() {
+            "like" | "ilike" => pattern = dialect::like(&pattern, &step.escape)?,
+            "split" | "split_part" if pattern.is_empty() => {
                 bail!("an empty separator means white space to libcudf: use regexp_split")
+            }
+            _ if takes_regex(function) => {
+                (pattern, flags) = dialect::regex(&pattern, &step.flags)?;
+                replacement = dialect::replacement(&replacement, step.backrefs);
             }
             _ => {}
         }
+        let translated = [
+            ("pattern".to_owned(), pattern.into()),
+            ("replacement".to_owned(), replacement.into()),
+            ("flags".to_owned(), flags.into()),
+            ("dollar_before_final_newline".to_owned(), true.into()),
+        ];
+        let call = Self::prepare(function, translated.into_iter().chain(step.rest.clone()))?;
+        ensure!(!spreads_groups || call.regex.captures_len() > 1, "regexp_extract needs a group");
+        let operands = step.operands.iter().map(|operand| argument(operand, sources));
+        let call = Self { operands: operands.collect(), spreads_groups, ..call };
+        ensure!(!call.is_reduction() || call.operands.is_empty(), "{call} takes one column");
         Ok(call)
     }
 
-    /// Runs on any kind of input, and leaves the result where the function puts it.
-    pub fn run<S: Strings>(&self, rows: &S) -> Result<Answer<S>> {
-        use Answer::{Lists, Mask, Numbers, Text, Verdict};
-        let Self { pattern, replacement, regex, .. } = self;
-        Ok(match self.function {
-            Function::ToUpper => Text(ours::to_upper(rows)?),
-            Function::ToLower => Text(ours::to_lower(rows)?),
-            Function::SwapCase => Text(ours::swap_case(rows)?),
-            Function::Length => Numbers(ours::char_length(rows)?),
-            Function::Find => Numbers(ours::find(rows, pattern)?),
-            Function::Rfind => Numbers(ours::rfind(rows, pattern)?),
-            Function::Contains => Mask(ours::contains(rows, pattern)?),
-            Function::StartsWith => Mask(ours::starts_with(rows, pattern)?),
-            Function::EndsWith => Mask(ours::ends_with(rows, pattern)?),
-            Function::Like => Mask(ours::like(rows, pattern)?),
-            Function::Ilike => Mask(ours::ilike(rows, pattern)?),
-            Function::Count => Numbers(ours::count(rows, pattern)?),
-            Function::Replace => Text(ours::replace(rows, pattern, replacement)?),
-            Function::Split => Lists(ours::split(rows, pattern)?),
-            Function::RegexpIsMatch => Mask(ours::regexp_is_match(rows, regex)?),
-            Function::RegexpMatchesStart => Mask(ours::regexp_matches_start(rows, regex)?),
-            Function::RegexpCount => Numbers(ours::regexp_count(rows, regex)?),
-            Function::RegexpReplace => Text(ours::regexp_replace(rows, regex, replacement)?),
-            Function::RegexpExtract => Lists(ours::regexp_captures(rows, regex)?),
-            Function::RegexpSplit => Lists(ours::regexp_split(rows, regex)?),
-            Function::Any => Verdict(ours::any(rows)?),
-            Function::All => Verdict(ours::all(rows)?),
+    /// Of `fields`, those that the catalogue lists for the function become its options.
+    fn prepare(
+        function: &'static ours::Function,
+        fields: impl IntoIterator<Item = (String, Value)>,
+    ) -> Result<Self> {
+        let is_option = |(name, _): &(String, Value)| function.options().contains(&name.as_str());
+        let values: Fields = fields.into_iter().filter(is_option).collect();
+        let mut options = FunctionOptions::default();
+        for (name, value) in &values {
+            options = options.with(name, option_value(name, value)?);
+        }
+        let text = |name| values.get(name).and_then(Value::as_str).unwrap_or_default();
+        let lenient = values.get("dollar_before_final_newline") == Some(&true.into());
+        let how = RegexOptions::default().with_dollar_before_final_newline(lenient);
+        let pattern = if takes_regex(function) { text("pattern") } else { "" };
+        let regex = Regex::with_options(pattern, &how.with_flags(text("flags")))?;
+        Ok(Self { function, values, options, operands: Vec::new(), regex, spreads_groups: false })
+    }
+
+    /// The function's name in the catalogue.
+    pub(crate) fn name(&self) -> &'static str {
+        self.function.name()
+    }
+
+    /// A text option, or nothing if the call has none.
+    pub(crate) fn text(&self, option: &str) -> &str {
+        self.values.get(option).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub(crate) fn integer(&self, option: &str) -> Option<i64> {
+        self.values.get(option).and_then(Value::as_i64)
+    }
+
+    fn is_reduction(&self) -> bool {
+        matches!(self.name(), "any" | "all")
+    }
+
+    /// Runs on an uploaded column, and leaves the result where the function puts it.
+    pub fn run(&self, rows: &DeviceArray<ArrayRef>) -> Result<Answer> {
+        self.on_uploaded(slice::from_ref(rows))
+    }
+
+    pub(crate) fn on_uploaded(&self, columns: &[DeviceArray<ArrayRef>]) -> Result<Answer> {
+        // By name, a reduction would also upload its answer as a column of one row.
+        Ok(match self.name() {
+            "any" if self.values.is_empty() => Answer::Verdict(ours::any(&columns[0])?),
+            "all" if self.values.is_empty() => Answer::Verdict(ours::all(&columns[0])?),
+            _ => Answer::Column(call_by_name!(self, columns)),
         })
     }
 
     /// Runs from host memory to host memory.
     pub fn on_host(&self, engine: &Engine, rows: &ArrayRef) -> Result<ArrayRef> {
-        Ok(match self.run(&engine.bind(rows))? {
-            Answer::Text(array) | Answer::Numbers(array) => array,
-            Answer::Mask(mask) => Arc::new(mask),
-            Answer::Lists(lists) => Arc::new(lists),
-            Answer::Verdict(verdict) => one_row(verdict),
-        })
+        self.on_bound(&[engine.bind(rows)])
     }
 
-    /// Shapes a result as the peer does: one column, or for extract a column a group.
+    pub(crate) fn on_bound(&self, columns: &[ours::Bound<ArrayRef>]) -> Result<ArrayRef> {
+        Ok(call_by_name!(self, columns))
+    }
+
+    pub(crate) fn expression(&self, columns: &[Expr]) -> Result<Expr> {
+        Ok(call_by_name!(self, columns))
+    }
+
+    /// Shapes a result as the peer does: one column, or for groups a column each.
     pub(crate) fn peer_columns(&self, result: &ArrayRef) -> Result<Vec<ArrayRef>> {
-        if self.function != Function::RegexpExtract {
+        if let Some(groups) = result.as_struct_opt() {
+            let with_nulls = |group: &ArrayRef| {
+                let nulls = NullBuffer::union(groups.nulls(), group.nulls());
+                Ok(make_array(group.to_data().into_builder().nulls(nulls).build()?))
+            };
+            return groups.columns().iter().map(with_nulls).collect();
+        }
+        if !self.spreads_groups {
             return Ok(vec![result.clone()]);
         }
         let lists = result.as_list::<i32>();
@@ -184,19 +256,49 @@ impl Call {
     }
 }
 
+fn takes_regex(function: &ours::Function) -> bool {
+    function.options().contains(&"flags")
+}
+
+fn option_value(name: &str, value: &Value) -> Result<OptionValue> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Bool(flag) => Some((*flag).into()),
+        other => other.as_i64().map(Into::into),
+    }
+    .with_context(|| format!("the option {name} is {value}: use text, an integer, true or false"))
+}
+
+fn argument(operand: &Operand, sources: &mut Vec<Source>) -> Argument {
+    let row: ArrayRef = match operand {
+        Operand::Text(text) => Arc::new(StringArray::from(vec![text.as_str()])),
+        Operand::Integer(number) => Arc::new(Int64Array::from(vec![*number])),
+        Operand::Float(number) => Arc::new(Float64Array::from(vec![*number])),
+        Operand::Boolean(flag) => one_row(Some(*flag)),
+        Operand::Column { file, column } => {
+            let file = file.as_ref().unwrap_or(&sources[0].file).clone();
+            let source = Source { file, column: column.clone().unwrap_or_default() };
+            let index = sources.iter().position(|known| *known == source);
+            return Argument::Column(index.unwrap_or_else(|| {
+                sources.push(source);
+                sources.len() - 1
+            }));
+        }
+    };
+    Argument::Constant(lit(Scalar::new(row.clone())), row)
+}
+
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(format!("{:?} {}", self.function, self.pattern).trim_end())
+        f.pad(format!("{} {}", self.name(), self.text("pattern")).trim_end())
     }
 }
 
-impl Answer<DeviceArray<ArrayRef>> {
+impl Answer {
     /// Copies the result to host memory.
     pub fn download(&self) -> Result<ArrayRef> {
         Ok(match self {
-            Self::Text(array) | Self::Numbers(array) => array.download()?,
-            Self::Mask(mask) => Arc::new(mask.download()?),
-            Self::Lists(lists) => Arc::new(lists.download()?),
+            Self::Column(column) => column.download()?,
             Self::Verdict(verdict) => one_row(*verdict),
         })
     }

@@ -41,20 +41,25 @@ impl Crc {
                 let items = self.lengths(lists.offsets())?;
                 self.column(&lists.values().slice(items.start, items.len()))
             }
-            number if number.is_integer() || number.is_floating() => {
-                self.blocks(column.len(), |rows| {
-                    let block = column.slice(rows.start, rows.len());
-                    Ok(if number.is_integer() {
-                        let wide = cast(&block, &DataType::Int64)?;
-                        hash(wide.as_primitive::<Int64Type>().values().inner())
-                    } else {
-                        let wide = cast(&block, &DataType::Float64)?;
-                        hash(wide.as_primitive::<Float64Type>().values().inner())
-                    })
-                })
+            DataType::Struct(_) => {
+                column.as_struct().columns().iter().try_for_each(|field| self.column(field))
             }
+            DataType::Timestamp(..) => self.numbers(&cast(column, &DataType::Int64)?),
+            number if number.is_integer() || number.is_floating() => self.numbers(column),
             other => bail!("no checksum is defined for {other}"),
         }
+    }
+
+    fn numbers(&mut self, column: &ArrayRef) -> Result<()> {
+        self.blocks(column.len(), |rows| {
+            let block = column.slice(rows.start, rows.len());
+            Ok(if column.data_type().is_integer() {
+                hash(cast(&block, &DataType::Int64)?.as_primitive::<Int64Type>().values().inner())
+            } else {
+                let wide = cast(&block, &DataType::Float64)?;
+                hash(wide.as_primitive::<Float64Type>().values().inner())
+            })
+        })
     }
 
     fn strings<O: OffsetSizeTrait>(&mut self, strings: &GenericStringArray<O>) -> Result<()> {

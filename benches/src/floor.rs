@@ -7,7 +7,7 @@ use arrow::datatypes::DataType;
 use gpu_arrow_strings::RegexPath;
 use rayon::prelude::*;
 
-use crate::call::{Call, Function};
+use crate::call::{Argument, Call};
 
 /// Values looked at in one step of the search for the one that decides `any` or `all`.
 const STEP: usize = 1 << 16;
@@ -26,6 +26,7 @@ pub(crate) fn value_bytes(array: &dyn Array) -> usize {
         }
         DataType::Utf8View => array.as_string_view().total_bytes_len(),
         DataType::List(_) => total_bytes(array.as_list::<i32>().values()),
+        DataType::Struct(_) => array.as_struct().columns().iter().map(|c| total_bytes(c)).sum(),
         other => array.len() * other.primitive_width().unwrap_or_default(),
     }
 }
@@ -43,31 +44,48 @@ pub(crate) fn total_bytes(array: &dyn Array) -> usize {
 }
 
 /// Text, offsets and output, less the input that the answer cannot depend on.
-pub(crate) fn bytes_moved(call: &Call, input: &ArrayRef, output: &ArrayRef) -> Result<usize> {
-    let at_an_edge = |bytes: usize| value_bytes(input).min(bytes * input.len());
-    let read = match call.function {
-        Function::Any => deciding_bytes(input, true)?,
-        Function::All => deciding_bytes(input, false)?,
-        _ => edge_bytes(call).map_or(value_bytes(input), at_an_edge),
+pub(crate) fn bytes_moved(call: &Call, columns: &[ArrayRef], output: &ArrayRef) -> Result<usize> {
+    let input = &columns[0];
+    let others = call.operands.iter().filter_map(|operand| match operand {
+        Argument::Column(index) => Some(&columns[*index]),
+        Argument::Constant(..) => None,
+    });
+    let sum = |bytes: fn(&dyn Array) -> usize| {
+        bytes(input) + others.clone().map(|column| bytes(column)).sum::<usize>()
     };
-    Ok(read + offset_bytes(input) + total_bytes(output))
+    let at_an_edge = |bytes: usize| value_bytes(input).min(bytes * input.len());
+    let read = match call.name() {
+        "field" => return Ok(0),
+        "is_null" => return Ok(2 * total_bytes(output)),
+        "any" => deciding_bytes(input, true)?,
+        "all" => deciding_bytes(input, false)?,
+        "byte_length" | "list_length" => 0,
+        // These need read no more than they copy.
+        "trim" | "substring" | "split_part" | "list_element" | "list_filter" | "if_else" => {
+            sum(value_bytes).min(value_bytes(output))
+        }
+        // The first byte may decide a comparison of text.
+        "eq" | "neq" | "lt" | "lt_eq" | "gt" | "gt_eq" if offset_bytes(input) > 0 => at_an_edge(1),
+        _ => edge_bytes(call).map_or(sum(value_bytes), at_an_edge),
+    };
+    Ok(read + sum(offset_bytes) + total_bytes(output))
 }
 
 /// How much of a row decides the call, if that is a fixed amount at one end.
 fn edge_bytes(call: &Call) -> Option<usize> {
-    let pattern = call.pattern.as_str();
+    let pattern = call.text("pattern");
     let literal = |special: &[char]| pattern.replace(special, "").len();
-    match call.function {
-        Function::StartsWith | Function::EndsWith => Some(pattern.len()),
-        Function::Contains | Function::Find if pattern.is_empty() => Some(0),
-        Function::Like | Function::Ilike => {
+    match call.name() {
+        "starts_with" | "ends_with" => Some(pattern.len()),
+        "contains" | "find" if pattern.is_empty() => Some(0),
+        "like" | "ilike" => {
             let floats = pattern.starts_with('%') && pattern.ends_with('%');
             (!floats && !pattern.trim_matches('%').contains('%')).then(|| literal(&['%', '\\']))
         }
-        Function::RegexpIsMatch | Function::RegexpMatchesStart => {
+        "regexp_is_match" | "regexp_matches_start" => {
             let anchored = match call.regex.path() {
                 RegexPath::StartsWith | RegexPath::EndsWith | RegexPath::Equals => true,
-                RegexPath::Contains => call.function == Function::RegexpMatchesStart,
+                RegexPath::Contains => call.name() == "regexp_matches_start",
                 _ => false,
             };
             anchored.then(|| literal(&['^', '$', '\\']))

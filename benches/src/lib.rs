@@ -6,9 +6,11 @@ mod checksum;
 mod dialect;
 pub mod expected;
 mod floor;
+mod input;
 pub mod job;
 pub mod measure;
 pub mod reference;
+mod task;
 pub mod timing;
 pub mod workloads;
 

@@ -1,21 +1,19 @@
 //! Running one job and gathering the fields of its result.
 
-use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use arrow::array::{Array, ArrayRef, new_empty_array};
-use arrow::compute::concat;
-use arrow::ipc::reader::FileReader;
-use gpu_arrow_strings::{Backend, DeviceArray, Engine};
+use anyhow::Result;
+use arrow::array::{Array, ArrayRef};
+use gpu_arrow_strings::{Backend, Engine};
 use serde_json::Value;
 
-use crate::call::{Call, Function};
+use crate::call::Answer;
 use crate::card::Card;
-use crate::checksum::checksum;
 use crate::floor::{bytes_moved, total_bytes, value_bytes};
-use crate::job::{Column, Fields, Job};
+use crate::input::{Input, upload};
+use crate::job::{Fields, Job};
 use crate::reference::Reference;
+use crate::task::Task;
 use crate::timing::{Samples, time};
 
 const DEFAULT_SAMPLES: usize = 15;
@@ -34,7 +32,7 @@ pub struct Settings {
     pub skip_check: bool,
 }
 
-/// The engines of a run, the card's limits and the column that was used last.
+/// The engines of a run, the card's limits and the columns that were used last.
 pub struct Bench {
     // First, so that it is freed before the engines.
     input: Option<Input>,
@@ -45,13 +43,6 @@ pub struct Bench {
     card: Option<Card>,
 }
 
-struct Input {
-    source: (String, Option<Column>),
-    host: ArrayRef,
-    device: DeviceArray<ArrayRef>,
-    checksum: String,
-}
-
 impl Bench {
     /// Starts an engine that demands the GPU, unless `GPU_ARROW_STRINGS_BACKEND` is `cpu`.
     pub fn start(settings: Settings) -> Result<Self> {
@@ -59,25 +50,22 @@ impl Bench {
         let engine = crate::demanded_engine(Engine::builder())?;
         let card = (engine.backend() == Backend::Gpu).then(Card::measure).transpose()?;
         let auto = on(if card.is_some() { Backend::Auto } else { Backend::Cpu })?;
+        if card.is_some() {
+            // Or its first calls would run on the CPU while its GPU starts.
+            auto.start_gpu()?;
+        }
         Ok(Self { input: None, settings, engine, auto, cpu: on(Backend::Cpu)?, card })
     }
 
     /// Adds the measurements of `job`, whose file lies in `folder`, to `result`.
     pub fn run(&mut self, job: &Job, folder: &Path, result: &mut Fields) -> Result<()> {
         self.describe(result)?;
-        let call = Call::from_job(job)?;
-        let source = (job.file.clone(), job.column.clone());
-        let input = match self.input.take().filter(|input| input.source == source) {
+        let task = Task::new(job)?;
+        let input = match self.input.take().filter(|input| input.sources == task.sources) {
             Some(input) => input,
-            None => {
-                let path = folder.join(&job.file);
-                let host = read_column(&path, job.column.as_ref())
-                    .with_context(|| format!("cannot read {}", path.display()))?;
-                let checksum = checksum(std::slice::from_ref(&host))?;
-                Input { source, device: self.engine.upload(&host)?, host, checksum }
-            }
+            None => Input::read(&task.sources, folder, &self.engine)?,
         };
-        let outcome = self.measure(job, &call, &input, result);
+        let outcome = self.measure(job, &task, &input, result);
         self.input = Some(input);
         outcome
     }
@@ -95,19 +83,19 @@ impl Bench {
         Ok(())
     }
 
-    fn measure(&self, job: &Job, call: &Call, input: &Input, result: &mut Fields) -> Result<()> {
-        let digest = |array: &ArrayRef| checksum(&call.peer_columns(array)?);
-        let bytes = value_bytes(&input.host);
-        put(result, "rows", input.host.len());
+    fn measure(&self, job: &Job, task: &Task, input: &Input, result: &mut Fields) -> Result<()> {
+        let bytes = input.value_bytes();
+        put(result, "rows", input.host[0].len());
         put(result, "input_bytes", bytes);
         put(result, "input_checksum", input.checksum.as_str());
-        if job.host_to_host {
-            put_rounded(result, "cold_ms", time(|| call.on_host(&self.engine, &input.host))?);
+        if job.is_on_host() {
+            let on_host = task.on_host(&self.engine, &input.host)?;
+            put_rounded(result, "cold_ms", time(|| on_host.run())?);
         }
 
         let asked = job.samples.unwrap_or(DEFAULT_SAMPLES).max(MIN_SAMPLES);
         let count = self.settings.samples.unwrap_or(asked);
-        let samples = Samples::take(count, || call.run(&input.device))?;
+        let samples = Samples::take(count, || task.on_uploaded(&input.device))?;
         put(result, "samples", count);
         put_rounded(result, "median_ms", samples.median());
         put_rounded(result, "min_ms", samples.min());
@@ -115,27 +103,47 @@ impl Bench {
         put_rounded(result, "gb_per_s", bytes as f64 / samples.median() / 1e6);
 
         let before = self.engine.stats().cpu_rows;
-        let output = call.run(&input.device)?.download()?;
+        let outputs: Result<Vec<_>> =
+            task.on_uploaded(&input.device)?.iter().map(Answer::download).collect();
+        let outputs = outputs?;
         put(result, "cpu_rows", self.engine.stats().cpu_rows - before);
-        let answer = digest(&output)?;
+        let answer = task.checksum(&outputs)?;
         put(result, "checksum", answer.as_str());
-        self.add_limits(job, call, &input.host, &output, result)?;
-        drop(output);
+        self.add_limits(job, task, &input.host, &outputs, result)?;
+        drop(outputs);
 
         if !self.settings.skip_check {
-            let agrees =
-                |engine| anyhow::Ok(digest(&call.on_host(engine, &input.host)?)? == answer);
-            let matches = agrees(&self.cpu)? && (!job.host_to_host || agrees(&self.engine)?);
-            put(result, "matches_cpu", matches);
+            self.add_checks(job, task, &input.host, &answer, result)?;
         }
         if job.measure_memory {
             let fresh = crate::demanded_engine(Engine::builder())?;
-            let rows = fresh.upload(&input.host)?;
-            let _answer = call.run(&rows)?;
+            let columns = upload(&fresh, &input.host)?;
+            let _answers = task.on_uploaded(&columns)?;
             put(result, "device_bytes", fresh.stats().device_bytes);
         }
-        if job.host_to_host {
-            self.add_host_times(job, call, &input.host, result)?;
+        if job.is_on_host() {
+            self.add_host_times(job, task, input, result)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the other ways to the result give the checksum `answer`.
+    fn add_checks(
+        &self,
+        job: &Job,
+        task: &Task,
+        columns: &[ArrayRef],
+        answer: &str,
+        result: &mut Fields,
+    ) -> Result<()> {
+        let agrees =
+            |engine| anyhow::Ok(task.checksum(&task.on_host(engine, columns)?.run()?)? == answer);
+        let matches = agrees(&self.cpu)? && (!job.is_on_host() || agrees(&self.engine)?);
+        put(result, "matches_cpu", matches);
+        if job.check_reference {
+            let expected = task.calls.iter().map(|call| Reference::new(call)?.answer(columns));
+            let expected = task.checksum(&expected.collect::<Result<Vec<_>>>()?)?;
+            put(result, "matches_reference", expected == answer);
         }
         Ok(())
     }
@@ -144,18 +152,21 @@ impl Bench {
     fn add_limits(
         &self,
         job: &Job,
-        call: &Call,
-        input: &ArrayRef,
-        output: &ArrayRef,
+        task: &Task,
+        columns: &[ArrayRef],
+        outputs: &[ArrayRef],
         result: &mut Fields,
     ) -> Result<()> {
         let Some(card) = &self.card else { return Ok(()) };
-        put_rounded(result, "floor_ms", card.floor_ms(bytes_moved(call, input, output)?));
-        if let Function::ToUpper | Function::ToLower | Function::SwapCase = call.function {
-            put_rounded(result, "copy_ms", card.copy_ms(value_bytes(input))?);
+        let floor = |(call, output)| Ok(card.floor_ms(bytes_moved(call, columns, output)?));
+        let floors = task.calls.iter().zip(outputs).map(floor);
+        put_rounded(result, "floor_ms", floors.sum::<Result<f64>>()?);
+        if matches!(job.step.function.as_str(), "to_upper" | "to_lower" | "swap_case") {
+            put_rounded(result, "copy_ms", card.copy_ms(value_bytes(&columns[0]))?);
         }
-        if job.host_to_host {
-            put_rounded(result, "link_ms", card.link_ms(total_bytes(input), total_bytes(output)));
+        if job.is_on_host() {
+            let bytes = |arrays: &[ArrayRef]| arrays.iter().map(|each| total_bytes(each)).sum();
+            put_rounded(result, "link_ms", card.link_ms(bytes(columns), bytes(outputs)));
         }
         Ok(())
     }
@@ -163,24 +174,34 @@ impl Bench {
     fn add_host_times(
         &self,
         job: &Job,
-        call: &Call,
-        rows: &ArrayRef,
+        task: &Task,
+        input: &Input,
         result: &mut Fields,
     ) -> Result<()> {
-        let small = value_bytes(rows) < SMALL_INPUT_BYTES;
+        let small = input.value_bytes() < SMALL_INPUT_BYTES;
         let count = if small { SMALL_INPUT_SAMPLES } else { HOST_SAMPLES };
-        let demanded = Samples::take(count, || call.on_host(&self.engine, rows))?;
-        put_rounded(result, "host_median_ms", demanded.median());
-        put_rounded(result, "host_min_ms", demanded.min());
-        let auto = Samples::take(count, || call.on_host(&self.auto, rows))?;
-        put_rounded(result, "auto_ms", auto.median());
-        let cpu = Samples::take_briefly(count, || call.on_host(&self.cpu, rows))?;
-        put_rounded(result, "cpu_ms", cpu.median());
+        let on = |engine| task.on_host(engine, &input.host);
+        let (demanded, auto, cpu) = (on(&self.engine)?, on(&self.auto)?, on(&self.cpu)?);
+        let samples = Samples::take(count, || demanded.run())?;
+        put_rounded(result, "host_median_ms", samples.median());
+        put_rounded(result, "host_min_ms", samples.min());
+        put_rounded(result, "auto_ms", Samples::take(count, || auto.run())?.median());
+        put_rounded(result, "cpu_ms", Samples::take_briefly(count, || cpu.run())?.median());
         if !job.skip_arrow {
-            let reference = Reference::new(call)?;
-            let one = Samples::take_briefly(count, || reference.on_one_core(rows))?;
+            let references = task.calls.iter().map(Reference::new).collect::<Result<Vec<_>>>()?;
+            let one = Samples::take_briefly(count, || {
+                references
+                    .iter()
+                    .map(|each| each.on_columns(&input.host))
+                    .collect::<Result<Vec<_>>>()
+            })?;
             put_rounded(result, "arrow_1_ms", one.median());
-            let all = Samples::take_briefly(count, || reference.on_all_cores(rows))?;
+            let all = Samples::take_briefly(count, || {
+                references
+                    .iter()
+                    .map(|each| each.on_slices(&input.host))
+                    .collect::<Result<Vec<_>>>()
+            })?;
             put_rounded(result, "arrow_all_ms", all.median());
             put(result, "cores", rayon::current_num_threads());
         }
@@ -194,21 +215,4 @@ fn put(result: &mut Fields, name: &str, value: impl Into<Value>) {
 
 fn put_rounded(result: &mut Fields, name: &str, value: f64) {
     put(result, name, (value * 1e5).round() / 1e5);
-}
-
-fn read_column(path: &Path, column: Option<&Column>) -> Result<ArrayRef> {
-    let reader = FileReader::try_new(File::open(path)?, None)?;
-    let schema = reader.schema();
-    let index = match column {
-        None => 0,
-        Some(Column::Index(index)) => *index,
-        Some(Column::Name(name)) => schema.index_of(name)?,
-    };
-    ensure!(index < schema.fields().len(), "there is no column {index}");
-    let chunks: Result<Vec<_>> = reader.map(|batch| Ok(batch?.column(index).clone())).collect();
-    Ok(match chunks?.as_slice() {
-        [] => new_empty_array(schema.field(index).data_type()),
-        [whole] => whole.clone(),
-        chunks => concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<&dyn Array>>())?,
-    })
 }

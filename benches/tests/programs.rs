@@ -4,6 +4,8 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use benches::job::parse_list;
+use gpu_arrow_strings::list_functions;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -58,6 +60,48 @@ fn every_job_runs_on_the_device_and_gives_the_cpus_answer() {
         assert_eq!(result["card"], "Simulated GPU");
         assert!(result["matches_cpu"] == true && result["cpu_rows"] == 0, "{result}");
         assert!(result["median_ms"].is_number() && result["floor_ms"].is_number(), "{result}");
+    }
+}
+
+#[test]
+fn every_function_of_the_catalogue_has_a_job() {
+    let lists = [include_str!("../jobs/device.jsonl"), include_str!("../jobs/functions.jsonl")];
+    let jobs = parse_list(&lists.concat(), None).unwrap();
+    let missing = list_functions().iter().map(|function| function.name()).filter(|name| {
+        let in_jobs = match *name {
+            "char_length" => "length",
+            "regexp_captures" => "regexp_extract",
+            name => name,
+        };
+        jobs.iter().all(|job| job["function"] != in_jobs)
+    });
+    assert_eq!(Vec::from_iter(missing), [""; 0]);
+}
+
+#[test]
+fn calls_are_timed_as_one_select() {
+    let folder = Folder::new();
+    folder.write("place-names.txt", "ß\n");
+    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 2000000 --only /names/", true);
+    folder.write(
+        "jobs.jsonl",
+        r#"{"file": "names.arrow", "calls": [{"function": "to_upper"}, {"function": "length"}], "check_reference": true}
+        {"file": "names.arrow", "calls": []}
+        {"file": "names.arrow", "calls": [{"function": "to_upper"}], "function": "to_lower"}
+        {"file": "names.arrow", "calls": [{"function": "to_upper"}, {"function": "shout"}]}
+        {"file": "names.arrow", "calls": [{"function": "find", "start": 0.5}]}
+        {"file": "names.arrow", "calls": [{"function": "to_upper", "operands": [7]}]}"#,
+    );
+    let results = folder.compare("jobs.jsonl", false);
+    let select = &results[0];
+    assert!(select["matches_cpu"] == true && select["matches_reference"] == true, "{select}");
+    assert!(select["host_median_ms"].is_number() && select["arrow_1_ms"].is_number(), "{select}");
+    // Python's `zlib.crc32` of 128 rows of "SS" and then 128 rows of 1, as canonical bytes.
+    assert_eq!(select["checksum"], "0daf3c39");
+    let causes = ["is empty", "not both", "shout", "start is 0.5", "takes one column"];
+    assert_eq!(results.len(), 1 + causes.len());
+    for (result, cause) in results[1..].iter().zip(causes) {
+        assert!(result["error"].as_str().unwrap().contains(cause), "{result}");
     }
 }
 

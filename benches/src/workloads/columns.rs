@@ -6,19 +6,24 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use arrow::array::{
-    ArrayRef, BooleanArray, Float32Array, Int8Array, Int16Array, Int32Array, StringArray,
-    StringViewArray,
+    ArrayRef, BooleanArray, Float32Array, Int8Array, Int16Array, Int32Array, Int64Array,
+    StringArray, StringViewArray,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::nullif;
 
-use super::{corpus, text};
+use super::{corpus, text, values};
 
 const MB: usize = 1 << 20;
 const LOG_ROWS: usize = 2 << 20;
 const SMALL_ROWS: usize = 4096;
 const VALUES: usize = 100_000_000;
 const SHORT_ROWS: usize = 1_000_000;
+/// 128 MiB of 64-bit numbers.
+const NUMBERS: usize = 16 << 20;
+/// Two masks of this many rows are 64 MiB.
+const MASK_ROWS: usize = 256 << 20;
+const FIELD_ROWS: usize = 8 << 20;
 const SHORT_WIDTH: usize = 32;
 
 /// The file of real text that a column is drawn from, if any.
@@ -79,6 +84,45 @@ pub(super) fn generate(name: &str, corpus: Option<&Path>, shrink: usize) -> Resu
         "int32-zeros" => Arc::new(Int32Array::from_value(0, values)),
         "int32-4096" => Arc::new(Int32Array::from_value(0, SMALL_ROWS)),
         "float32-ones" => Arc::new(Float32Array::from_value(1.0, values)),
+        _ => operand(name, shrink)?,
+    })
+}
+
+/// The columns of `functions.jsonl` alone. Those that a job takes together have equal lengths.
+fn operand(name: &str, shrink: usize) -> Result<ArrayRef> {
+    let [mb, log_rows, field_rows, numbers, mask_rows] =
+        [MB, LOG_ROWS, FIELD_ROWS, NUMBERS, MASK_ROWS].map(|size| size.div_ceil(shrink));
+    let words = || values::word_lists(&text::logs(log_rows));
+    let nulls = |rows, seed| Some(values::some_nulls(rows, seed));
+    Ok(match name {
+        "untidy" => {
+            let rows = text::untidy(field_rows);
+            nullif(&rows, &BooleanArray::from_unary(&rows, str::is_empty))?
+        }
+        "integer-text" => Arc::new(text::integers(field_rows)),
+        "decimal-text" => Arc::new(text::decimals(field_rows)),
+        "time-text" => Arc::new(text::times(field_rows)),
+        "log-mask" => Arc::new(values::mask(log_rows, 1, None)),
+        "log-structs" => Arc::new(values::heads_and_tails(&text::logs(log_rows))),
+        "words" => Arc::new(words()),
+        "words-long" => Arc::new(values::map_items(&words(), |words| {
+            BooleanArray::from_unary(words, |word| word.len() > 4)
+        })),
+        "words-widths" => Arc::new(values::map_items(&words(), |words| {
+            Int64Array::from_unary(words, |word| word.len() as i64)
+        })),
+        "page-words" => Arc::new(values::word_lists(&varied(4096, 128 * mb))),
+        "integers" => Arc::new(values::integers(numbers, 1)),
+        "integers-2" => Arc::new(values::integers(numbers, 2)),
+        "integers-nulls" => {
+            let (_, integers, _) = values::integers(numbers, 1).into_parts();
+            Arc::new(Int64Array::new(integers, nulls(numbers, 3)))
+        }
+        "floats" => Arc::new(values::floats(numbers, 1)),
+        "floats-2" => Arc::new(values::floats(numbers, 2)),
+        "number-mask" => Arc::new(values::mask(numbers, 3, None)),
+        "mask" => Arc::new(values::mask(mask_rows, 1, nulls(mask_rows, 2))),
+        "mask-2" => Arc::new(values::mask(mask_rows, 3, nulls(mask_rows, 4))),
         _ => bail!("no column is named {name}"),
     })
 }

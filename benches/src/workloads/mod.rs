@@ -3,6 +3,7 @@
 mod columns;
 pub mod corpus;
 pub mod text;
+mod values;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -15,21 +16,25 @@ use arrow::ipc::writer::FileWriter;
 use clap::ValueEnum;
 use rayon::prelude::*;
 use regex::Regex;
+use serde_json::Value;
 
 use crate::job::{Fields, parse_list};
 pub use columns::skewed;
 
 const DEVICE_JOBS: &str = include_str!("../../jobs/device.jsonl");
+const FUNCTION_JOBS: &str = include_str!("../../jobs/functions.jsonl");
 const HOST_JOBS: &str = include_str!("../../jobs/host.jsonl");
 
 /// A part of the benchmark.
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 pub enum Suite {
-    /// Input and output stay on the device.
+    /// Case, search, regexes and reductions, with input and output on the device.
     Device,
+    /// The other functions of text, lists, numbers and masks, also on the device.
+    Functions,
     /// From host memory to host memory.
     Host,
-    /// Both.
+    /// All three.
     #[default]
     All,
 }
@@ -44,20 +49,22 @@ pub fn write(
 ) -> Result<()> {
     let lists = match suite {
         Suite::Device => DEVICE_JOBS.to_owned(),
+        Suite::Functions => FUNCTION_JOBS.to_owned(),
         Suite::Host => HOST_JOBS.to_owned(),
-        Suite::All => [DEVICE_JOBS, HOST_JOBS].concat(),
+        Suite::All => [DEVICE_JOBS, FUNCTION_JOBS, HOST_JOBS].concat(),
     };
     let mut jobs = parse_list(&lists, only)?;
     let selected = jobs.len();
-    jobs.retain(|job| corpus.is_some() || columns::corpus_file(column_name(job)).is_none());
+    let is_real = |job: &Fields| column_names(job).any(|name| columns::corpus_file(name).is_some());
+    jobs.retain(|job| corpus.is_some() || !is_real(job));
     if jobs.len() < selected {
         eprintln!("left out {} jobs on real text: pass --corpus", selected - jobs.len());
     }
     ensure!(!jobs.is_empty(), "no job is selected");
-    jobs.sort_by(|a, b| column_name(a).cmp(column_name(b)));
+    jobs.sort_by(|a, b| column_names(a).cmp(column_names(b)));
 
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    let names: BTreeSet<_> = jobs.iter().map(column_name).collect();
+    let names: BTreeSet<_> = jobs.iter().flat_map(column_names).collect();
     names.into_par_iter().try_for_each(|name| {
         let path = folder.join(format!("{name}.arrow"));
         columns::generate(name, corpus, shrink)
@@ -68,8 +75,11 @@ pub fn write(
     Ok(fs::write(folder.join("jobs.jsonl"), lines?.join("\n") + "\n")?)
 }
 
-fn column_name(job: &Fields) -> &str {
-    job["file"].as_str().unwrap_or_default().trim_end_matches(".arrow")
+/// The job's own column, and then those among its operands.
+fn column_names(job: &Fields) -> impl Iterator<Item = &str> {
+    let operands = job.get("operands").and_then(Value::as_array).into_iter().flatten();
+    let files = [&job["file"]].into_iter().chain(operands.map(|operand| &operand["file"]));
+    files.filter_map(Value::as_str).map(|file| file.trim_end_matches(".arrow"))
 }
 
 fn write_column(path: &Path, column: ArrayRef) -> Result<()> {

@@ -121,6 +121,44 @@ pub fn dashed(rows: usize) -> StringArray {
     })
 }
 
+/// Two or three words, with up to two spaces at each end. One row in eight is empty.
+pub(super) fn untidy(rows: usize) -> StringArray {
+    generate(rows, |rng, text| {
+        if rng.u8(..8) > 0 {
+            let [before, after] = [(); 2].map(|()| pick(rng, &["", " ", "  "]));
+            let words = Vec::from_iter((0..rng.u8(2..=3)).map(|_| word(rng)));
+            text.extend([before, &words.join(" "), after]);
+        }
+    })
+}
+
+/// Integers of 1 to 18 digits, of either sign.
+pub(super) fn integers(rows: usize) -> StringArray {
+    generate(rows, |rng, text| {
+        let limit = 10_i64.pow(rng.u32(1..=18));
+        append(text, format_args!("{}", rng.i64(1 - limit..limit)));
+    })
+}
+
+/// Numbers under a million, with one to six decimals.
+pub(super) fn decimals(rows: usize) -> StringArray {
+    generate(rows, |rng, text| {
+        let decimals = rng.usize(1..=6);
+        append(text, format_args!("{:.decimals$}", rng.f64() * 1e6));
+    })
+}
+
+/// Times as `%Y-%m-%d %H:%M:%S %z`.
+pub(super) fn times(rows: usize) -> StringArray {
+    generate(rows, |rng, text| {
+        let (year, month, day) = (rng.u16(2000..2030), rng.u8(1..=12), rng.u8(1..=28));
+        let (hour, minute, second) = (rng.u8(..24), rng.u8(..60), rng.u8(..60));
+        let zone = pick(rng, &["+0000", "-0500", "+0530"]);
+        append(text, format_args!("{year}-{month:02}-{day:02} "));
+        append(text, format_args!("{hour:02}:{minute:02}:{second:02} {zone}"));
+    })
+}
+
 /// About `bytes` of rows drawn from `lines`, of which some must hold text.
 pub(super) fn drawn_from(lines: &[String], bytes: usize) -> StringArray {
     let rows = bytes * lines.len() / lines.iter().map(String::len).sum::<usize>();
