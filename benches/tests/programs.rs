@@ -79,6 +79,18 @@ fn every_function_of_the_catalogue_has_a_job() {
 }
 
 #[test]
+fn jobs_on_text_lists_and_numbers_give_the_references_answer() {
+    let folder = Folder::new();
+    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 20000 --suite functions", true);
+    let results = folder.compare("jobs.jsonl --samples 1", true);
+    assert_eq!(results.len(), include_str!("../jobs/functions.jsonl").lines().count());
+    for result in results {
+        assert!(result["matches_cpu"] == true && result["matches_reference"] == true, "{result}");
+        assert!(result["cpu_rows"] == 0 && result["floor_ms"].is_number(), "{result}");
+    }
+}
+
+#[test]
 fn calls_are_timed_as_one_select() {
     let folder = Folder::new();
     folder.write("place-names.txt", "ß\n");
