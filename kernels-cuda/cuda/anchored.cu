@@ -34,5 +34,6 @@ DEVICE void compare_ends(const TextColumn& column, Needle needle, u32 anchors, u
 // Launch: a thread a row.
 KERNEL anchored_rows(TextColumn column, Needle needle, u32 anchors, u32* bits) { compare_ends<1>(column, needle, anchors, bits); }
 
-// Short rows share cache lines, so it takes more of them to keep the memory busy. Launch: a thread for four.
+// Short rows share cache lines, so it takes more of them to keep the memory busy. Launch: a thread
+// for four.
 KERNEL anchored_short_rows(TextColumn column, Needle needle, u32 anchors, u32* bits) { compare_ends<4>(column, needle, anchors, bits); }

@@ -5,8 +5,10 @@
 #include "needle.cuh"
 #include "scan.cuh"
 
-// A warp converts a segment at a time, and has the loads of several under way.
+// A warp converts a segment at a time, sixteen bytes a lane. With the loads of four under way, the
+// pass over ASCII runs at the speed of a copy.
 constexpr u32 SEGMENT = 512, SEGMENTS = 4;
+// Of 64 characters each; no later one has a case.
 constexpr u32 CASE_PAGES = 2048;
 constexpr u32 RESIZES = 0x80, IS_SIGMA = 0x40;
 // The difference between σ and ς.

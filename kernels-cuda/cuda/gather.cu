@@ -1,7 +1,9 @@
-// Copying pieces of text end to end, balanced by the bytes written.
+// Copying pieces of text end to end, balanced by the bytes written: a load-balancing search (Baxter,
+// moderngpu). An index gives each segment of the output its first piece.
 #include "scan.cuh"
 
-// A warp writes a segment at a time, and several in all.
+// A warp writes a segment at a time, sixteen bytes a lane. It takes several, so that inside a long
+// piece their loads overlap.
 constexpr u32 SEGMENT = 512, SEGMENTS = 4;
 // A segment with more pieces than this has mostly empty ones, of which there may be any number.
 constexpr u32 MAX_LISTED = 2 * SEGMENT;

@@ -42,7 +42,8 @@ KERNEL lists_join_starts(Ranges out, const u32* offsets, u32 rows, Ranked valid)
     if (valid.bits && valid.up_to(from) < valid.up_to(to)) out.lengths[2 * valid.select(valid.up_to(from), from, to - 1)] = 0;
 }
 
-// A list's own thread adds this many integers. The rest are shared out by items.
+// A list's own thread adds this many integers, which is all of nearly every list. The rest are
+// shared out by items.
 constexpr u32 HEAD_ITEMS = 256;
 // Floats must be added in order to give the CPU's sum, so a longer list is left to it.
 constexpr u32 MAX_FLOAT_ITEMS = 1 << 14;

@@ -17,6 +17,7 @@ struct Mask {
 // Launch: any grid.
 template <class Load, class Test>
 DEVICE void find_any(u32 count, Flag flag, Load load, Test test) {
+    // Enough under way to keep the memory busy with few blocks, which can then all stop soon.
     constexpr u32 LOADS = 4;
     for (u32 base = blockIdx.x * BLOCK * LOADS; base < count; base += gridDim.x * BLOCK * LOADS) {
         bool stop = threadIdx.x == 0 && flag.is_set(), found = false;
@@ -31,6 +32,7 @@ DEVICE void find_any(u32 count, Flag flag, Load load, Test test) {
     }
 }
 
+// Sets `flag` if the mask has a bit.
 KERNEL masks_find_bit(Mask mask, Flag flag) {
     find_any((mask.rows + 31) / 32, flag, [&](u32 index) { return mask.word(index); },
              [](u32, u32 bits) { return bits != 0; });
@@ -58,6 +60,7 @@ struct Numbers {
     }
 };
 
+// Sets `flag` if a valid number is not zero, or if one is when `wanted` is 0.
 KERNEL masks_find_number(Numbers numbers, u32 wanted, Flag flag) {
     auto load = [&](u32 index) { return numbers.load(index); };
     find_any(u32((numbers.bytes() + 15) / 16), flag, load, [&](u32 index, Words words) {
@@ -76,7 +79,7 @@ KERNEL masks_find_number(Numbers numbers, u32 wanted, Flag flag) {
 
 enum Logic { AND, OR, NOT };
 
-// Launch: a thread a word.
+// Writes `words` words; NOT reads only `left`. Launch: a thread a word.
 KERNEL masks_combine(Logic logic, const u32* left, const u32* right, u32 words, u32* out) {
     u32 i = thread_index();
     if (i < words) out[i] = logic == AND ? left[i] & right[i] : logic == OR ? left[i] | right[i] : ~left[i];

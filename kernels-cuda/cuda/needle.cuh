@@ -1,4 +1,5 @@
-// Finding a literal at 32 positions at once, without regard to rows.
+// Finding a literal at 32 positions at once, without regard to rows. Each word compares four positions
+// in its four bytes (SIMD within a register).
 #pragma once
 #include "common.cuh"
 

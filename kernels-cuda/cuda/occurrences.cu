@@ -1,4 +1,5 @@
 // All occurrences of a literal: one pass marks where it starts, and a scanner reads the marks.
+// The `count` kernels write MatchCounts, and the `store` kernels Matches; launch them as rows.cuh says.
 #include "needle.cuh"
 #include "rows.cuh"
 

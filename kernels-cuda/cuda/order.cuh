@@ -1,7 +1,8 @@
-// Sorting a block's tile of rows by length, roughly, in shared memory.
+// Sorting a block's tile of rows by length, roughly, by a counting sort in shared memory.
 #pragma once
 #include "common.cuh"
 
+// Four rows a thread let the warps even out, and fit in 7 KiB beside the table.
 constexpr u32 MAX_TILE = 4 * BLOCK;
 
 // Whether sorting would cost more than it saves, by a sample that is the same for every warp.
@@ -9,6 +10,7 @@ DEVICE bool are_rows_alike(const TextColumn& column) {
     u32 row = column.rows / 32 * lane_index();
     u32 steps = (__ldg(column.offsets + row + 1) - __ldg(column.offsets + row) + 15) / 16;
     u32 sum = __shfl_sync(ALL_LANES, warp_running_sum(steps), 31);
+    // No row of the 32 is over 1.6 times their mean.
     return !__any_sync(ALL_LANES, steps * 20 > sum);
 }
 

@@ -2,7 +2,8 @@
 // Each kernel writes eight bytes and a validity bit for each row. Launch: a thread a row.
 #include "number.cuh"
 
-// A thread reads no further. A row that is still a possible number then is left to the CPU.
+// A thread reads no further, which is past the 767 digits that can matter to a double. A row that
+// is still a possible number then is left to the CPU.
 constexpr u32 MAX_READ_BYTES = 1024;
 
 struct Parsed {

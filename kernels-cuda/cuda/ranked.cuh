@@ -1,4 +1,5 @@
-// Bits, with the number of set ones before each word, as `masks_rank` counts them.
+// Rank and select (Jacobson, 1989) on bits, with the number of set ones before each word,
+// as `masks_rank` counts them.
 #pragma once
 #include "common.cuh"
 

@@ -1,4 +1,6 @@
-// Where each match of a pattern ends. Launch as rows.cuh says, with Dfa::shared_bytes.
+// Where each match of a pattern ends, by a leftmost-first DFA, as in RE2. The `count` kernels write
+// MatchCounts, and the `store` kernels then write Matches. Launch as rows.cuh says, with
+// Dfa::shared_bytes.
 //
 // Most ends are certain as soon as the next character is read, and the table then carries on with
 // the next search by itself. Otherwise the end is tentative until the DFA halts, and the scan goes

@@ -1,4 +1,6 @@
-// Whether a pattern matches anywhere in a row. Launch as rows.cuh says, with Dfa::shared_bytes.
+// Whether a pattern matches anywhere in a row, by one pass of a DFA that halts at the first match.
+// Reads the rows and the table, and writes the bits of MatchCounts. Launch as rows.cuh says, with
+// Dfa::shared_bytes.
 #include "dfa.cuh"
 
 struct MatchScanner : Machine<0> {

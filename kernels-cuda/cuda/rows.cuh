@@ -1,9 +1,10 @@
 // Running a sequential scanner over every row: a thread for a short row, many for a long one.
 //
-// A long row is cut into chunks, and each chunk guesses the cursor with which the scan enters it
-// by scanning the few bytes before. A check then finds the frontier, up to which every guess was
-// the true exit of the chunk before, and the chunks past it try again. The frontier moves by at
-// least a chunk a round; the host gives up on rows that take too many.
+// This is speculative matching (Luchaup, Smith, Estan and Jha, 2009). A long row is cut into
+// chunks, and each chunk guesses the cursor with which the scan enters it by scanning the few bytes
+// before. A check then finds the frontier, up to which every guess was the true exit of the chunk
+// before, and the chunks past it try again. The frontier moves by at least a chunk a round; the
+// host gives up on rows that take too many.
 //
 // A Scanner has:
 //   Cursor begin(Row)                           at the row's start
@@ -20,7 +21,8 @@ constexpr u32 PROBE_BYTES = 128;
 constexpr u32 ROW_END = 1u << 31;
 
 // With this many matches in its rows, a warp collects them in shared memory and stores them side
-// by side, which is much faster than each lane storing its own.
+// by side, which is much faster than each lane storing its own. Fewer do not repay the detour, and
+// more would take over 16 KiB a block from the table.
 constexpr u32 MIN_STAGED = 48, MAX_STAGED = 512;
 
 struct Row {

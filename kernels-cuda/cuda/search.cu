@@ -1,16 +1,18 @@
 // contains, find, rfind and char_length, in one pass that is balanced by bytes.
 //
 // Bytes and rows are laid on one line, and each warp gets an equal share of it, however long or
-// empty the rows are. The warp slides a window of 1024 bytes over its share, a bit for each byte,
-// and its lanes stand for 32 rows at a time, each of which reads its range of those bits. What a
-// warp learns of a row that goes on past its share is a Carry, and `search_stitch` joins those.
+// empty the rows are: the merge path of Merrill and Garland (2016), over offsets and bytes. The
+// warp slides a window of 1024 bytes over its share, a bit for each byte, and its lanes stand for
+// 32 rows at a time, each of which reads its range of those bits. What a warp learns of a row that
+// goes on past its share is a Carry, and `search_stitch` joins those.
 #include "needle.cuh"
 #include "ranked.cuh"
 
 enum Mode { CONTAINS, FIRST, LAST, LENGTH };
 
+// A word of bits for each lane.
 constexpr int WINDOW = 1024;
-// A row's length on the line of work, beside its bytes.
+// A row's length on the line of work, beside its bytes: that of the offset which it costs to read.
 constexpr u32 ROW_WORK = 4;
 
 // What is known of a piece of a row.

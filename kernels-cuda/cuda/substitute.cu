@@ -4,9 +4,10 @@
 // and their running sums say where each byte goes, with no list of matches or of pieces.
 #include "ranked.cuh"
 
-// The input bytes of one warp of `substitute_copy`, and of each step of a lane.
+// The input bytes of one warp of `substitute_copy`, a word of marks for each lane; and of each
+// step of a lane, which is one load.
 constexpr u32 STRETCH = 1024, STEP = 8;
-// The spacing of `substitute_items`' index.
+// The spacing of `substitute_items`' index, which leaves a short search among the rows between.
 constexpr u32 INDEXED_BYTES = 4096;
 
 struct Substitution {
