@@ -17,7 +17,8 @@
 //! # Ok::<(), gpu_arrow_strings::ArrowError>(())
 //! ```
 //!
-//! The GPU back end is behind the `cuda` feature.
+//! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`] and [`list`] have more
+//! functions. The GPU back end is behind the `cuda` feature.
 
 mod catalogue;
 mod cpu;

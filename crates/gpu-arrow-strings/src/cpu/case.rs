@@ -11,6 +11,9 @@ use crate::layout::{Rows, with_rows};
 use crate::operation::OnCpu;
 use crate::parameters::Case;
 
+/// std makes a string of its own for a row, and aborts if there is no room for that.
+const MAX_COPIED_BYTES: usize = 1 << 20;
+
 pub(crate) fn convert(case: Case, call: &OnCpu) -> Result<ArrayRef> {
     let all_ascii = match call.text() {
         Rows::Utf8(array) => convert_if_ascii(case, array)?,
@@ -32,6 +35,13 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
     match case {
         Case::Upper if row.is_ascii() => texts.push_edited(row, str::make_ascii_uppercase),
         Case::Lower if row.is_ascii() => texts.push_edited(row, str::make_ascii_lowercase),
+        _ if texts.has_failed() => {}
+        Case::Upper if row.len() > MAX_COPIED_BYTES => {
+            texts.push_chars(row.chars().flat_map(char::to_uppercase))
+        }
+        Case::Lower if row.len() > MAX_COPIED_BYTES && !row.contains('Σ') => {
+            texts.push_chars(row.chars().flat_map(char::to_lowercase));
+        }
         Case::Upper => texts.push(&row.to_uppercase()),
         Case::Lower => texts.push(&row.to_lowercase()),
         Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),

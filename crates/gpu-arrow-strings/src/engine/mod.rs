@@ -116,6 +116,13 @@ impl Engine {
         }))
     }
 
+    pub(crate) fn or_global(engine: Option<&Self>) -> Result<&Self> {
+        match engine {
+            Some(engine) => Ok(engine),
+            None => Self::global(),
+        }
+    }
+
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

@@ -229,7 +229,7 @@ impl Select {
     }
 
     fn engine(&self) -> Result<&Engine> {
-        self.engine.as_ref().map_or_else(|| Engine::global(), Ok)
+        Engine::or_global(self.engine.as_ref())
     }
 
     /// The steps of all outputs but those that pass through.

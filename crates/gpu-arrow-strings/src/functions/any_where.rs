@@ -44,7 +44,7 @@ pub fn any_where<C: Column + ?Sized>(
     };
     let (engine, batches) = match rows.source(Token) {
         Source::Device(column) => return holds_in(column.clone()),
-        Source::Host(engine, batches) => (engine.map_or_else(|| Engine::global(), Ok)?, batches),
+        Source::Host(engine, batches) => (Engine::or_global(engine)?, batches),
         Source::Expr(_) => return Err(needs_rows("any_where")),
     };
     let ((mut weight, max_weight), started) = (SLICE_WEIGHTS, Instant::now());

@@ -61,7 +61,7 @@ pub(crate) fn call(op: Op, sources: Vec<Source>) -> Result<Output> {
                 Source::Host(engine, _) => *engine,
                 _ => None,
             });
-            let engine = engines.next().map_or_else(|| Engine::global(), Ok)?;
+            let engine = Engine::or_global(engines.next())?;
             if !engines.all(|other| other.is_same(engine)) {
                 return Err(invalid("the columns are bound to different engines"));
             }

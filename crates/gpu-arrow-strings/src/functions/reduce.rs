@@ -211,7 +211,7 @@ fn checked<'s, 'a>(source: &'s Source<'a>, reduction: Reduction) -> Result<&'s S
 fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
     match source {
         Source::Host(engine, batches) => {
-            let (engine, mut total) = (engine.map_or_else(|| Engine::global(), Ok)?, 0);
+            let (engine, mut total) = (Engine::or_global(*engine)?, 0);
             for alike in batches.chunk_by(|left, right| left.data_type() == right.data_type()) {
                 let program = Program::identity(value_type(alike[0].data_type()));
                 total +=
