@@ -51,6 +51,8 @@ struct Card {
     unsigned fault = SUCCESS;
     bool poisoned = false, is_capturing = false;
     std::atomic<uint64_t> resets{0};
+    // The calls that take long on a real card wait while the first is set. The second counts them.
+    std::atomic<int> is_held{0}, held_calls{0};
     std::map<uintptr_t, size_t> device_memory, pinned_memory, registered_memory;
     std::set<Stream*> streams;
     std::set<const simulated::Kernel*> launched;
@@ -62,6 +64,12 @@ struct Card {
         bool fails = ledger.calls++ == failing_call;
         poisoned |= fails && is_fatal(fault);
         return poisoned || fails ? fault : unsigned(body());
+    }
+
+    void pass_gate() {
+        held_calls++;
+        while (is_held) usleep(200);
+        held_calls--;
     }
 
     unsigned violation() { return ledger.violations++, INVALID_VALUE; }
@@ -154,6 +162,11 @@ EXPORT void simulated_fail_call(unsigned ordinal, uint64_t call, unsigned fault)
     if (!card->poisoned) card->failing_call = call, card->fault = fault;
 }
 
+EXPORT int simulated_hold(unsigned ordinal, int is_held) {
+    Card* card = card_of(ordinal);
+    return card->is_held = is_held, card->held_calls;
+}
+
 EXPORT void simulated_begin_capture(unsigned ordinal) {
     Card* card = card_of(ordinal);
     std::lock_guard guard(card->lock);
@@ -220,6 +233,7 @@ EXPORT unsigned cuDeviceTotalMem_v2(size_t* bytes, int device) {
 
 EXPORT unsigned cuDevicePrimaryCtxRetain(Card** context, int device) {
     Card* card = card_of(device);
+    card->pass_gate();
     return card->attempt([&] { return *context = card, card->created(); });
 }
 
@@ -292,6 +306,7 @@ EXPORT unsigned cuMemsetD8Async(uintptr_t at, unsigned char byte, size_t bytes, 
 
 // The module is its PTX, which must at least name the kernels that are asked of it.
 EXPORT unsigned cuModuleLoadDataEx(std::string** module, const char* ptx, unsigned, void*, void*) {
+    if (current()) current()->pass_gate();
     return in_context([&](Card& card) { return *module = new std::string(ptx), card.created(); });
 }
 

@@ -87,6 +87,14 @@ impl Card {
         plan(self.0, call, fault as u32);
     }
 
+    /// While the card is held, making its context and loading a module do not return. Says whether
+    /// such a call is waiting now.
+    pub fn hold(&self, is_held: bool) -> bool {
+        // SAFETY: this is the signature in `driver.cpp`.
+        let hold = unsafe { symbol::<extern "C" fn(u32, i32) -> i32>("simulated_hold") };
+        hold(self.0, is_held.into()) > 0
+    }
+
     /// Resets the primary context, as another library may: its memory is gone.
     pub fn reset(&self) {
         // SAFETY: this is the signature in `driver.cpp`.

@@ -61,31 +61,6 @@ fn columns_of_different_engines_do_not_mix() {
 }
 
 #[test]
-fn small_calls_never_start_the_driver() {
-    let rig = Rig::new();
-    let (engine, word) = (rig.engine(Backend::Auto), Regex::new(r"(\w)\w").unwrap());
-    let rows = StringArray::from(vec!["a few words of text"; 2_000]);
-    for _ in 0..20 {
-        regexp_replace(&engine.bind(&rows), &word, "$1").unwrap();
-        assert!(!any_where(&engine.bind(&rows), |slice| contains(slice, "?")).unwrap());
-    }
-    assert_eq!(rig.card.ledger(), Ledger::default());
-    assert_eq!(Vec::from_iter(engine.stats().cpu_reasons.into_keys()), [CpuReason::SmallCall]);
-}
-
-#[test]
-fn a_stream_of_large_calls_starts_the_driver() {
-    let rig = Rig::new();
-    let (engine, word) = (rig.engine(Backend::Auto), Regex::new(r"\bw\w+").unwrap());
-    let rows = StringArray::from(vec!["a few words, déjà vu, and then some more"; 30_000]);
-    let started = (0..10_000).position(|_| {
-        assert_eq!(regexp_is_match(&engine.bind(&rows), &word).unwrap().true_count(), rows.len());
-        rig.calls() > 0
-    });
-    assert!(started > Some(0), "the driver started at call {started:?}");
-}
-
-#[test]
 fn an_engine_that_demands_the_cpu_never_starts_the_driver() {
     let rig = Rig::new();
     let engine = rig.engine(Backend::Cpu);

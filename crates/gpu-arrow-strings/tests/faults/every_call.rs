@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray, Int32Array, StringArray};
+use arrow::array::{
+    Array, ArrayRef, BooleanArray, Int32Array, RecordBatch, StringArray, record_batch,
+};
 use arrow::error::Result;
+use gpu_arrow_strings::expr::{Select, col};
 use gpu_arrow_strings::*;
 use simulated_driver::Fault;
 
@@ -54,7 +57,10 @@ impl<'a> Sweep<'a> {
 
     fn start(&self, rig: &Rig, backend: Backend) -> Engine {
         let engine = (self.settings)(rig.builder(backend)).build().unwrap();
-        engine.start_gpu().unwrap();
+        // A demanded GPU is left to load its kernels under the faults.
+        if backend == Backend::Auto {
+            engine.start_gpu().unwrap();
+        }
         engine
     }
 
@@ -148,21 +154,15 @@ fn a_host_call_that_gives_strings() {
     let (rows, call) =
         ([rows_of(vec!["aab é ab".repeat(10); 180]), vec![None]].concat(), swap_groups());
     let (check, batches) = (Check::new(&call, &rows), [Layout::PLAIN.build(&rows)]);
-    let work = |engine: &Engine| {
-        if engine.backend() == Backend::Auto {
-            // It takes the GPU for so modest a call only once it has timed the CPU.
-            call.run(&engine.bind(&batches[..]))?;
-        }
-        from_host(engine, &call, &check, &batches)
-    };
-    Sweep::of(&work).run();
+    // `auto` takes the GPU at once only for a pattern whose automata are built.
+    from_host(&Rig::new().engine(Backend::Gpu), &call, &check, &batches).unwrap();
+    Sweep::of(&|engine| from_host(engine, &call, &check, &batches)).run();
 }
 
 #[test]
 fn batches_that_stream_through_a_small_cap_on_several_threads() {
-    // `auto` takes the GPU at once for so many bytes, and the kernel reads few of them.
-    let rows = rows_of((0..64).map(|row| ["ab", "é"][row % 2].repeat(10 << 10)));
-    let batches = Vec::from_iter(rows.chunks(30).map(|rows| Layout::PLAIN.build(rows)));
+    let rows = rows_of((0..24).map(|row| ["ab", "é"][row % 2].repeat(10 << 10)));
+    let batches = Vec::from_iter(rows.chunks(11).map(|rows| Layout::PLAIN.build(rows)));
     let call = Call::Like("ab%".into());
     let check = Check::new(&call, &rows);
     let settings = |builder: EngineBuilder| builder.device_memory_limit(1 << 20).copy_threads(2);
@@ -218,6 +218,32 @@ fn a_chain() {
         let wanted = and(&starts_with(&lower, "post")?, &not(&ends_with(&lower, "c")?)?)?;
         assert_eq!(true_count(&wanted)?, 1);
         assert_eq!(filter(&lower, &wanted)?.download()?, StringArray::from(vec!["post /b"]));
+        Ok(())
+    };
+    Sweep::of(&work).run();
+}
+
+#[test]
+fn a_select() {
+    let number = text::parse_int(&text::split_part(&col("line"), " ", -1).unwrap()).unwrap();
+    let select = Select::new()
+        .filter(ops::gt_eq(&number, 400).unwrap())
+        .output("status", number)
+        .output("line", to_upper(&col("line")).unwrap())
+        .output("id", col("id"));
+    // The zeros are past a kernel's limit of work, and the rest makes `auto` take the GPU.
+    let (slow, long) = (format!("put {}500", "0".repeat(2_000)), "-".repeat(100_000));
+    let lines = [Some("get 200"), None, Some(&slow), Some("é 404"), Some(&long)];
+    let batch =
+        record_batch!(("id", Int8, [1, 2, 3, 4, 5]), ("line", Utf8, lines.to_vec())).unwrap();
+    let upper = vec![slow.to_uppercase(), "É 404".into()];
+    let expected =
+        record_batch!(("status", Int64, [500, 404]), ("line", Utf8, upper), ("id", Int8, [3, 4]))
+            .unwrap();
+    let work = |engine: &Engine| {
+        let results: Vec<RecordBatch> =
+            select.clone().on(engine).run(&[batch.slice(0, 3), batch.slice(3, 2)])?;
+        assert_eq!(results, [expected.slice(0, 1), expected.slice(1, 1)]);
         Ok(())
     };
     Sweep::of(&work).run();

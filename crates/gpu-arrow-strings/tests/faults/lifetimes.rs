@@ -7,18 +7,39 @@ use gpu_arrow_strings::*;
 use simulated_driver::Fault;
 
 use crate::harness::on_threads;
-use crate::rig::Rig;
+use crate::rig::{Rig, eventually};
 
 fn repeated(text: &str) -> StringArray {
     StringArray::from(vec![text; 20_000])
+}
+
+/// A result whose memory has been reused, and so pinned.
+pub fn pinned_result(engine: &Engine) -> StringArray {
+    let call = || to_upper(&engine.bind(&repeated("a row of some text"))).unwrap();
+    drop(call());
+    let (staging, result) = (engine.stats().pinned_bytes, call());
+    assert!(eventually(|| engine.stats().pinned_bytes >= staging + result.value_data().len()));
+    result
+}
+
+#[test]
+fn results_that_are_kept_are_never_pinned() {
+    let rig = Rig::new();
+    let (engine, rows) = (rig.engine(Backend::Gpu), repeated("a row of some text"));
+    let call = || to_upper(&engine.bind(&rows)).unwrap();
+    let (first, staging) = (call(), engine.stats().pinned_bytes);
+    let more = [call(), call(), call()];
+    assert_eq!(engine.stats().pinned_bytes, staging);
+    drop(engine);
+    rig.assert_clean("with the results alive");
+    assert!(more.iter().all(|result| *result == first && result.value(7) == "A ROW OF SOME TEXT"));
 }
 
 #[test]
 fn a_result_is_dropped_on_another_thread_after_the_engine() {
     let rig = Rig::new();
     let engine = rig.engine(Backend::Gpu);
-    let last_row =
-        to_upper(&engine.bind(&repeated("a row of some text"))).unwrap().slice(19_999, 1);
+    let last_row = pinned_result(&engine).slice(19_999, 1);
     drop(engine);
     assert!(rig.card.ledger().live_objects > 0, "the result is in pinned memory");
 

@@ -9,6 +9,8 @@ mod harness;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod assumptions;
+mod background;
 mod cards;
 mod every_call;
 mod lifetimes;

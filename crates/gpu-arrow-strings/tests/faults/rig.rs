@@ -1,6 +1,8 @@
 //! A fresh simulated card, engines on it, and what they logged.
 
 use std::sync::{Mutex, Once};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use gpu_arrow_strings::{Backend, Engine, EngineBuilder};
 use log::{LevelFilter, Log, Metadata, Record};
@@ -59,7 +61,21 @@ impl Rig {
 
     #[track_caller]
     pub fn assert_clean(&self, context: &str) {
+        // A background thread may be the last to let go.
+        eventually(|| self.card.ledger().live_objects == 0);
         let ledger = self.card.ledger();
         assert_eq!((ledger.live_objects, ledger.violations), (0, 0), "{context}: {ledger:?}");
     }
+}
+
+/// Repeats `step` until it returns true. The time limit only turns a hang into a failure.
+pub fn eventually(mut step: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !step() {
+        if started.elapsed() > Duration::from_secs(120) {
+            return false;
+        }
+        thread::yield_now();
+    }
+    true
 }

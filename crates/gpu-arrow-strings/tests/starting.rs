@@ -1,0 +1,67 @@
+//! A process that forks or exits while the GPU is starting. One test, so that no other test's
+//! thread holds a lock at the fork.
+
+use std::process::Command;
+use std::time::Duration;
+use std::{env, process, thread};
+
+use arrow::array::StringArray;
+use gpu_arrow_strings::{Backend, Engine, to_upper};
+use simulated_driver::Card;
+
+const HELD_IN: &str = "GPU_ARROW_STRINGS_TEST_HELD_IN";
+const SUCCESS: i32 = 42;
+
+#[test]
+fn a_fork_and_an_exit_neither_hang_nor_crash() {
+    if let Ok(stage) = env::var(HELD_IN) {
+        return fork_and_exit(stage == "compiler");
+    }
+    for stage in ["driver", "compiler"] {
+        let run = Command::new(env::current_exe().unwrap())
+            .arg("--nocapture")
+            .env(HELD_IN, stage)
+            .output();
+        let run = run.unwrap();
+        assert_eq!(run.status.code(), Some(SUCCESS), "in the {stage}: {run:?}");
+        let waited = String::from_utf8_lossy(&run.stdout).contains("the compiler is done");
+        assert_eq!(waited, stage == "compiler", "an exit waits for the compiler alone");
+    }
+}
+
+fn fork_and_exit(in_compiler: bool) {
+    // SAFETY: a plain system call, which turns a hang into a failure.
+    unsafe { libc::alarm(120) };
+    simulated_driver::load();
+    let card = Card::fresh();
+    let engine = Engine::builder().backend(Backend::Auto).ordinal(card.ordinal()).build().unwrap();
+    let (rows, upper) =
+        (StringArray::from(vec!["déjà vu"; 30_000]), StringArray::from(vec!["DÉJÀ VU"; 30_000]));
+    let is_right = || to_upper(&engine.bind(&rows)).is_ok_and(|result| result == upper);
+    if in_compiler {
+        assert!(engine.upload(&rows).unwrap().is_on_gpu());
+    }
+    while !card.hold(true) {
+        assert!(is_right());
+    }
+
+    // SAFETY: the pool's threads are idle, and the child calls only the library.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        // SAFETY: as above; a child does not inherit the alarm.
+        unsafe { libc::alarm(120) };
+        process::exit(i32::from(!(is_right() && engine.start_gpu().is_err())));
+    }
+    let mut status = -1;
+    // SAFETY: the pointer is to a live local.
+    assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+
+    if in_compiler {
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(300));
+            println!("the compiler is done");
+            card.hold(false);
+        });
+    }
+    process::exit(SUCCESS);
+}
