@@ -1,4 +1,4 @@
-//! The edge cases of `strings.jsonl` and `reports.jsonl`, through the registry.
+//! The edge cases of `strings.jsonl`, `text.jsonl` and `reports.jsonl`, by name.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use crate::harness::{Tester, assert_values};
 use crate::support::{Rows, Value};
 
 const CASES: &str = include_str!("../strings.jsonl");
+const TEXT_CASES: &str = include_str!("../text.jsonl");
 const REPORTS: &str = include_str!("../reports.jsonl");
 
 on_both_back_ends!(every_case_passes_in_every_layout, every_report_passes_in_every_layout);
@@ -20,7 +21,7 @@ on_both_back_ends!(every_case_passes_in_every_layout, every_report_passes_in_eve
 fn every_case_passes_in_every_layout(t: &Tester) {
     let (mut cases, mut with_cpu_rows) = (0, Vec::new());
     t.allow_cpu_share(0.05);
-    for line in CASES.lines() {
+    for line in CASES.lines().chain(TEXT_CASES.lines()) {
         let case: Json = serde_json::from_str(line).unwrap();
         let before = t.engine.stats().cpu_rows;
         inputs(&case).into_iter().for_each(|input| check(t, &case, input));
@@ -29,13 +30,15 @@ fn every_case_passes_in_every_layout(t: &Tester) {
         }
         cases += 1;
     }
-    assert!(cases > 150 && with_cpu_rows.len() * 20 <= cases, "on the CPU: {with_cpu_rows:?}");
+    assert!(cases > 175 && with_cpu_rows.len() * 20 <= cases, "on the CPU: {with_cpu_rows:?}");
 }
 
 fn every_report_passes_in_every_layout(t: &Tester) {
     let cases = REPORTS.lines().map(|line| serde_json::from_str(line).unwrap());
     let cases: Vec<Json> = cases.filter(is_in_the_registry).collect();
-    assert!(cases.len() >= 15, "only {} cases can run", cases.len());
+    // Floats of very many digits.
+    t.allow_cpu_share(0.02);
+    assert!(cases.len() >= 27, "only {} cases can run", cases.len());
     for case in &cases {
         inputs(case).into_iter().for_each(|input| check(t, case, input));
     }
@@ -59,11 +62,14 @@ fn check(t: &Tester, case: &Json, input: ArrayRef) {
     if case["error"] == true {
         return assert!(result.is_err(), "{context}");
     }
-    let expected = match value(&case["expected"]) {
-        Value::List(rows) => rows,
-        one => vec![one],
-    };
     let result = result.unwrap_or_else(|error| panic!("{context}: {error}"));
+    let expected = match &case["expected"] {
+        Json::Array(rows) if result.data_type().is_floating() => {
+            rows.iter().map(|row| float(row).map_or(Value::Null, Value::float)).collect()
+        }
+        Json::Array(rows) => rows.iter().map(value).collect(),
+        one => vec![value(one)],
+    };
     assert_values(&result, &expected, &context);
 }
 
@@ -81,24 +87,29 @@ fn inputs(case: &Json) -> Vec<ArrayRef> {
         "float64" => DataType::Float64,
         other => panic!("unknown type {other}"),
     };
-    let number = |json: &Json| json.as_f64().or_else(|| Some(json.as_str()?.parse().unwrap()));
-    vec![cast(&input.map(number).collect::<Float64Array>(), &data_type).unwrap()]
+    vec![cast(&input.map(float).collect::<Float64Array>(), &data_type).unwrap()]
 }
 
 fn options(case: &Json) -> FunctionOptions {
     let given = case["options"].as_object().unwrap().iter();
     given.fold(FunctionOptions::default(), |options, (name, json)| match value(json) {
         Value::Bool(flag) => options.with(name, flag),
-        Value::Number(number) => options.with(name, number),
+        Value::Number(number) => options.with(name, number as i64),
         Value::Text(text) => options.with(name, text),
         other => panic!("the option {name} is {other:?}"),
     })
 }
 
+/// One that is not finite is written as text.
+fn float(json: &Json) -> Option<f64> {
+    json.as_f64().or_else(|| Some(json.as_str()?.parse().unwrap()))
+}
+
+/// A timestamp is its microseconds.
 fn value(json: &Json) -> Value {
     match json {
         Json::Bool(flag) => Value::Bool(*flag),
-        Json::Number(number) => Value::Number(number.as_i64().unwrap()),
+        Json::Number(number) => Value::Number(number.as_i64().unwrap().into()),
         Json::Array(items) => Value::List(items.iter().map(value).collect()),
         text_or_null => Value::text(text_or_null.as_str()),
     }

@@ -1,21 +1,27 @@
 //! One test that reaches every kernel on little data, for runs under compute-sanitizer.
 
+use arrow::array::ArrayRef;
+use arrow::datatypes::DataType;
+use fastrand::Rng;
 use gpu_arrow_strings::Backend;
 use gpu_arrow_strings_kernels::kernels;
 use simulated_driver::Card;
 
+use crate::harness::case::Case;
+use crate::harness::columns::{self, Style};
 use crate::harness::layout::Layout;
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
-use crate::support::{Call, Pattern, rows_of};
-use crate::{chains, crowds, reduce};
+use crate::support::{Call, Options, Pattern, rows_of};
+use crate::{chains, crowds, expressions, functions, reduce, undecided};
 
 #[test]
 fn every_kernel() {
     let simulated = (!SETTINGS.real_driver).then(Card::fresh);
     Tester::run(builder(Backend::Gpu).ordinal(simulated.as_ref().map_or(0, Card::ordinal)), |t| {
-        // A match that spans the longest row is past the kernels' work limit.
+        // A match that spans the longest row is past the kernels' work limit, and a few rows are
+        // meant to be undecided.
         t.allow_cpu_share(0.001);
         let rng = &mut rng(0);
         let mut rows = text::short_rows(rng, MIXED, 300, 40);
@@ -43,11 +49,36 @@ fn every_kernel() {
         for data_type in &reduce::TYPES {
             reduce::check(t, &reduce::column(rng, data_type, &values, true), &values);
         }
+
+        for (layout, entry) in Layout::UNPACKED.into_iter().cycle().zip(functions::beyond_calls()) {
+            for (sorts, on_items) in functions::forms(entry) {
+                let style = Style { layout: Some(layout), has_extremes: false };
+                Case::in_style(rng, style, entry, sorts, on_items, 70).check(t);
+            }
+        }
+        special_operands(t, rng, &rows);
+        (0..3).for_each(|_| expressions::check_a_select(t, rng, 70, 6));
+        undecided::check_later_steps(t, rng, 4);
     });
     if let Some(card) = simulated {
         let (reached, missed): (Vec<_>, Vec<_>) =
             kernels().iter().map(|kernel| kernel.name).partition(|name| card.has_launched(name));
         assert!(missed.is_empty() && !reached.is_empty(), "the sanitizers would miss {missed:?}");
+    }
+}
+
+/// Operands that generated ones may miss.
+fn special_operands(t: &Tester, rng: &mut Rng, long_rows: &[Option<String>]) {
+    let check =
+        |name, columns: &[&ArrayRef]| Case::on_columns(name, Options::default(), columns).check(t);
+    let text = Layout::PLAIN.build(long_rows);
+    check("eq", &[&text, &text]);
+    check("to_title", &[&text]);
+    for data_type in [DataType::Int16, DataType::Float32] {
+        let numbers = |rng: &mut Rng, count| Style::default().numbers(rng, &data_type, count);
+        let lists = columns::lists(rng, &[Some(3), None, Some(5_000), Some(0)], numbers);
+        check("list_sum", &[&lists]);
+        check("add", &[&lists, &lists]);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rows that a kernel leaves to the CPU travel alone, and their answers are merged on the device.
 
 use arrow::datatypes::DataType;
+use fastrand::Rng;
 use gpu_arrow_strings::expr::col;
 use gpu_arrow_strings::*;
 
@@ -8,7 +9,7 @@ use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, TWO_LETTERS};
 use crate::harness::{Check, Tester, assert_values, batch_of, builder};
-use crate::support::{Call, Pattern, RegexCall, Value};
+use crate::support::{Call, Operand, Options, Pattern, RegexCall, Value, entry};
 
 /// Its automaton blows up, so the GPU only tells the rows that cannot match.
 const BLOW_UP: &str = "([ab]*a)[ab]{30}";
@@ -39,32 +40,44 @@ fn a_resident_call_downloads_only_the_undecided_row() {
             check(RegexCall::Extract(1), &|| regexp_extract(&column, regex, 1));
             check(RegexCall::Split { max: None }, &|| Ok(regexp_split(&column, regex)?.into_dyn()));
             check(RegexCall::Captures, &|| Ok(regexp_captures(&column, regex)?.into_dyn()));
+
+            for name in ["regexp_extract_all", "regexp_extract_groups"] {
+                let options = Options::default().with("pattern", BLOW_UP);
+                let call = || Function::named(name)?.call([&column], &options.by_name());
+                let (result, cost) = t.measure(call);
+                assert!(cost.cpu_rows == 1 && cost.downloaded < 1_000, "{name}: {cost:?}");
+                let expected =
+                    entry(name).expected(&[Operand::Column(layout.build(&rows))], &options);
+                assert_values(&result.download().unwrap(), &expected.unwrap(), &(name, layout));
+            }
         }
     });
 }
 
 #[test]
 fn later_steps_of_a_select_see_the_settled_rows() {
-    let (rng, reference) = (&mut rng(0), regex::Regex::new(BLOW_UP).unwrap());
-    let mut rows = text::short_rows(rng, &["x", "é", " "], 500, 20);
-    rows.extend(text::short_rows(rng, TWO_LETTERS, 60, 70));
-    rng.shuffle(&mut rows);
-    let head = |row: &String| Some(reference.captures(row)?[1].to_uppercase());
-    let expected = Vec::from_iter(rows.iter().flatten().filter_map(head).map(Value::Text));
-    assert!(expected.len() > 10);
-
     Tester::run(builder(Backend::Gpu), |t| {
         t.allow_cpu_share(0.3);
-        let regex = Regex::new(BLOW_UP).unwrap();
-        let head = to_upper(&regexp_extract(&col("s"), &regex, 1).unwrap()).unwrap();
-        let select =
-            t.select().filter(regexp_is_match(&col("s"), &regex).unwrap()).output("head", head);
-        for layout in Layout::UNPACKED {
-            let (result, cost) = t.measure(|| select.run(&batch_of([("s", layout.build(&rows))])));
-            assert_values(&result["head"], &expected, &layout);
-            assert!(cost.cpu_rows >= 2 * expected.len(), "{cost:?}");
-        }
+        check_later_steps(t, &mut rng(0), 60);
     });
+}
+
+pub fn check_later_steps(t: &Tester, rng: &mut Rng, undecided: usize) {
+    let mut rows = text::short_rows(rng, &["x", "é", " "], 500, 20);
+    rows.extend((0..undecided).map(|_| Some(text::text(rng, TWO_LETTERS, 60))));
+    rng.shuffle(&mut rows);
+    let (regex, reference) = (Regex::new(BLOW_UP).unwrap(), regex::Regex::new(BLOW_UP).unwrap());
+    let head = |row: &String| Some(reference.captures(row)?[1].to_uppercase());
+    let expected = Vec::from_iter(rows.iter().flatten().filter_map(head).map(Value::Text));
+
+    let head = to_upper(&regexp_extract(&col("s"), &regex, 1).unwrap()).unwrap();
+    let select =
+        t.select().filter(regexp_is_match(&col("s"), &regex).unwrap()).output("head", head);
+    for layout in Layout::UNPACKED {
+        let (result, cost) = t.measure(|| select.run(&batch_of([("s", layout.build(&rows))])));
+        assert_values(&result["head"], &expected, &layout);
+        assert_eq!(cost.cpu_rows, 2 * undecided);
+    }
 }
 
 #[test]

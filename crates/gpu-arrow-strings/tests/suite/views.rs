@@ -8,13 +8,14 @@ use arrow::datatypes::{DataType, Field};
 use arrow::error::Result;
 use arrow::ipc::writer::StreamWriter;
 use gpu_arrow_strings::expr::col;
-use gpu_arrow_strings::{contains, split, to_upper};
+use gpu_arrow_strings::{Function, contains, split, to_upper};
 
+use crate::functions::beyond_calls;
 use crate::harness::layout::{Kind, Layout};
 use crate::harness::settings::rng;
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Check, Tester, assert_same, assert_values, batch_of, column_values};
-use crate::support::{Call, Rows, Value, read, rows_of, values_of};
+use crate::support::{Call, Options, Rows, Sort, Value, read, rows_of, values_of};
 
 on_both_back_ends!(
     garbage_under_nulls_is_never_followed,
@@ -123,6 +124,7 @@ fn assert_compact(results: &[ArrayRef]) {
         16 + match value {
             Value::Text(text) => text.len(),
             Value::List(items) => items.iter().map(size).sum(),
+            Value::Struct(fields) => fields.iter().map(|(_, value)| size(value)).sum(),
             _ => 0,
         }
     }
@@ -147,6 +149,12 @@ fn each_batch_holds_only_its_own_bytes(t: &Tester) {
     let batches = Vec::from_iter(rows.iter().map(|rows: &Rows| VIEWS.build(rows)));
     for call in Call::every_function() {
         assert_compact(&call.run(&t.engine.bind(&batches)).unwrap());
+    }
+    for entry in beyond_calls().into_iter().filter(|entry| entry.signatures == [[Sort::Text]]) {
+        let options = Options::generate(rng, entry.options).by_name();
+        let results =
+            Function::named(entry.name).unwrap().call([&t.engine.bind(&batches)], &options);
+        assert_compact(&results.unwrap());
     }
 
     let lists = Vec::from_iter(batches.iter().cloned().map(in_lists));

@@ -1,16 +1,12 @@
-//! Every string function with its arguments, runnable on any kind of input.
+//! The searches and edits of one text column, with their arguments, runnable on any kind of input.
 
-use std::sync::Arc;
-
-use arrow::array::{
-    ArrayRef, BooleanArray, Int32Array, Int64Array, LargeStringArray, ListArray, StringArray,
-    StringViewArray,
-};
+use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use arrow::error::Result;
 use gpu_arrow_strings::*;
 
 use super::Pattern;
+use super::typed::{Fetch, Output};
 
 #[derive(Clone, Debug)]
 pub enum Call {
@@ -121,6 +117,13 @@ impl Call {
     where
         S: Strings<Text: Fetch, Mask: Fetch, Numbers: Fetch, Lists: Fetch> + ?Sized,
     {
+        self.apply(rows).map(Output::into_arrays)
+    }
+
+    pub fn apply<S>(&self, rows: &S) -> Result<Output>
+    where
+        S: Strings<Text: Fetch, Mask: Fetch, Numbers: Fetch, Lists: Fetch> + ?Sized,
+    {
         let limit = |max: &Option<usize>| {
             max.map_or(MatchOptions::default(), |max| MatchOptions::default().with_max(max))
         };
@@ -170,40 +173,5 @@ impl Call {
                 RegexCall::Captures => regexp_captures(rows, ours)?.fetch(),
             },
         }
-    }
-}
-
-/// Brings any kind of result to host memory, an array a batch.
-pub trait Fetch {
-    fn fetch(self) -> Result<Vec<ArrayRef>>;
-}
-
-macro_rules! fetch {
-    ($($array:ty => $erase:expr),*) => {$(
-        impl Fetch for $array {
-            fn fetch(self) -> Result<Vec<ArrayRef>> {
-                Ok(vec![$erase(self)])
-            }
-        }
-
-        impl Fetch for DeviceArray<$array> {
-            fn fetch(self) -> Result<Vec<ArrayRef>> {
-                let array = self.download()?.fetch()?;
-                assert_eq!((self.len(), self.data_type()), (array[0].len(), array[0].data_type()));
-                Ok(array)
-            }
-        }
-    )*};
-}
-
-fetch!(
-    ArrayRef => ArrayRef::from, BooleanArray => Arc::new, ListArray => Arc::new,
-    Int32Array => Arc::new, Int64Array => Arc::new, StringArray => Arc::new,
-    LargeStringArray => Arc::new, StringViewArray => Arc::new
-);
-
-impl<A: Fetch> Fetch for Vec<A> {
-    fn fetch(self) -> Result<Vec<ArrayRef>> {
-        self.into_iter().map(|batch| Ok(batch.fetch()?.remove(0))).collect()
     }
 }

@@ -65,9 +65,27 @@ impl Pattern {
         self.reference.captures_len()
     }
 
+    /// The name, or else the number, of each group but the whole match.
+    pub fn group_labels(&self) -> Vec<String> {
+        let names = self.reference.capture_names().enumerate().skip(1);
+        names.map(|(number, name)| name.map_or(number.to_string(), String::from)).collect()
+    }
+
+    /// The groups of every match.
+    pub fn matches(&self, row: &str) -> Vec<Vec<Value>> {
+        let marked = self.marked(row);
+        let group = |group: Option<regex::Match>| Value::text(group.map(|m| &row[m.range()]));
+        let matches = self.reference.captures_iter(marked.as_deref().unwrap_or(row));
+        matches.map(|groups| groups.iter().map(group).collect()).collect()
+    }
+
+    fn marked(&self, row: &str) -> Option<String> {
+        let body = row.strip_suffix('\n').filter(|_| self.marks_final_newline)?;
+        Some(format!("{body}\r"))
+    }
+
     fn answer(&self, call: &RegexCall, row: &str) -> Value {
-        let marked = row.strip_suffix('\n').filter(|_| self.marks_final_newline);
-        let marked = marked.map(|body| format!("{body}\r"));
+        let marked = self.marked(row);
         let text = |text: &str| match marked {
             Some(_) => Value::Text(text.replace('\r', "\n")),
             None => Value::Text(text.to_owned()),
@@ -78,7 +96,7 @@ impl Pattern {
             // `is_match` can miss a match that `find` has, if the pattern holds `(?-u:\B)`.
             RegexCall::IsMatch => Value::Bool(regex.find(row).is_some()),
             RegexCall::MatchesStart => Value::Bool(regex.find(row).is_some_and(|m| m.start() == 0)),
-            RegexCall::Count => Value::Number(regex.find_iter(row).count() as i64),
+            RegexCall::Count => Value::Number(regex.find_iter(row).count() as i128),
             // To the `regex` crate a limit of 0 is no limit.
             RegexCall::Replace { max: Some(0), .. } => text(row),
             RegexCall::Replace { template, max } => {
@@ -113,14 +131,14 @@ impl Call {
             Self::ToUpper => each(&|row| Value::Text(row.to_uppercase())),
             Self::ToLower => each(&|row| Value::Text(row.to_lowercase())),
             Self::SwapCase => each(&|row| Value::Text(swap_case(row))),
-            Self::CharLength => each(&|row| Value::Number(row.chars().count() as i64)),
+            Self::CharLength => each(&|row| Value::Number(row.chars().count() as i128)),
             Self::Find { needle, last, start, end } => each(&|row| {
-                Value::Number(find(row, needle, *last, *start, *end).map_or(-1, |at| at as i64))
+                Value::Number(find(row, needle, *last, *start, *end).map_or(-1, |at| at as i128))
             }),
             Self::Contains(needle) => each(&|row| Value::Bool(row.contains(needle))),
             Self::StartsWith(needle) => each(&|row| Value::Bool(row.starts_with(needle))),
             Self::EndsWith(needle) => each(&|row| Value::Bool(row.ends_with(needle))),
-            Self::Count(needle) => each(&|row| Value::Number(row.matches(needle).count() as i64)),
+            Self::Count(needle) => each(&|row| Value::Number(row.matches(needle).count() as i128)),
             Self::Replace { needle, with, max } => {
                 each(&|row| Value::Text(row.replacen(needle, with, max.unwrap_or(usize::MAX))))
             }

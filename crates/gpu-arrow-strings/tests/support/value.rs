@@ -1,19 +1,54 @@
 //! Results as plain values, whatever their layout.
 
 use arrow::array::{Array, AsArray};
-use arrow::compute::take;
-use arrow::datatypes::{DataType, Int32Type, Int64Type};
+use arrow::compute::{cast, take};
+use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt64Type};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Null,
     Bool(bool),
-    Number(i64),
+    /// An integer of any width, or a timestamp.
+    Number(i128),
+    Float(Float),
     Text(String),
     List(Vec<Value>),
+    Struct(Vec<(String, Value)>),
+}
+
+/// Equal only to the same bits, or a NaN to any other, since processors differ in the NaN they make.
+#[derive(Clone, Copy, Debug)]
+pub struct Float(pub f64);
+
+impl PartialEq for Float {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_bits() == other.0.to_bits() || (self.0.is_nan() && other.0.is_nan())
+    }
 }
 
 impl Value {
+    pub fn float(float: f64) -> Self {
+        Self::Float(Float(float))
+    }
+
+    pub fn as_str(&self) -> &str {
+        let Self::Text(text) = self else { panic!("{self:?} is no text") };
+        text
+    }
+
+    pub fn as_f64(&self) -> f64 {
+        match self {
+            Self::Number(number) => *number as f64,
+            Self::Float(float) => float.0,
+            other => panic!("{other:?} is no number"),
+        }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        let Self::List(items) = self else { panic!("{self:?} is no list") };
+        items
+    }
+
     pub fn texts(rows: &[Option<String>]) -> Vec<Self> {
         rows.iter().map(|row| Self::text(row.as_deref())).collect()
     }
@@ -36,10 +71,27 @@ pub fn read(array: &dyn Array) -> Vec<Value> {
     }
     match array.data_type() {
         DataType::Boolean => each(array.as_boolean().iter(), Value::Bool),
-        DataType::Int32 => {
-            each(array.as_primitive::<Int32Type>().iter(), |n| Value::Number(n.into()))
+        DataType::UInt64 => {
+            each(array.as_primitive::<UInt64Type>().iter(), |n| Value::Number(n.into()))
         }
-        DataType::Int64 => each(array.as_primitive::<Int64Type>().iter(), Value::Number),
+        other if other.is_integer() || other.is_temporal() => {
+            let wide = cast(array, &DataType::Int64).unwrap();
+            each(wide.as_primitive::<Int64Type>().iter(), |n| Value::Number(n.into()))
+        }
+        other if other.is_floating() => {
+            let wide = cast(array, &DataType::Float64).unwrap();
+            each(wide.as_primitive::<Float64Type>().iter(), Value::float)
+        }
+        DataType::Struct(fields) => {
+            let columns = Vec::from_iter(array.as_struct().columns().iter().map(|own| read(own)));
+            let row = |row: usize| {
+                let named = fields.iter().zip(&columns);
+                let named =
+                    named.map(|(field, values)| (field.name().clone(), values[row].clone()));
+                array.is_valid(row).then(|| named.collect())
+            };
+            each((0..array.len()).map(row), Value::Struct)
+        }
         DataType::Utf8 => array.as_string::<i32>().iter().map(Value::text).collect(),
         DataType::LargeUtf8 => array.as_string::<i64>().iter().map(Value::text).collect(),
         DataType::Utf8View => array.as_string_view().iter().map(Value::text).collect(),

@@ -1,5 +1,7 @@
 //! Runs calls on one back end, compares them with the references, and checks who answered.
 
+pub mod case;
+pub mod columns;
 pub mod layout;
 pub mod patterns;
 pub mod settings;
@@ -173,10 +175,13 @@ impl Tester {
             let on_host = call.run(&self.engine.bind(array));
             check.verify(&("host", layout), &[array.data_type()], on_host);
             check.verify(&("uploaded", layout), &[uploaded.data_type()], call.run(&uploaded));
-            if self.on_gpu() && self.engine.stats().cpu_rows > 0 {
-                let describe = || shorten(&format!("{call:?} on {layout:?}"));
-                self.first_fallback.lock().unwrap().get_or_insert_with(describe);
-            }
+            self.note_fallback(|| shorten(&format!("{call:?} on {layout:?}")));
+        }
+    }
+
+    fn note_fallback(&self, describe: impl FnOnce() -> String) {
+        if self.on_gpu() && self.engine.stats().cpu_rows > 0 {
+            self.first_fallback.lock().unwrap().get_or_insert_with(describe);
         }
     }
 
