@@ -1,4 +1,4 @@
-//! Finds the pages whose writes fail most often in a web log, with a chain of calls on the GPU.
+//! Finds the pages whose writes fail most often in a web log, with one `Select`.
 //!
 //!     cargo run --release --example web_logs [-- FILE]
 
@@ -9,14 +9,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, AsArray, StringArray};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use clap::Parser;
 use examples::input::{Input, Wanted};
-use gpu_arrow_strings::{
-    Engine, Regex, any_where, contains, filter, regexp_extract, regexp_is_match, to_lower,
-};
+use gpu_arrow_strings::expr::{Select, col};
+use gpu_arrow_strings::{Engine, Regex, contains, regexp_extract, regexp_is_match, to_lower};
 
 const GENERATED_BATCH_ROWS: usize = 400_000;
 const PAGES_SHOWN: usize = 10;
@@ -42,23 +41,29 @@ struct Findings {
 fn analyse(engine: &Engine, batches: impl Iterator<Item = Result<ArrayRef>>) -> Result<Findings> {
     let failed_write = Regex::new(r#""(?:post|put) [^"]*" 5\d\d "#)?;
     let page = Regex::new(r#""\w+ (?<page>[^ ?"]+)"#)?;
-    let mut findings = Findings::default();
-    for batch in batches {
-        let batch = batch?;
-        findings.lines += batch.len();
 
-        // One upload, four steps on the device, and one small download.
-        let lines = engine.upload(&batch)?;
-        let failed = filter(&lines, &regexp_is_match(&to_lower(&lines)?, &failed_write)?)?;
-        let pages = regexp_extract(&failed, &page, "page")?.download()?;
-        for page in cast(&pages, &DataType::Utf8)?.as_string::<i32>().iter().flatten() {
+    // These describe the work, once. Nothing runs until a batch comes.
+    let lowered = to_lower(&col("line"))?;
+    let failed_pages = Select::new()
+        .filter(regexp_is_match(&lowered, &failed_write)?)
+        .output("page", regexp_extract(&col("line"), &page, "page")?)
+        .on(engine);
+    let is_scanner = contains(&lowered, "sqlmap")?;
+
+    let mut findings = Findings::default();
+    for lines in batches {
+        let batch = RecordBatch::try_from_iter([("line", lines?)])?;
+        findings.lines += batch.num_rows();
+
+        // One trip: the lines go to the device, and only the pages come back.
+        let pages = cast(failed_pages.run(&batch)?.column(0), &DataType::Utf8)?;
+        for page in pages.as_string::<i32>().iter().flatten() {
             *findings.failed_writes.entry(page.to_owned()).or_default() += 1;
         }
 
-        // A yes-or-no question needs no upload of its own: `any_where` takes the host column
-        // slice by slice, and stops copying at the first hit.
-        findings.scanner_seen = findings.scanner_seen
-            || any_where(&engine.bind(&batch), |slice| contains(&to_lower(slice)?, "sqlmap"))?;
+        // A yes-or-no question stops at the first hit.
+        findings.scanner_seen =
+            findings.scanner_seen || Select::new().on(engine).any(&is_scanner, &batch)?;
     }
     Ok(findings)
 }

@@ -43,6 +43,17 @@ fn warm_calls_run_on_each_demanded_back_end() {
 }
 
 #[test]
+fn every_function_of_the_catalogue_is_timed_beside_a_reference_that_agrees() {
+    let (lines, _) = run("functions --shrink 2000", true);
+    for function in gpu_arrow_strings::list_functions().iter().map(|function| function.name()) {
+        let is_its =
+            |line: &&Value| line["function"].as_str().unwrap().split('/').next() == Some(function);
+        let cores = Vec::from_iter(lines.iter().filter(is_its).take(2).map(|line| &line["cores"]));
+        assert_eq!(cores, ["one", "all"], "{function} has no case in cases/table.rs");
+    }
+}
+
+#[test]
 fn processes_survive_an_exit_or_a_fork_while_the_gpu_starts() {
     for (mode, field) in [("exits", "exit_ms"), ("forks", "fork_ms")] {
         let (lines, summary) = run(&format!("{mode} --count 2 --within 20 --at-once 2"), true);

@@ -46,8 +46,13 @@ impl Job {
     /// Prints the results to `out`, unless they go to a file, and progress and a summary to `log`.
     pub fn run(&self, engine: &Engine, out: impl Write, mut log: impl Write) -> Result<()> {
         let (started, name) = (Instant::now(), self.function.as_str());
-        let known = list_functions().iter().any(|function| function.name() == name);
-        ensure!(known, "unknown function {name:?}\n\n{}", function_table());
+        let function = Function::named(name).ok();
+        let function = function
+            .with_context(|| format!("unknown function {name:?}\n\n{}", function_table()))?;
+        ensure!(
+            takes_one_plain_column(function),
+            "{name} takes several operands, a list or a struct, and apply reads one plain column"
+        );
         let json: Object = serde_json::from_str(self.options.as_deref().unwrap_or("{}"))
             .context("--options is not a JSON object")?;
         let options = function_options(&json)?;
@@ -124,5 +129,12 @@ fn function_table() -> String {
             options => format!("{row} [{}]", options.join(", ")),
         }
     };
-    format!("Functions [and their options]:{}", String::from_iter(list_functions().iter().map(row)))
+    let functions = list_functions().iter().filter(|function| takes_one_plain_column(function));
+    format!("Functions [and their options]:{}", String::from_iter(functions.map(row)))
+}
+
+/// The readers give no lists and no structs.
+fn takes_one_plain_column(function: &Function) -> bool {
+    let name = function.name();
+    function.operands().contains(&1) && !name.starts_with("list_") && name != "field"
 }

@@ -10,7 +10,7 @@ use arrow::array::{
     Array, ArrayRef, BooleanArray, Float64Array, Int32Array, Int64Array, StringArray,
 };
 use arrow::error::ArrowError;
-use gpu_arrow_strings::{Engine, FunctionOptions, list_functions};
+use gpu_arrow_strings::{Engine, Function};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ fn even_if_null<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Value>, D
 pub(crate) struct Case {
     pub(crate) title: String,
     function: String,
-    options: FunctionOptions,
+    options: Object,
     input: ArrayRef,
     /// A value for each row of the result, or `None` if the call must be refused.
     expected: Option<Vec<Value>>,
@@ -81,7 +81,7 @@ impl Case {
         Ok(Self {
             title: format!("{} ({})", record.id, record.why),
             function: record.function,
-            options: function_options(&record.options)?,
+            options: record.options,
             input,
             expected,
         })
@@ -89,11 +89,11 @@ impl Case {
 
     /// An error says how the answer differs from the expected one.
     pub(crate) fn check(&self, engine: &Engine) -> Result<()> {
-        let known = list_functions().iter().any(|function| function.name() == self.function);
-        let result = engine.call_function(&self.function, &[&self.input], &self.options);
+        // Neither a missing function nor a failed GPU is a refusal.
+        let name = Function::named(&self.function).ok().context("unknown function")?.name();
+        let result = engine.call_function(name, &[&self.input], &function_options(&self.options)?);
         let (result, expected) = match (result, &self.expected) {
-            // Neither a missing function nor a failed GPU is a refusal.
-            (Err(ArrowError::InvalidArgumentError(_)), None) if known => return Ok(()),
+            (Err(ArrowError::InvalidArgumentError(_)), None) => return Ok(()),
             (Err(error), _) => return Err(error.into()),
             (Ok(_), None) => bail!("the call succeeded, but must be refused"),
             (Ok(result), Some(expected)) => (result, expected),
@@ -102,7 +102,12 @@ impl Case {
         let rows = row_values(&result)?;
         ensure!(rows.len() == expected.len(), "{} rows, expected {}", rows.len(), expected.len());
         for (row, (value, wanted)) in rows.iter().zip(expected).enumerate() {
-            ensure!(value == wanted, "row {row} is {value}, expected {wanted}");
+            // As numbers, 0.0 would pass for -0.0.
+            let sign = |value: &Value| value.as_f64().map(f64::is_sign_negative);
+            ensure!(
+                value == wanted && sign(value) == sign(wanted),
+                "row {row} is {value}, expected {wanted}"
+            );
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ pub mod input;
 mod json;
 mod output;
 mod reduction;
+pub mod timed_jobs;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef, TimestampMicrosecondType};
 use arrow::ipc::writer::{FileWriter, StreamWriter};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -28,7 +28,8 @@ pub(crate) trait Output {
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
-/// A result a line. A string is printed as it is unless it holds a line break; all else is JSON.
+/// A result a line. A string is printed as it is unless it holds a line break, and a timestamp as
+/// in RFC 3339. All else is JSON.
 pub(crate) struct Printer<W: Write>(BufWriter<W>);
 
 impl<W: Write> Printer<W> {
@@ -39,6 +40,11 @@ impl<W: Write> Printer<W> {
 
 impl<W: Write> Output for Printer<W> {
     fn write(&mut self, results: ArrayRef) -> Result<()> {
+        let results = match results.as_primitive_opt::<TimestampMicrosecondType>() {
+            // Arrow knows a zone by its name only with a database of them.
+            Some(times) => cast(&times.clone().with_timezone("+00:00"), &DataType::Utf8)?,
+            None => results,
+        };
         for row in 0..results.len() {
             match row_value(&results, row)? {
                 Value::String(text) if !text.contains('\n') && !text.contains('\r') => {
@@ -103,11 +109,18 @@ impl OutputFile {
     }
 }
 
-/// pandas cannot read a list of views.
+/// Inner views would bring all of their buffers along, and pandas cannot read a list of them.
 fn stored_type(results: &DataType) -> DataType {
     match results {
         DataType::List(item) if *item.data_type() == DataType::Utf8View => {
             DataType::new_list(DataType::LargeUtf8, true)
+        }
+        DataType::Struct(fields) => {
+            let stored = |field: &FieldRef| match field.data_type() {
+                DataType::Utf8View => Field::new(field.name(), DataType::LargeUtf8, true),
+                _ => Field::clone(field),
+            };
+            DataType::Struct(fields.iter().map(stored).collect())
         }
         other => other.clone(),
     }

@@ -16,6 +16,7 @@ use arrow::array::*;
 use arrow::compute::{cast, concat};
 use arrow::datatypes::{DataType, Int8Type};
 use arrow::ipc::CompressionType;
+use arrow::ipc::reader::FileReader;
 use arrow::ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
 use clap::Parser;
 use examples::apply::Job;
@@ -257,4 +258,26 @@ fn a_closed_pipe_is_no_failure_but_a_full_disk_is() {
     assert_eq!(examples::exit_code(|| run(&arguments, closed(), closed())), ExitCode::SUCCESS);
     let full: &mut [u8] = &mut [];
     assert_eq!(examples::exit_code(|| run(&arguments, full, closed())), ExitCode::FAILURE);
+}
+
+#[test]
+fn floats_timestamps_and_structs_are_printed_and_written() {
+    let folder = Folder::new();
+    let rows = StringViewArray::from(vec!["1.5", "inf", "2026-03-01"]);
+    let batch = RecordBatch::try_from_iter([("s", Arc::new(rows) as ArrayRef)]).unwrap();
+    let file = folder.table("in.arrow", &[batch]);
+    for (function, options, lines) in [
+        ("parse_float", "{}", "1.5\ninf\nnull\n"),
+        ("parse_timestamp", r#"{"format": "%Y-%m-%d"}"#, "null\nnull\n2026-03-01T00:00:00Z\n"),
+        ("regexp_extract_groups", r#"{"pattern": "(?<n>^..f)"}"#, "null\n{\"n\":\"inf\"}\nnull\n"),
+    ] {
+        assert_eq!(printed(&[function, &file, "--options", options]), lines);
+        for output in TABLES.map(|name| folder.path(name)) {
+            assert_eq!(printed(&[function, &file, "--options", options, "--output", &output]), "");
+        }
+        let written = FileReader::try_new(File::open(folder.path("t.arrow")).unwrap(), None);
+        let column = written.unwrap().next().unwrap().unwrap().column(0).clone();
+        assert_eq!((column.len(), column.null_count()), (3, lines.matches("null").count()));
+    }
+    assert_refused(&["concat", &file], "several operands");
 }

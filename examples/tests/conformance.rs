@@ -54,3 +54,28 @@ fn malformed_and_empty_files_are_errors() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_case_with_an_unknown_function_or_an_odd_option_fails_alone() {
+    for (from, to, line) in [
+        (r#""to_upper","options":{}"#, r#""shout","options":{"at":["a"]}"#, "unknown function"),
+        (r#""(""#, "1.5", "FAILED c (w): the option"),
+    ] {
+        let (passed, report) = run("cpu", &RIGHT.replace(from, to)).unwrap();
+        assert!(!passed && report.contains(line) && report.contains("passed 2 of 3"), "{report}");
+    }
+}
+
+#[test]
+fn floats_timestamps_and_structs_are_compared_exactly() {
+    const CASES: &str = r#"{"id":"f","function":"parse_float","input":["-0","5.673722517387354e24","-inf","nan"],"expected":[-0.0,5.673722517387354e24,"-inf","NaN"]}
+{"id":"t","function":"parse_timestamp","options":{"format":"%Y-%m-%d"},"input":["1970-01-02"],"expected":[86400000000]}
+{"id":"s","function":"regexp_extract_groups","options":{"pattern":"(?<k>a)(b)?"},"input":["a","x"],"expected":[{"k":"a","2":null},null]}"#;
+    let (passed, report) = run("cpu", CASES).unwrap();
+    assert!(passed, "{report}");
+    for (from, to) in
+        [("[-0.0", "[0.0"), ("354e24,", "355e24,"), ("00]", "01]"), (r#""2""#, r#""1""#)]
+    {
+        assert!(run("cpu", &CASES.replace(from, to)).unwrap().1.contains("passed 2 of 3"), "{to}");
+    }
+}

@@ -1,7 +1,9 @@
 //! Times the library as programs meet it: from a cold start, and beside what they would use instead.
 
+mod cases;
 mod child;
 mod columns;
+mod functions;
 mod interrupted;
 mod task;
 mod warm;
@@ -31,6 +33,8 @@ enum Mode {
     Whole(Selection),
     /// The first large call after start_gpu, and warm calls on auto beside both back ends
     Warm(Selection),
+    /// Every function on our CPU back end beside arrow, std or regex, on one core and on all
+    Functions(Selection),
     /// Processes that exit while the GPU is starting
     Exits(Moments),
     /// Processes that fork while the GPU is starting
@@ -62,6 +66,7 @@ fn main() -> ExitCode {
     let outcome = match Arguments::parse().mode {
         Mode::Whole(selection) => whole::compare(&selection),
         Mode::Warm(selection) => warm::compare(&selection),
+        Mode::Functions(selection) => functions::compare(&selection),
         Mode::Exits(moments) => interrupted::survey(Interruption::Exit, &moments),
         Mode::Forks(moments) => interrupted::survey(Interruption::Fork, &moments),
         Mode::Child(role) => role.play(),
@@ -74,7 +79,7 @@ fn tabulate<T>(
     heading: &str,
     items: &[T],
     name: impl Fn(&T) -> &str,
-    measure: impl Fn(&T) -> Result<String>,
+    measure: impl FnMut(&T) -> Result<String>,
 ) -> Result<()> {
     let rows = Vec::from_iter(items.iter().map(measure));
     eprintln!("{:<24}{heading}", "");
