@@ -4,8 +4,8 @@ use gpu_arrow_strings::{Regex, RegexPath};
 use regex_syntax::hir::Look;
 use regex_syntax::hir::literal::Extractor;
 
-use crate::chain::Step;
-use crate::kernel::Kernel;
+use crate::call::Call;
+use crate::outline::outline;
 
 /// The cost of a column's calls from which its upload is repaid. The unit is one vectorised scan
 /// of the text: sixteen cores do two or three of those in the time of an upload.
@@ -13,25 +13,33 @@ pub(crate) const COST_THAT_PAYS: usize = 4;
 /// A match that must begin with this many known bytes is found by a vectorised search.
 const SEARCHABLE_PREFIX: usize = 3;
 
-impl Step {
+impl Call {
     /// Errs on the low side, since ASCII text and rare needles give the CPU its fast paths.
-    pub(crate) fn cpu_cost(&self) -> usize {
-        use Kernel::*;
-        match &self.kernel {
-            // DataFusion visits each distinct value once, and an upload unpacks every row.
-            _ if self.on_dictionary => 0,
-            CharLength | StartsWith(_) | EndsWith(_) | MatchesStart(_) => 0,
-            Like(pattern) | LikeAnyCase(pattern) if is_affix(pattern) => 0,
-            IsMatch(regex) if regex.path() == RegexPath::Contains => 1,
-            IsMatch(regex) if regex.path() != RegexPath::Dfa => 0,
-            IsMatch(regex) if skips_most_text(regex) => 1,
-            Like(_) | Contains(_) | Find(_) | FindLast(_) | Count(_) => 1,
-            LikeAnyCase(_) => 2,
-            // Their text must also be copied back.
-            Upper | Lower | SwapCase | Replace(..) | Split(_) => 1,
-            IsMatch(_) | CountMatches(_) | ReplaceMatches(..) | Extract(..) | Captures(_)
-            | SplitAtMatches(_) => COST_THAT_PAYS,
+    /// `None` if the kernels would hand the rows back to the CPU.
+    pub(crate) fn cpu_cost(&self) -> Option<usize> {
+        if self.name.starts_with("regexp_") {
+            return self.regex_cost();
         }
+        Some(match self.name {
+            "like" | "ilike" if is_affix(&self.pattern) => 0,
+            "ilike" => 2,
+            "like" | "contains" | "find" | "rfind" | "count" => 1,
+            // Their text must also be copied back.
+            "to_upper" | "to_lower" | "to_title" | "swap_case" | "replace" | "split" => 1,
+            // The rest read one end of a row, or only copy it.
+            _ => 0,
+        })
+    }
+
+    fn regex_cost(&self) -> Option<usize> {
+        Some(match (self.name, Regex::new(&self.pattern).ok()?.path()) {
+            (_, RegexPath::Filter | RegexPath::Cpu) => return None,
+            ("regexp_is_match", RegexPath::Contains) => 1,
+            ("regexp_is_match", RegexPath::Dfa) if skips_most_text(&self.pattern) => 1,
+            ("regexp_is_match", RegexPath::Dfa) => COST_THAT_PAYS,
+            ("regexp_is_match" | "regexp_matches_start", _) => 0,
+            _ => COST_THAT_PAYS,
+        })
     }
 }
 
@@ -40,8 +48,8 @@ fn is_affix(pattern: &str) -> bool {
     !pattern.trim_end_matches('%').contains('%') || !pattern.trim_start_matches('%').contains('%')
 }
 
-fn skips_most_text(regex: &Regex) -> bool {
-    regex_syntax::parse(regex.as_str()).is_ok_and(|hir| {
+fn skips_most_text(pattern: &str) -> bool {
+    outline(pattern).is_some_and(|hir| {
         let mut prefixes = Extractor::new().extract(&hir);
         prefixes.optimize_for_prefix_by_preference();
         let anchored = hir.properties().look_set_prefix().contains(Look::Start)

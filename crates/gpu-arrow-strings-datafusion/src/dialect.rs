@@ -1,63 +1,105 @@
-//! DataFusion's patterns, flags and templates in the library's terms.
+//! DataFusion's patterns, flags, templates and positions in the library's terms.
 //!
 //! `None` means that DataFusion keeps the call, whether to answer it or to report its own error.
 
 use std::sync::LazyLock;
 
-use gpu_arrow_strings::{MatchOptions, Regex};
+use gpu_arrow_strings::Regex;
+use regex_syntax::ast::parse::Parser;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
-use crate::kernel::Kernel;
+use crate::call::Call;
+use crate::outline::outline;
 
-pub(crate) fn regex(pattern: &str, flags: Option<&str>) -> Option<Regex> {
+/// A group's results are made before they are reserved, so they must stay near its size.
+const MAX_PAD_WIDTH: i64 = 256;
+
+pub(crate) fn regex_call(name: &'static str, pattern: &str, flags: Option<&str>) -> Option<Call> {
     // Empty flags give `(?)`, which fails below: DataFusion's versions disagree about them.
     let pattern = flags.map_or_else(|| pattern.to_owned(), |flags| format!("(?{flags}){pattern}"));
-    // The library accepts a little more than DataFusion does, such as `\Z`.
-    regex_syntax::parse(&pattern).ok()?;
-    Regex::new(&pattern).ok()
+    Regex::new(&pattern).ok()?;
+    // The library also accepts `\Z`, which DataFusion does not.
+    Parser::new().parse(&pattern).ok()?;
+    Some(Call::new(name).with_pattern(&pattern))
 }
 
 /// DataFusion asks `regex`'s `is_match`, which can lose a match that is under way when it meets
 /// an empty one inside a character: it finds no `_\pLa|(?-u:\B)` in `_Σa`, and the library does.
-pub(crate) fn is_match(pattern: &str, flags: Option<&str>) -> Option<Kernel> {
+pub(crate) fn is_match(pattern: &str, flags: Option<&str>) -> Option<Call> {
     const HOLD_INSIDE_A_CHARACTER: [Look; 3] =
         [Look::WordAsciiNegate, Look::WordStartHalfAscii, Look::WordEndHalfAscii];
-    let regex = regex(pattern, flags)?;
-    let hir = regex_syntax::parse(regex.as_str()).ok()?;
+    let call = regex_call("regexp_is_match", pattern, flags)?;
+    let hir = outline(&call.pattern)?;
     let looks = hir.properties().look_set();
     // A part that can never match leaves the least length unknown.
     let can_split_a_character = hir.properties().minimum_len().is_none_or(|least| least == 0)
         && HOLD_INSIDE_A_CHARACTER.iter().any(|look| looks.contains(*look));
-    (!can_split_a_character).then_some(Kernel::IsMatch(regex))
+    (!can_split_a_character).then_some(call)
 }
 
-pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>) -> Option<Kernel> {
+pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>) -> Option<Call> {
     static GROUP: LazyLock<regex::Regex> =
         LazyLock::new(|| regex::Regex::new(r"\\{1,2}(\d+)").expect("the pattern is valid"));
     let template = GROUP.replace_all(template, "$${$1}").into_owned();
 
     let global = flags.is_some_and(|flags| flags.contains('g'));
     let flags = flags.filter(|flags| *flags != "g").map(|flags| flags.replace('g', ""));
-    let regex = regex(pattern, flags.as_deref())?;
+    let call = regex_call("regexp_replace", pattern, flags.as_deref())?;
+    let call = call.with("replacement", &template);
     if global {
-        return Some(Kernel::ReplaceMatches(regex, template, MatchOptions::default()));
+        return Some(call);
     }
-    if template == "${1}" && shortcut_changes_answer(regex.as_str()) {
+    if template == "${1}" && shortcut_changes_answer(&call.pattern) {
         return None;
     }
-    Some(Kernel::ReplaceMatches(regex, template, MatchOptions::default().with_max(1)))
+    Some(call.with("max", 1))
 }
 
 /// DataFusion takes any pattern spelled `^...` and `....*$` to span the row, and returns the group
 /// alone. That is not what a replacement gives for one such as `^a|(b).*$`.
 fn shortcut_changes_answer(pattern: &str) -> bool {
     const TAIL: &str = ".*$";
-    let parts = |pattern| match regex_syntax::parse(pattern).map(Hir::into_kind) {
-        Ok(HirKind::Concat(parts)) => parts,
+    let parts = |pattern| match outline(pattern).map(Hir::into_kind) {
+        Some(HirKind::Concat(parts)) => parts,
         _ => Vec::new(),
     };
     let spans_row = |whole: Vec<Hir>| {
         whole.starts_with(&[Hir::look(Look::Start)]) && whole.ends_with(&parts(TAIL))
     };
     pattern.starts_with('^') && pattern.ends_with(TAIL) && !spans_row(parts(pattern))
+}
+
+/// DataFusion takes only spaces off, where the library would take any white space.
+pub(crate) fn trim(side: &str, characters: Option<&str>) -> Call {
+    Call::new("trim").with("side", side).with("characters", characters.unwrap_or(" "))
+}
+
+/// SQL counts from 1, and the places before the row use up some of the length.
+pub(crate) fn substr(start: i64, length: Option<i64>) -> Option<Call> {
+    let start = start.checked_sub(1)?;
+    let call = Call::new("substring").with("start", start.max(0));
+    match length {
+        Some(..0) => None,
+        Some(length) => Some(call.with("length", (length + start.min(0)).max(0))),
+        None => Some(call),
+    }
+}
+
+/// SQL counts from 1. It looks for a negative index from the end, which finds other separators if
+/// they can overlap, as `aa` does in `aaa`.
+pub(crate) fn split_part(separator: &str, index: i64) -> Option<Call> {
+    let mut characters = separator.chars();
+    let first = characters.next()?;
+    let index = match index {
+        1.. => index - 1,
+        ..=-1 if !characters.as_str().contains(first) => index,
+        _ => return None,
+    };
+    Some(Call::new("split_part").with_pattern(separator).with("index", index))
+}
+
+pub(crate) fn pad(side: &str, width: i64, fill: Option<&str>) -> Option<Call> {
+    let fill = fill.unwrap_or(" ");
+    ((0..=MAX_PAD_WIDTH).contains(&width) && fill.chars().count() == 1)
+        .then(|| Call::new("pad").with("side", side).with("width", width).with("fill", fill))
 }

@@ -5,10 +5,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{Result, Statistics, plan_datafusion_err, plan_err};
+use datafusion::common::{Result, Statistics, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::physical_expr::expressions::{CaseExpr, Column};
+use datafusion::physical_expr::expressions::Column;
 use datafusion::physical_expr::projection::{ProjectionExpr, ProjectionExprs};
 use datafusion::physical_expr::{PhysicalExpr, PhysicalSortExpr};
 use datafusion::physical_plan::execution_plan::{CardinalityEffect, apply_expression_roots};
@@ -21,9 +21,8 @@ use datafusion::physical_plan::{
     SortOrderPushdownResult, StatisticsArgs,
 };
 
-use crate::chain::Chain;
 use crate::gather::Gatherer;
-use crate::guard::can_fail;
+use crate::job::Job;
 use crate::recognize::Expr;
 use crate::rule::Plan;
 use crate::settings::GpuStrings;
@@ -44,16 +43,6 @@ pub(crate) fn append_columns(input: Plan, exprs: &[Expr]) -> Result<ProjectionEx
     ProjectionExec::try_new(columns, input)
 }
 
-/// The two parts of `CASE WHEN condition THEN call END`, or else `expr` as the call.
-fn condition_and_call(expr: &Expr) -> (Option<&Expr>, &Expr) {
-    let case = expr.downcast_ref::<CaseExpr>();
-    let case = case.filter(|case| case.expr().is_none() && case.else_expr().is_none());
-    match case.map(CaseExpr::when_then_expr) {
-        Some([(condition, call)]) => (Some(condition), call),
-        _ => (None, expr),
-    }
-}
-
 /// Appends a column to its input for each of its string expressions, computed on the GPU.
 ///
 /// Batches keep their size and their order. In `EXPLAIN ANALYZE`, `gpu_rows` and `cpu_rows` tell
@@ -63,9 +52,7 @@ fn condition_and_call(expr: &Expr) -> (Option<&Expr>, &Expr) {
 pub struct GpuStringsExec {
     gpu: GpuStrings,
     exprs: Vec<Expr>,
-    chains: Arc<[Chain]>,
-    /// Which rows need the results, if not all do.
-    condition: Option<Expr>,
+    job: Arc<Job>,
     /// The same work as DataFusion would plan it, which knows the properties of the output.
     equivalent: ProjectionExec,
     metrics: ExecutionPlanMetricsSet,
@@ -75,10 +62,11 @@ impl GpuStringsExec {
     /// The rule makes these nodes; a codec for distributed plans makes them again with this.
     ///
     /// To have only some rows uploaded, write each expression as `CASE WHEN condition THEN call
-    /// END`, all with the same condition, which must be one that no row can make fail.
+    /// END`, all with the same condition, which must be one that no row can make fail. A condition
+    /// made of supported calls is evaluated on the GPU instead, and may stand inside such a `CASE`.
     ///
     /// # Errors
-    /// If an expression is not a supported call, or a nest of them, on a column of `input`.
+    /// If an expression is not a supported call, or a nest of them, on text columns of `input`.
     ///
     /// ```
     /// # use {gpu_arrow_strings_datafusion::*, std::sync::Arc};
@@ -97,18 +85,10 @@ impl GpuStringsExec {
         exprs: Vec<Arc<dyn PhysicalExpr>>,
         input: Arc<dyn ExecutionPlan>,
     ) -> Result<Self> {
-        let schema = input.schema();
-        let condition = exprs.first().and_then(|expr| condition_and_call(expr).0);
-        let condition = condition.filter(|condition| !can_fail(condition, &schema)).cloned();
-        let chain = |expr| {
-            let (own_condition, call) = condition_and_call(expr);
-            let chain = Chain::of(call, &schema).filter(|_| own_condition == condition.as_ref());
-            chain.ok_or_else(|| plan_datafusion_err!("no kernel runs {expr}"))
-        };
-        let chains = exprs.iter().map(chain).collect::<Result<_>>()?;
+        let job = Arc::new(Job::new(&gpu.engine, &exprs, &input.schema())?);
         let equivalent = append_columns(input, &exprs)?;
         let metrics = ExecutionPlanMetricsSet::new();
-        Ok(Self { gpu, exprs, chains, condition, equivalent, metrics })
+        Ok(Self { gpu, exprs, job, equivalent, metrics })
     }
 
     /// The expressions of the appended columns.
@@ -116,7 +96,11 @@ impl GpuStringsExec {
         &self.exprs
     }
 
-    fn input(&self) -> &Arc<dyn ExecutionPlan> {
+    pub(crate) fn job(&self) -> &Job {
+        &self.job
+    }
+
+    pub(crate) fn input(&self) -> &Arc<dyn ExecutionPlan> {
         self.equivalent.input()
     }
 
@@ -231,10 +215,8 @@ impl ExecutionPlan for GpuStringsExec {
             Gatherer::new(input, &self.gpu, context.memory_pool(), partition, partitions);
         let worker = Worker {
             gpu: self.gpu.clone(),
-            chains: self.chains.clone(),
-            condition: self.condition.clone(),
-            stock: self.equivalent.projection_expr().make_projector(&self.input().schema())?,
-            copy_results: gatherer.pool_is_limited(),
+            job: self.job.clone(),
+            schema: self.schema(),
             metrics: Metrics::new(&self.metrics, partition),
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), worker.stream(gatherer))))

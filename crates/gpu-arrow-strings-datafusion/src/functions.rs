@@ -4,14 +4,41 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use datafusion::arrow::array::new_null_array;
-use datafusion::arrow::datatypes::{DataType, Field};
+use datafusion::arrow::datatypes::{DataType, Field, Schema};
 use datafusion::common::{Result, ScalarValue, exec_err, plan_err};
 use datafusion::logical_expr::{
     ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
-use gpu_arrow_strings::{Backend, Engine, MatchOptions, Regex};
+use gpu_arrow_strings::expr::{Select, col};
+use gpu_arrow_strings::{Backend, Engine, Function};
 
-use crate::kernel::Kernel;
+use crate::call::Call;
+
+/// The SQL name of each function, and the constant arguments that follow its column. Without the
+/// prefix, it is the name in the library's catalogue.
+const FUNCTIONS: &[(&str, &[&str])] = &[
+    ("swap_case", &[]),
+    ("rfind", &["needle"]),
+    ("gpu_to_upper", &[]),
+    ("gpu_to_lower", &[]),
+    ("gpu_char_length", &[]),
+    ("gpu_find", &["needle"]),
+    ("gpu_contains", &["needle"]),
+    ("gpu_starts_with", &["prefix"]),
+    ("gpu_ends_with", &["suffix"]),
+    ("gpu_count", &["needle"]),
+    ("gpu_like", &["pattern"]),
+    ("gpu_ilike", &["pattern"]),
+    ("gpu_replace", &["needle", "replacement"]),
+    ("gpu_split", &["separator"]),
+    ("gpu_regexp_is_match", &["pattern"]),
+    ("gpu_regexp_matches_start", &["pattern"]),
+    ("gpu_regexp_count", &["pattern"]),
+    ("gpu_regexp_replace", &["pattern", "replacement"]),
+    ("gpu_regexp_extract", &["pattern", "group"]),
+    ("gpu_regexp_captures", &["pattern"]),
+    ("gpu_regexp_split", &["pattern"]),
+];
 
 /// The functions that [`install`](crate::install) registers: `swap_case`, `rfind`, and the rest
 /// of the library's under a `gpu_` prefix.
@@ -26,75 +53,11 @@ use crate::kernel::Kernel;
 /// assert_eq!(swap_case.call(vec![col("title")]).to_string(), "swap_case(title)");
 /// ```
 pub fn scalar_functions() -> Vec<Arc<ScalarUDF>> {
-    let function = |definition| {
+    let function = |&(name, parameters)| {
         let signature = Signature::user_defined(Volatility::Immutable);
-        Arc::new(ScalarUDF::new_from_impl(LibraryFunction { definition, signature }))
+        Arc::new(ScalarUDF::new_from_impl(LibraryFunction { name, parameters, signature }))
     };
-    DEFINITIONS.iter().map(function).collect()
-}
-
-#[derive(Debug)]
-struct Definition {
-    name: &'static str,
-    /// The constant arguments, which follow the column.
-    parameters: &'static [&'static str],
-    returns: Returns,
-    kernel: fn(&[String]) -> Result<Kernel>,
-}
-
-#[derive(Debug)]
-enum Returns {
-    Text,
-    Mask,
-    Numbers,
-    Lists,
-}
-
-macro_rules! definitions {
-    ($($name:ident($($parameter:ident),*) -> $returns:ident = $kernel:expr;)*) => {
-        &[$(Definition {
-            name: stringify!($name),
-            parameters: &[$(stringify!($parameter)),*],
-            returns: Returns::$returns,
-            kernel: |constants| match constants {
-                [$($parameter),*] => Ok($kernel),
-                _ => plan_err!("wrong number of arguments for {}", stringify!($name)),
-            },
-        }),*]
-    };
-}
-
-static DEFINITIONS: &[Definition] = definitions! {
-    swap_case() -> Text = Kernel::SwapCase;
-    rfind(needle) -> Numbers = Kernel::FindLast(needle.clone());
-    gpu_to_upper() -> Text = Kernel::Upper;
-    gpu_to_lower() -> Text = Kernel::Lower;
-    gpu_char_length() -> Numbers = Kernel::CharLength;
-    gpu_find(needle) -> Numbers = Kernel::Find(needle.clone());
-    gpu_contains(needle) -> Mask = Kernel::Contains(needle.clone());
-    gpu_starts_with(prefix) -> Mask = Kernel::StartsWith(prefix.clone());
-    gpu_ends_with(suffix) -> Mask = Kernel::EndsWith(suffix.clone());
-    gpu_count(needle) -> Numbers = Kernel::Count(needle.clone());
-    gpu_like(pattern) -> Mask = Kernel::Like(pattern.clone());
-    gpu_ilike(pattern) -> Mask = Kernel::LikeAnyCase(pattern.clone());
-    gpu_replace(needle, replacement) -> Text = Kernel::Replace(needle.clone(), replacement.clone());
-    gpu_split(separator) -> Lists = Kernel::Split(separator.clone());
-    gpu_regexp_is_match(pattern) -> Mask = Kernel::IsMatch(Regex::new(pattern)?);
-    gpu_regexp_matches_start(pattern) -> Mask = Kernel::MatchesStart(Regex::new(pattern)?);
-    gpu_regexp_count(pattern) -> Numbers = Kernel::CountMatches(Regex::new(pattern)?);
-    gpu_regexp_replace(pattern, replacement) -> Text =
-        Kernel::ReplaceMatches(Regex::new(pattern)?, replacement.clone(), MatchOptions::default());
-    gpu_regexp_extract(pattern, group) -> Text = extract(Regex::new(pattern)?, group)?;
-    gpu_regexp_captures(pattern) -> Lists = Kernel::Captures(Regex::new(pattern)?);
-    gpu_regexp_split(pattern) -> Lists = Kernel::SplitAtMatches(Regex::new(pattern)?);
-};
-
-fn extract(regex: Regex, group: &str) -> Result<Kernel> {
-    let last = regex.captures_len() - 1;
-    match group.parse() {
-        Ok(number) if number <= last => Ok(Kernel::Extract(regex, number)),
-        _ => exec_err!("gpu_regexp_extract: the pattern has no group {group}; use 0 to {last}"),
-    }
+    FUNCTIONS.iter().map(function).collect()
 }
 
 /// One batch cannot repay a trip to the GPU, and an async worker must not wait for one.
@@ -109,22 +72,28 @@ fn cpu_engine() -> Result<&'static Engine> {
 
 #[derive(Debug)]
 pub(crate) struct LibraryFunction {
-    definition: &'static Definition,
+    name: &'static str,
+    parameters: &'static [&'static str],
     signature: Signature,
 }
 
 impl LibraryFunction {
     /// The call with these constants; `None` if one is null.
-    pub(crate) fn kernel(&self, constants: &[&ScalarValue]) -> Result<Option<Kernel>> {
-        let text = |value: &&ScalarValue| (!value.is_null()).then(|| value.to_string());
-        let constants: Option<Vec<String>> = constants.iter().map(text).collect();
-        constants.map(|constants| (self.definition.kernel)(&constants)).transpose()
+    pub(crate) fn call(&self, constants: &[&ScalarValue]) -> Option<Call> {
+        let call = Call::new(self.name.trim_start_matches("gpu_"));
+        self.parameters.iter().zip(constants).try_fold(call, |call, (parameter, constant)| {
+            Some(match (*parameter, constant) {
+                ("group", ScalarValue::Int64(group)) => call.with("group", (*group)?),
+                ("replacement", text) => call.with("replacement", text.try_as_str()??),
+                (_, text) => call.with_pattern(text.try_as_str()??),
+            })
+        })
     }
 }
 
 impl ScalarUDFImpl for LibraryFunction {
     fn name(&self) -> &str {
-        self.definition.name
+        self.name
     }
 
     fn signature(&self) -> &Signature {
@@ -132,7 +101,7 @@ impl ScalarUDFImpl for LibraryFunction {
     }
 
     fn coerce_types(&self, types: &[DataType]) -> Result<Vec<DataType>> {
-        let Definition { name, parameters, .. } = self.definition;
+        let Self { name, parameters, .. } = self;
         let names: Vec<&str> = ["text"].iter().chain(*parameters).copied().collect();
         if types.len() != names.len() {
             return plan_err!("the arguments of {name} are ({})", names.join(", "));
@@ -155,26 +124,30 @@ impl ScalarUDFImpl for LibraryFunction {
 
     fn return_type(&self, types: &[DataType]) -> Result<DataType> {
         let text = self.coerce_types(types)?.swap_remove(0);
-        Ok(match self.definition.returns {
-            Returns::Text => text,
-            Returns::Mask => DataType::Boolean,
-            Returns::Numbers if text == DataType::LargeUtf8 => DataType::Int64,
-            Returns::Numbers => DataType::Int32,
-            Returns::Lists => DataType::List(Arc::new(Field::new_list_field(text, true))),
-        })
+        // The type does not depend on the constants, so any valid ones will do.
+        let any = |parameter: &&str| match *parameter {
+            "group" => ScalarValue::from(0_i64),
+            _ => ScalarValue::from("(x)"),
+        };
+        let constants = Vec::from_iter(self.parameters.iter().map(any));
+        let call = self.call(&Vec::from_iter(&constants)).expect("no constant is null");
+        let value = Function::named(call.name)?.call([col("text")], &call.options)?;
+        let select = Select::new().output("value", value).on(cpu_engine()?);
+        let schema = select.schema(&Schema::new(vec![Field::new("text", text, true)]))?;
+        Ok(schema.field(0).data_type().clone())
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         let mut constants = Vec::new();
-        for (argument, parameter) in call.args.iter().skip(1).zip(self.definition.parameters) {
+        for (argument, parameter) in call.args.iter().skip(1).zip(self.parameters) {
             let ColumnarValue::Scalar(constant) = argument else {
                 return exec_err!("the {parameter} of {} must be a constant", self.name());
             };
             constants.push(constant);
         }
         let rows = call.args[0].to_array(call.number_rows)?;
-        Ok(ColumnarValue::Array(match self.kernel(&constants)? {
-            Some(kernel) => kernel.run(&cpu_engine()?.upload(&rows)?)?.download()?,
+        Ok(ColumnarValue::Array(match self.call(&constants) {
+            Some(own) => cpu_engine()?.call_function(own.name, &[&rows], &own.options)?,
             None => new_null_array(call.return_type(), rows.len()),
         }))
     }

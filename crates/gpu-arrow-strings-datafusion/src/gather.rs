@@ -57,10 +57,6 @@ impl Gatherer {
         }
     }
 
-    pub(crate) fn pool_is_limited(&self) -> bool {
-        self.pool_share.is_some()
-    }
-
     pub(crate) fn into_stream(self) -> impl Stream<Item = Result<Group>> {
         stream::unfold(self, |mut this| async move { Some((this.next_group().await?, this)) })
     }

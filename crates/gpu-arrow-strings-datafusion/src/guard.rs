@@ -12,25 +12,22 @@ use datafusion::physical_expr::expressions::{
     BinaryExpr, CaseExpr, CastExpr, Column, InListExpr, IsNotNullExpr, IsNullExpr, Literal, NotExpr,
 };
 use datafusion::physical_plan::projection::{ProjectionExec, remove_unnecessary_projections};
+use gpu_arrow_strings::expr::col;
 
-use crate::chain::holds_strings;
 use crate::recognize::{Expr, recognize};
 use crate::rule::Plan;
 
-/// Whether some row could make `expr` fail. That is assumed of all that is not listed here.
+/// Whether some row could make `expr` fail. That is assumed of all that has no twin in the
+/// library and is not listed here.
 pub(crate) fn can_fail(expr: &Expr, schema: &Schema) -> bool {
     use Operator::*;
-    let is_safe = if recognize(expr).is_some() {
-        true
-    } else if let Some(binary) = expr.downcast_ref::<BinaryExpr>() {
+    let is_safe = if let Some(binary) = expr.downcast_ref::<BinaryExpr>() {
         matches!(
             binary.op(),
             And | Or | Eq | NotEq | Lt | LtEq | Gt | GtEq | IsDistinctFrom | IsNotDistinctFrom
         )
     } else if let Some(cast) = expr.downcast_ref::<CastExpr>() {
-        cast.expr().data_type(schema).is_ok_and(|from| {
-            cast.is_bigger_cast(&from) || (holds_strings(&from) && cast.cast_type().is_string())
-        })
+        cast.expr().data_type(schema).is_ok_and(|from| cast.is_bigger_cast(&from))
     } else {
         expr.is::<Column>()
             || expr.is::<Literal>()
@@ -40,7 +37,9 @@ pub(crate) fn can_fail(expr: &Expr, schema: &Schema) -> bool {
             || expr.is::<InListExpr>()
             || expr.is::<CaseExpr>()
     };
-    !is_safe || expr.children().into_iter().any(|child| can_fail(child, schema))
+    let children = expr.children();
+    let has_twin = || recognize(expr, &vec![col("any"); children.len()], schema).is_some();
+    !(is_safe || has_twin()) || children.into_iter().any(|child| can_fail(child, schema))
 }
 
 /// Merges projections and moves them down as DataFusion is about to, if a guard may depend on it.

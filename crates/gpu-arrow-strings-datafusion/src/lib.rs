@@ -20,21 +20,24 @@
 //! The GPU back end is behind the `cuda` feature. Without it, or without a GPU, plans stay as
 //! they are.
 
-mod chain;
+mod call;
+mod choose;
 mod cost;
 mod dialect;
 mod exec;
 mod filter;
 mod functions;
+mod fuse;
 mod gather;
 mod guard;
-mod kernel;
+mod job;
 mod lift;
+mod outline;
 mod recognize;
 mod rule;
 mod session;
 mod settings;
-mod share;
+mod translate;
 mod worker;
 
 pub use exec::GpuStringsExec;

@@ -1,140 +1,91 @@
-//! Choosing the parts of a node's expressions that move to a [`GpuStringsExec`] below it.
+//! Moving parts of a node's expressions to a [`GpuStringsExec`] below it.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::Schema;
-use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
-use datafusion::logical_expr::Operator;
-use datafusion::physical_expr::expressions::{BinaryExpr, CaseExpr, LambdaExpr, case, lit};
-use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext};
+use datafusion::common::{Result, ScalarValue};
+use datafusion::physical_expr::expressions::{case, is_not_null, lit};
 
-use crate::chain::{Chain, Step};
-use crate::cost::COST_THAT_PAYS;
-use crate::exec::{GpuStringsExec, append_columns, result_column};
+use crate::choose;
+use crate::exec::{GpuStringsExec, result_column};
 use crate::recognize::Expr;
 use crate::rule::Plan;
-use crate::settings::{GpuStrings, Offload};
+use crate::settings::GpuStrings;
 
-/// Inputs known to be smaller are over before a few trips to the GPU would be.
-const MIN_INPUT_BYTES: usize = 4 << 20;
-/// The same, for inputs that only tell their rows.
-const MIN_INPUT_ROWS: usize = 32 << 10;
-
-/// The expressions to compute below a node. Their columns follow those of the node's input.
-pub(crate) struct Lift<'a> {
-    gpu: &'a GpuStrings,
-    exprs: Vec<Expr>,
-    input: Plan,
-    /// Which rows need the results, if not all do.
-    condition: Option<Expr>,
+/// A node's new input, and what it computes for the node.
+pub(crate) struct Lift {
+    pub input: Plan,
+    /// Each moved expression, and how the node reads its value.
+    pub moved: Vec<(Expr, Expr)>,
 }
 
-struct Candidate {
-    expr: Expr,
-    chain: Chain,
-    /// Whether it counts towards an upload. The result of a `CASE` may be needed for few rows.
-    counts: bool,
-}
-
-impl<'a> Lift<'a> {
+impl Lift {
     /// `None` if nothing in `roots`, which are evaluated on `input`, should move.
-    pub(crate) fn choose(
-        gpu: &'a GpuStrings,
-        roots: &[Expr],
+    pub(crate) fn choose(gpu: &GpuStrings, roots: &[Expr], input: &Plan) -> Result<Option<Self>> {
+        Self::new(gpu, choose::for_a_trip(gpu, roots, input)?, None, input)
+    }
+
+    /// Appends `exprs` to `input`. They are null where `condition` does not hold.
+    pub(crate) fn new(
+        gpu: &GpuStrings,
+        exprs: Vec<Expr>,
+        condition: Option<&Expr>,
         input: &Plan,
     ) -> Result<Option<Self>> {
-        let always = gpu.offload == Offload::Always;
-        let schema = input.schema();
-        let mut candidates = Vec::new();
-        for root in roots {
-            // A lambda numbers its variables from the end of the input, which is about to grow.
-            if root.exists(|expr| Ok(expr.is::<LambdaExpr>()))? {
-                return Ok(None);
-            }
-            collect(root, &schema, always, true, &mut candidates);
-        }
-
-        // Once a column repays its upload, the cheap calls on it come along.
-        let mut costs = HashMap::<usize, usize>::new();
-        let mut counted = HashSet::new();
-        for Candidate { chain, .. } in candidates.iter().filter(|candidate| candidate.counts) {
-            let new_steps = chain.steps.iter().filter(|step| counted.insert(&step.expr));
-            *costs.entry(chain.column).or_default() += new_steps.map(Step::cpu_cost).sum::<usize>();
-        }
-        let mut exprs = Vec::new();
-        for Candidate { expr, chain, .. } in &candidates {
-            let pays = costs.get(&chain.column).is_some_and(|cost| *cost >= COST_THAT_PAYS);
-            if (always || pays) && !exprs.contains(expr) {
-                exprs.push(expr.clone());
-            }
-        }
-        // Gathering from a stream that never ends could hold rows back for ever.
-        let endless = input.properties().boundedness.is_unbounded();
-        if exprs.is_empty() || endless || (!always && is_small(input.as_ref())?) {
+        if exprs.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { gpu, exprs, input: input.clone(), condition: None }))
-    }
-
-    /// Has DataFusion evaluate `predicate` first, and leaves the results null where it is false.
-    /// Returns the column that holds its value. Expressions rewritten before this are void.
-    pub(crate) fn skip_rows_rejected_by(&mut self, predicate: Expr) -> Result<Expr> {
-        let verdict = self.column(0);
-        self.input = Arc::new(append_columns(self.input.clone(), &[predicate])?);
-        // A null decides nothing: the terms after it can still make an `AND` false.
-        let not_false = BinaryExpr::new(verdict.clone(), Operator::IsDistinctFrom, lit(false));
-        self.condition = Some(Arc::new(not_false));
-        Ok(verdict)
-    }
-
-    fn column(&self, position: usize) -> Expr {
-        Arc::new(result_column(self.input.schema().fields().len() + position))
+        let where_needed = exprs.iter().map(|expr| only_if(condition, expr.clone()));
+        let where_needed = where_needed.collect::<Result<_>>()?;
+        let exec = match GpuStringsExec::try_new(gpu.clone(), where_needed, input.clone()) {
+            Ok(exec) => exec,
+            Err(cause) => {
+                // Such as more steps than one `Select` takes.
+                log::debug!("DataFusion keeps expressions that the library refused: {cause}");
+                return Ok(None);
+            }
+        };
+        let columns = (input.schema().fields().len()..).map(|at| Arc::new(result_column(at)) as _);
+        Ok(Some(Self { input: Arc::new(exec), moved: exprs.into_iter().zip(columns).collect() }))
     }
 
     /// `root`, reading the moved parts from their columns.
     pub(crate) fn rewrite(&self, root: &Expr) -> Result<Expr> {
         let replace = |expr: Expr| {
-            Ok(match self.exprs.iter().position(|moved| moved.eq(&expr)) {
-                Some(position) => Transformed::yes(self.column(position)),
+            Ok(match self.moved.iter().find(|(moved, _)| moved.eq(&expr)) {
+                Some((_, column)) => Transformed::yes(column.clone()),
                 None => Transformed::no(expr),
             })
         };
         root.clone().transform_down(replace).data()
     }
 
+    /// As `rewrite`, for an expression whose field is part of the node's schema.
+    pub(crate) fn rewrite_output(&self, root: &Expr) -> Result<Expr> {
+        as_nullable_as(root, self.rewrite(root)?, &self.input.schema())
+    }
+
     pub(crate) fn rewrite_all(&self, roots: &[Expr]) -> Result<Vec<Expr>> {
         roots.iter().map(|root| self.rewrite(root)).collect()
     }
-
-    pub(crate) fn exec(&self) -> Result<Plan> {
-        let where_needed = |expr: &Expr| match &self.condition {
-            Some(condition) => case(None, vec![(condition.clone(), expr.clone())], None),
-            None => Ok(expr.clone()),
-        };
-        let exprs = self.exprs.iter().map(where_needed).collect::<Result<_>>()?;
-        Ok(Arc::new(GpuStringsExec::try_new(self.gpu.clone(), exprs, self.input.clone())?))
-    }
 }
 
-/// Finds the outermost chains.
-fn collect(expr: &Expr, schema: &Schema, always: bool, counts: bool, found: &mut Vec<Candidate>) {
-    if let Some(chain) = Chain::of(expr, schema).filter(|chain| always || chain.stays_on_gpu()) {
-        found.push(Candidate { expr: expr.clone(), chain, counts });
-        return;
+/// `rewritten`, which has the values of `original`, in a form that DataFusion knows to hold no
+/// null if it knew that of `original`.
+pub(crate) fn as_nullable_as(original: &Expr, rewritten: Expr, schema: &Schema) -> Result<Expr> {
+    if original.nullable(schema)? || !rewritten.nullable(schema)? {
+        return Ok(rewritten);
     }
-    let results: Vec<&Expr> = expr.downcast_ref::<CaseExpr>().map_or_else(Vec::new, |case| {
-        case.when_then_expr().iter().map(|(_, then)| then).chain(case.else_expr()).collect()
-    });
-    for child in expr.children() {
-        collect(child, schema, always, counts && !results.contains(&child), found);
-    }
+    let Ok(unused) = ScalarValue::new_default(&rewritten.data_type(schema)?) else {
+        return Ok(rewritten);
+    };
+    case(None, vec![(is_not_null(rewritten.clone())?, rewritten)], Some(lit(unused)))
 }
 
-fn is_small(input: &dyn ExecutionPlan) -> Result<bool> {
-    let statistics = StatisticsContext::new().compute(input, &StatisticsArgs::new())?;
-    let few_rows = statistics.num_rows.get_value().is_some_and(|rows| *rows < MIN_INPUT_ROWS);
-    let bytes = statistics.total_byte_size.get_value();
-    Ok(few_rows && bytes.is_none_or(|bytes| *bytes < MIN_INPUT_BYTES))
+pub(crate) fn only_if(condition: Option<&Expr>, value: Expr) -> Result<Expr> {
+    match condition {
+        Some(condition) => case(None, vec![(condition.clone(), value)], None),
+        None => Ok(value),
+    }
 }

@@ -1,7 +1,7 @@
 //! The physical optimizer rule.
 //!
 //! It keeps DataFusion's filters, projections and aggregates, and only has them read some values
-//! from extra columns. Three-valued logic, `CASE` and everything else thus stay DataFusion's.
+//! from extra columns. Whatever the library has no exact twin for thus stays DataFusion's.
 
 use std::sync::Arc;
 
@@ -18,12 +18,16 @@ use datafusion::physical_plan::aggregates::{AggregateExec, AggregateInputMode, P
 use datafusion::physical_plan::projection::ProjectionExec;
 
 use crate::filter::rewrite_filter;
+use crate::fuse;
 use crate::guard::settle_guarded_projections;
 use crate::lift::Lift;
 use crate::recognize::Expr;
 use crate::settings::{GpuStrings, Offload};
 
 pub(crate) type Plan = Arc<dyn ExecutionPlan>;
+
+/// Finds a place for parts of some expressions, which are evaluated on a plan.
+type Place = fn(&GpuStrings, &[Expr], &Plan) -> Result<Option<Lift>>;
 
 #[derive(Debug)]
 pub(crate) struct OffloadStrings(pub GpuStrings);
@@ -34,10 +38,10 @@ impl PhysicalOptimizerRule for OffloadStrings {
             return Ok(plan);
         }
         let rewritten = settle_guarded_projections(plan.clone())?.transform_up(|node| {
-            Ok(match self.rewrite(&node)?.filter(|new| new.schema() == node.schema()) {
-                Some(new) => Transformed::yes(new),
-                None => Transformed::no(node),
-            })
+            if let Some(filter) = node.downcast_ref() {
+                return Ok(replace(&node, rewrite_filter(&self.0, filter)?));
+            }
+            self.lift(node, fuse::into_filter)?.transform_data(|node| self.lift(node, Lift::choose))
         })?;
         if !rewritten.transformed {
             return Ok(plan);
@@ -61,33 +65,33 @@ impl PhysicalOptimizerRule for OffloadStrings {
 }
 
 impl OffloadStrings {
-    fn rewrite(&self, node: &Plan) -> Result<Option<Plan>> {
-        if let Some(filter) = node.downcast_ref() {
-            rewrite_filter(&self.0, filter)
-        } else if let Some(projection) = node.downcast_ref() {
-            self.projection(projection)
+    fn lift(&self, node: Plan, place: Place) -> Result<Transformed<Plan>> {
+        let new = if let Some(projection) = node.downcast_ref() {
+            self.projection(projection, place)?
         } else if let Some(aggregate) = node.downcast_ref() {
-            self.aggregate(aggregate)
+            self.aggregate(aggregate, place)?
         } else {
-            Ok(None)
-        }
+            None
+        };
+        Ok(replace(&node, new))
     }
 
-    fn projection(&self, projection: &ProjectionExec) -> Result<Option<Plan>> {
+    fn projection(&self, projection: &ProjectionExec, place: Place) -> Result<Option<Plan>> {
         let roots: Vec<Expr> = projection.projection_expr().expr_iter().collect();
-        let Some(lift) = Lift::choose(&self.0, &roots, projection.input())? else {
+        let Some(lift) = place(&self.0, &roots, projection.input())? else {
             return Ok(None);
         };
-        let aliases = projection.expr().iter().map(|old| &old.alias);
-        let exprs = lift.rewrite_all(&roots)?.into_iter().zip(aliases);
+        let rewrite = |old: &ProjectionExpr| {
+            Ok(ProjectionExpr::new(lift.rewrite_output(&old.expr)?, &old.alias))
+        };
         Ok(Some(Arc::new(ProjectionExec::try_new_with_schema_metadata(
-            exprs.map(|(expr, alias)| ProjectionExpr::new(expr, alias)),
-            lift.exec()?,
+            projection.expr().iter().map(rewrite).collect::<Result<Vec<_>>>()?,
+            lift.input,
             &projection.schema(),
         )?)))
     }
 
-    fn aggregate(&self, aggregate: &AggregateExec) -> Result<Option<Plan>> {
+    fn aggregate(&self, aggregate: &AggregateExec, place: Place) -> Result<Option<Plan>> {
         // Later stages read states and not rows, one with a limit stops early, and an ordered
         // function would forget that the planner has reversed it.
         if aggregate.mode().input_mode() != AggregateInputMode::Raw
@@ -100,16 +104,17 @@ impl OffloadStrings {
         let mut roots = groups.input_exprs();
         roots.extend(aggregate.aggr_expr().iter().flat_map(|function| function.expressions()));
         roots.extend(aggregate.filter_expr().iter().flatten().cloned());
-        let Some(lift) = Lift::choose(&self.0, &roots, aggregate.input())? else { return Ok(None) };
+        let Some(lift) = place(&self.0, &roots, aggregate.input())? else { return Ok(None) };
 
-        let keys = groups.expr().iter().map(|(key, name)| Ok((lift.rewrite(key)?, name.clone())));
+        let keys =
+            groups.expr().iter().map(|(key, name)| Ok((lift.rewrite_output(key)?, name.clone())));
         let groups = PhysicalGroupBy::new(
             keys.collect::<Result<_>>()?,
             groups.null_expr().to_vec(),
             groups.groups().to_vec(),
             groups.has_grouping_set(),
         );
-        let input = lift.exec()?;
+        let input = lift.input.clone();
         let schema = input.schema();
         let mut functions = Vec::new();
         for function in aggregate.aggr_expr() {
@@ -128,6 +133,13 @@ impl OffloadStrings {
         let filters = aggregate.filter_expr().iter().map(rewrite).collect::<Result<_>>()?;
         let mode = *aggregate.mode();
         Ok(Some(Arc::new(AggregateExec::try_new(mode, groups, functions, filters, input, schema)?)))
+    }
+}
+
+fn replace(node: &Plan, new: Option<Plan>) -> Transformed<Plan> {
+    match new.filter(|new| new.schema() == node.schema()) {
+        Some(new) => Transformed::yes(new),
+        None => Transformed::no(node.clone()),
     }
 }
 

@@ -1,28 +1,23 @@
 //! Computing the appended columns of one partition, a group at a time.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch};
-use datafusion::arrow::buffer::BooleanBuffer;
-use datafusion::arrow::compute::kernels::numeric::add_wrapping;
-use datafusion::arrow::compute::{filter, not};
-use datafusion::common::cast::as_boolean_array;
+use datafusion::arrow::array::{AsArray, RecordBatch};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::error::ArrowError;
 use datafusion::common::runtime::SpawnedTask;
-use datafusion::common::{DataFusionError, Result, ScalarValue};
-use datafusion::physical_expr::projection::Projector;
+use datafusion::common::{DataFusionError, Result};
+use datafusion::physical_expr_common::utils::scatter;
 use datafusion::physical_plan::metrics::{
     BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput, Time,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use gpu_arrow_strings::{Backend, DeviceArray};
+use gpu_arrow_strings::Backend;
 
-use crate::chain::Chain;
 use crate::gather::{Gatherer, Group, used_bytes};
-use crate::recognize::{Adjustment, Expr};
+use crate::job::{Answer, Job, Request};
 use crate::settings::{GpuStrings, Offload};
-use crate::share::share;
 
 /// DataFusion finishes a smaller group before the GPU would have answered.
 const MIN_GROUP_BYTES: usize = 256 << 10;
@@ -50,26 +45,11 @@ impl Metrics {
     }
 }
 
-/// A batch, and which of its rows need the results.
-struct Request<'a> {
-    batch: &'a RecordBatch,
-    needed: BooleanArray,
-}
-
-fn needed_rows(requests: &[Request<'_>]) -> usize {
-    requests.iter().map(|request| request.needed.true_count()).sum()
-}
-
 pub(crate) struct Worker {
     pub gpu: GpuStrings,
-    pub chains: Arc<[Chain]>,
-    /// Which rows need the results, if not all do.
-    pub condition: Option<Expr>,
-    /// DataFusion's own evaluation of the same columns.
-    pub stock: Projector,
-    /// Sorts and exchanges charge each batch for all the buffers that it points into, so slices
-    /// of a group's result would exhaust a limited pool.
-    pub copy_results: bool,
+    pub job: Arc<Job>,
+    /// Of the output.
+    pub schema: SchemaRef,
     pub metrics: Metrics,
 }
 
@@ -104,104 +84,77 @@ impl Worker {
 
     fn answer(&self, mut group: Group) -> Result<Group> {
         let _timer = self.metrics.baseline.elapsed_compute().timer();
-        let requests = group.batches.iter().map(|batch| self.request(batch));
+        let requests = group.batches.iter().map(|batch| self.job.request(batch));
         let requests = requests.collect::<Result<Vec<_>>>()?;
         let rows: usize = group.batches.iter().map(RecordBatch::num_rows).sum();
-        let needed = needed_rows(&requests);
+        let needed = requests.iter().map(|request| request.needed.true_count()).sum();
         let on_engine = needed > 0 && self.repays_a_trip(group.bytes.saturating_mul(needed) / rows);
-        group.batches = match on_engine.then(|| self.by_engine(&requests)) {
-            Some(Ok(batches)) => batches,
-            Some(Err(cause)) if self.gpu.engine.backend() == Backend::Gpu => return Err(cause),
-            Some(Err(cause)) => {
-                // Such as a result that fits 32-bit offsets only a batch at a time.
-                log::debug!("DataFusion evaluates a group that the engine refused: {cause}");
-                self.by_datafusion(&requests)?
+        let by_engine = if on_engine { self.by_engine(&requests, needed)? } else { None };
+        group.batches = match by_engine {
+            Some(batches) => batches,
+            None => {
+                self.metrics.cpu_rows.add(needed);
+                let answer = |request| self.append(request, self.job.by_datafusion(request)?);
+                requests.iter().map(answer).collect::<Result<_>>()?
             }
-            None => self.by_datafusion(&requests)?,
         };
         for (index, batch) in group.batches.iter().enumerate() {
             batch.record_output(&self.metrics.baseline);
             if index > 0 {
                 // They exist already, so a full pool can only shorten the groups that follow.
-                let results = &batch.columns()[batch.num_columns() - self.chains.len()..];
+                let results = &batch.columns()[batch.num_columns() - self.job.values.len()..];
                 group.reservation.grow(results.iter().map(used_bytes).sum());
             }
         }
         Ok(group)
     }
 
-    fn request<'a>(&self, batch: &'a RecordBatch) -> Result<Request<'a>> {
-        let rows = batch.num_rows();
-        let needed = match &self.condition {
-            Some(condition) => {
-                as_boolean_array(&condition.evaluate(batch)?.into_array(rows)?)?.clone()
+    /// `None` if DataFusion should try, which computes no branch for a row that does not take it.
+    fn by_engine(&self, requests: &[Request<'_>], rows: usize) -> Result<Option<Vec<RecordBatch>>> {
+        let (engine, timer) = (&self.gpu.engine, self.metrics.engine_time.timer());
+        self.metrics.uploads.add(self.job.columns.len());
+        let (before, answers, after) =
+            (engine.stats(), self.job.by_engine(requests), engine.stats());
+        timer.done();
+        let batches: Result<_> = match answers {
+            Ok(answers) => {
+                requests.iter().zip(answers).map(|(own, answer)| self.append(own, answer)).collect()
             }
-            None => BooleanBuffer::new_set(rows).into(),
+            Err(cause) if engine.backend() == Backend::Gpu && !is_overflow(&cause) => {
+                return Err(cause.into());
+            }
+            Err(cause) => Err(cause.into()),
         };
-        Ok(Request { batch, needed })
-    }
-
-    fn by_datafusion(&self, requests: &[Request<'_>]) -> Result<Vec<RecordBatch>> {
-        self.metrics.cpu_rows.add(needed_rows(requests));
-        requests.iter().map(|request| self.stock.project_batch(request.batch)).collect()
-    }
-
-    fn by_engine(&self, requests: &[Request<'_>]) -> Result<Vec<RecordBatch>> {
-        let (results, on_gpu) = self.run_chains(requests)?;
-        let schema = self.stock.output_schema();
-        let mut start = 0;
-        let mut output = Vec::with_capacity(requests.len());
-        for Request { batch, needed } in requests {
-            let mut columns = batch.columns().to_vec();
-            for result in &results {
-                let data_type = schema.field(columns.len()).data_type();
-                columns.push(share(result, start, needed, data_type, self.copy_results)?);
-            }
-            start += needed.true_count();
-            output.push(RecordBatch::try_new(schema.clone(), columns)?);
+        if let Err(cause) = &batches {
+            log::debug!("DataFusion evaluates a group that the engine refused: {cause}");
+            return Ok(None);
         }
-        if on_gpu { &self.metrics.gpu_rows } else { &self.metrics.cpu_rows }.add(start);
-        Ok(output)
-    }
-
-    /// A column of all the needed rows for each chain, and whether the GPU made them all.
-    fn run_chains(&self, requests: &[Request<'_>]) -> Result<(Vec<ArrayRef>, bool)> {
-        let _timer = self.metrics.engine_time.timer();
-        let mut uploaded = HashMap::<usize, DeviceArray<ArrayRef>>::new();
-        let mut computed = HashMap::<&Expr, DeviceArray<ArrayRef>>::new();
-        let (mut results, mut on_gpu) = (Vec::new(), true);
-        for chain in self.chains.iter() {
-            let column = match uploaded.entry(chain.column) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(slot) => slot.insert(self.upload(requests, chain.column)?),
-            };
-            let mut value = column.clone();
-            for step in &chain.steps {
-                value = match computed.entry(&step.expr) {
-                    Entry::Occupied(known) => known.get().clone(),
-                    Entry::Vacant(slot) => slot.insert(step.kernel.run(&value)?).clone(),
-                };
-            }
-            results.push(adjust(value.download()?, chain.adjustment)?);
-            on_gpu &= value.is_on_gpu() && chain.stays_on_gpu();
+        // The engine counts for all of its callers, so the group gets their shares of each side.
+        let [gpu, cpu] = [after.gpu_rows - before.gpu_rows, after.cpu_rows - before.cpu_rows];
+        let share = |side: u64| (rows as u128 * side as u128).checked_div((gpu + cpu).into());
+        if let Some(on_gpu) = share(gpu) {
+            self.metrics.gpu_rows.add(on_gpu as usize);
+            self.metrics.cpu_rows.add(rows - on_gpu as usize);
         }
-        Ok((results, on_gpu))
+        batches.map(Some)
     }
 
-    fn upload(&self, requests: &[Request<'_>], column: usize) -> Result<DeviceArray<ArrayRef>> {
-        let arrays = requests.iter().map(|it| filter(it.batch.column(column), &it.needed));
-        let arrays = arrays.collect::<Result<Vec<_>, _>>()?;
-        self.metrics.uploads.add(1);
-        Ok(self.gpu.engine.upload_batches(&arrays)?)
+    /// The batch with a column for each value, which is null in the rows that have none.
+    fn append(&self, request: &Request<'_>, answer: Answer) -> Result<RecordBatch> {
+        let has_value = match answer.passed {
+            Some(passed) => scatter(&request.needed, &passed)?.as_boolean().clone(),
+            None => request.needed.clone(),
+        };
+        let mut columns = request.batch.columns().to_vec();
+        for value in answer.values {
+            let data_type = self.schema.field(columns.len()).data_type();
+            columns.push(cast(&scatter(&has_value, &value)?, data_type)?);
+        }
+        Ok(RecordBatch::try_new(self.schema.clone(), columns)?)
     }
 }
 
-fn adjust(result: ArrayRef, adjustment: Option<Adjustment>) -> Result<ArrayRef> {
-    Ok(match adjustment {
-        None => result,
-        Some(Adjustment::Negate) => Arc::new(not(result.as_boolean())?),
-        Some(Adjustment::CountFromOne) => {
-            add_wrapping(&result, &ScalarValue::new_one(result.data_type())?.to_scalar()?)?
-        }
-    })
+/// The library tells this from a failure of the GPU only by its message.
+fn is_overflow(error: &ArrowError) -> bool {
+    matches!(error, ArrowError::ComputeError(text) if text.starts_with("the result holds more than"))
 }

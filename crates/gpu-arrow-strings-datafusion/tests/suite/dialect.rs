@@ -1,9 +1,10 @@
 //! Where DataFusion's functions mean something else than the library's.
 
 use datafusion::arrow::datatypes::DataType;
+use datafusion::physical_plan::projection::ProjectionExec;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, gpu_nodes, run};
+use crate::support::{Pair, batch, gpu, gpu_nodes, layouts, moved, plan, run};
 
 fn pair(rows: &[Option<&str>]) -> Pair {
     Pair::new(gpu(Offload::Always), 1).with_table(vec![batch(rows, &DataType::Utf8View)])
@@ -20,10 +21,69 @@ async fn calls_keep_their_sql_meaning() {
         (r"regexp_replace(s, '(n)(é)', '\2\1x')", ["énx à né", "", "NULL"]),
         (r"regexp_replace(s, '^(\w+) .*$', '\1')", ["né", "", "NULL"]),
         ("regexp_count(s, 'é*')", ["6", "1", "NULL"]),
+        ("substr(s, -1, 4)", ["né", "", "NULL"]),
+        ("split_part(s, ' ', 2)", ["à", "", "NULL"]),
+        ("split_part(s, ' ', 4)", ["", "", "NULL"]),
+        ("lpad(s, 4, 'é')", ["né à", "éééé", "NULL"]),
         (r"s !~ '\s'", ["false", "true", "NULL"]),
     ] {
         let answer = pair.agree_on_gpu(&format!("SELECT {call} FROM t")).await;
         assert_eq!(answer.rows.concat(), expected, "{call}");
+    }
+}
+
+#[tokio::test]
+async fn twins_move_whole_and_agree_at_their_corners() {
+    const MAX: i64 = i64::MAX;
+    let rows = [" \tné à\u{a0} ", "a::b:::c", "ǆß ΟΔΟΣ i̇'x9y_z", "::", "  ", "", "a"];
+    let rows = Vec::from_iter(rows.map(Some).into_iter().chain([None]));
+    let mut calls = Vec::from(
+        [
+            "initcap(s)",
+            "octet_length(s)",
+            "s || '-' || r",
+            "'-' || s",
+            "upper(s) >= r",
+            "'b' > lower(s)",
+            "length(s) <> strpos(r, 'a')",
+            "NOT (s LIKE '%a%' AND r LIKE '%:%') OR s = ''",
+            "upper(s) IS NULL OR r IS NOT NULL",
+            "CASE WHEN s LIKE '%a%' THEN 'y' WHEN r LIKE '%a%' THEN r END",
+            "CASE WHEN s LIKE '%a%' THEN 1 WHEN s > ' ' THEN NULL ELSE length(r) END",
+            "CASE WHEN s LIKE '%a%' THEN r LIKE '%:%' ELSE r > 'b' END",
+            "CASE WHEN s LIKE '%a%' THEN r END",
+            "CASE WHEN s > r THEN upper(r) END",
+            "CASE length(s) WHEN 0 THEN 'none' WHEN NULL THEN '?' WHEN 2 THEN s ELSE 'many' END",
+        ]
+        .map(String::from),
+    );
+    for trim in ["btrim", "ltrim", "rtrim"] {
+        calls.extend(["", ", ''", ", 'c :éa'"].map(|rest| format!("{trim}(s{rest})")));
+    }
+    for start in [-MAX, -2, 0, 1, 4, 40, MAX] {
+        calls.push(format!("substr(s, {start})"));
+        calls.extend([0, 3, MAX].map(|length| format!("substr(s, {start}, {length})")));
+    }
+    for index in [1, 2, 3, MAX] {
+        calls.push(format!("split_part(s, '::', {index})"));
+        calls.extend([":", "é "].map(|at| format!("split_part(s, '{at}', -{index})")));
+        calls.extend(["left", "right"].map(|end| format!("{end}(s, {index})")));
+    }
+    for (pad, width) in [("lpad", 0), ("lpad", 4), ("rpad", 4), ("rpad", 20)] {
+        calls.extend(["", ", '語'"].map(|fill| format!("{pad}(s, {width}{fill})")));
+    }
+    for layout in layouts() {
+        let pair = Pair::new(gpu(Offload::Always), 1).with_table(vec![batch(&rows, &layout)]);
+        for call in &calls {
+            let sql = format!("SELECT {call} FROM t");
+            let stock = plan(&pair.stock, &sql).await.unwrap();
+            let whole = &stock.downcast_ref::<ProjectionExec>().unwrap().expr()[0].expr;
+            let answer = pair.agree(&sql).await;
+            if layout.is_string() {
+                assert_eq!(moved(&answer.plan), [whole.to_string()], "{call} on {layout}");
+                assert_eq!(answer.metric("cpu_rows"), 0, "{call} on {layout}");
+            }
+        }
     }
 }
 
@@ -35,6 +95,18 @@ async fn datafusion_keeps_the_calls_that_no_kernel_answers_exactly() {
         "regexp_count(s, 'b', 3)",
         r"regexp_replace(s, '^a|(b).*$', '\1')",
         "regexp_replace(s, 'b', NULL)",
+        "split_part(s, '', 1)",
+        "split_part(s, 'bb', -1)",
+        "lpad(s, 5, 'xy')",
+        "rpad(s, 5, '')",
+        "lpad(s, -1)",
+        "lpad(s, 300)",
+        "left(s, -1)",
+        "right(s, -1)",
+        "btrim(s, r)",
+        "btrim(s, NULL)",
+        "substr(s, id)",
+        "s < r",
         "strpos(s, r)",
         "s LIKE r",
         "s ~ r",
@@ -76,6 +148,10 @@ async fn bad_patterns_and_flags_give_datafusions_error() {
         "regexp_replace(s, 'a', '', 'q')",
         "regexp_count(s, 'a', 1, 'g')",
         "regexp_count(s, 'a', 0)",
+        "substr(s, 1, -1)",
+        "substr(s, -9223372036854775808)",
+        "split_part(s, 'a', 0)",
+        "lpad(s, 3000000000)",
         "regexp_count(s, '(a{1000}){1000}')",
     ] {
         let sql = format!("SELECT {call} FROM t");

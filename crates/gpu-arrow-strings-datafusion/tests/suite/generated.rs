@@ -42,6 +42,7 @@ const LIKE_PARTS: &[&str] = &["%", "%", "_", "a", "b", "k", "S", "É", r"\%", r"
 const ATOMS: &[&str] =
     &["a", "b", "k", "é", ".", r"\d", r"\w", r"\s", "[ab]", "[^a/]", "(a|b1)", "(?:ab)", "(s)"];
 const REPEATS: &[&str] = &["", "", "", "+", "*", "?", "+?", "{2}"];
+const COMPARISONS: &[&str] = &["=", "<>", "<", "<=", ">", ">="];
 const TEMPLATES: &[&str] = &["", "-", r"\1", r"<\1\2>", r"\0\0", "$1", "é$$", r"\\1x"];
 
 struct Generator(Rng);
@@ -78,7 +79,7 @@ impl Generator {
 
     fn text(&mut self) -> String {
         let subject = self.subject();
-        match self.0.u8(..5) {
+        match self.0.u8(..12) {
             0 => format!("upper({subject})"),
             1 => format!("lower({subject})"),
             2 => format!(
@@ -86,6 +87,33 @@ impl Generator {
                 self.pick(NEEDLES),
                 self.several(NEEDLES, 2)
             ),
+            3 => format!("initcap({subject})"),
+            4 => format!(
+                "{}({subject}{})",
+                self.pick(&["btrim", "ltrim", "rtrim"]),
+                self.pick(&["", ", 'ab'", ", ' é語'"])
+            ),
+            5 => match self.0.u8(..4) {
+                0 => format!("{}({subject}, {})", self.pick(&["left", "right"]), self.0.u8(1..6)),
+                1 => format!("substr({subject}, {})", self.0.i8(-2..6)),
+                _ => format!("substr({subject}, {}, {})", self.0.i8(-2..6), self.0.u8(..15)),
+            },
+            6 => format!(
+                "split_part({subject}, '{}', {})",
+                self.pick(NEEDLES),
+                self.pick(&["1", "2", "3", "-1", "-2"])
+            ),
+            7 => format!(
+                "{}({subject}, {}{})",
+                self.pick(&["lpad", "rpad"]),
+                self.0.u8(..20),
+                self.pick(&["", ", '0'", ", 'é'"])
+            ),
+            8 => format!("(lower({subject}) || {})", self.pick(&["r", "'/é'", "'-' || s"])),
+            9 if self.0.bool() => {
+                let otherwise = self.pick(&["", "ELSE 'é'", "ELSE upper(r)"]);
+                format!("CASE WHEN {} THEN lower({subject}) {otherwise} END", self.test())
+            }
             _ => {
                 let (regex, template) = (self.regex(), self.pick(TEMPLATES));
                 let flags = self.pick(&["", "", ", 'g'", ", 'i'", ", 'gi'", ", 'gs'", ", 'm'"]);
@@ -102,7 +130,7 @@ impl Generator {
         let subject = self.subject();
         match self.0.u8(..3) {
             0 => format!("strpos({subject}, '{}')", self.several(NEEDLES, 2)),
-            1 => format!("length({subject})"),
+            1 => format!("{}({subject})", self.pick(&["length", "octet_length"])),
             _ => format!(
                 "regexp_count({subject}, '{}'{})",
                 self.regex(),
@@ -113,7 +141,7 @@ impl Generator {
 
     fn test(&mut self) -> String {
         let subject = self.subject();
-        match self.0.u8(..7) {
+        match self.0.u8(..8) {
             0 | 1 => {
                 let operator = self.pick(&["LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE"]);
                 let (head, tail) = (self.several(LIKE_PARTS, 2), self.several(LIKE_PARTS, 2));
@@ -131,7 +159,11 @@ impl Generator {
                 self.pick(&["", ", 'i'", ", 's'"])
             ),
             5 => format!("contains({subject}, '{}')", self.pick(NEEDLES)),
-            _ => format!("{} > 1", self.number()),
+            6 => {
+                let (text, operator) = (self.text(), self.pick(COMPARISONS));
+                format!("{text} {operator} {}", self.pick(&["''", "'b'", "'é'", "r"]))
+            }
+            _ => format!("{} {} 2", self.number(), self.pick(COMPARISONS)),
         }
     }
 
@@ -143,6 +175,7 @@ impl Generator {
             2 => format!("id % 3 <> 0 AND ({test})"),
             3 => format!("NOT (({test}) OR id % 5 = 0)"),
             4 => format!("({test}) IS NOT TRUE"),
+            5 => format!("NOT (({test}) AND {} IS NOT NULL)", self.text()),
             _ => test,
         }
     }
@@ -159,10 +192,18 @@ impl Generator {
 
     /// A query, and the `ORDER BY` that it needs on more than one partition.
     fn query(&mut self) -> (String, &'static str) {
-        let sql = match self.0.u8(..6) {
+        let sql = match self.0.u8(..8) {
             0 => format!("SELECT id, s FROM t WHERE {}", self.predicate()),
             1 => format!("SELECT id, {} AS a, {} AS b FROM t", self.value(), self.value()),
-            2 => format!("SELECT id, {} AS a FROM t WHERE {}", self.value(), self.predicate()),
+            2 | 6 => {
+                format!("SELECT id, {} AS a FROM t WHERE {}", self.value(), self.predicate())
+            }
+            7 => format!(
+                "SELECT {} AS a, max({}) AS b FROM t WHERE {} GROUP BY 1 ORDER BY 1",
+                self.text(),
+                self.number(),
+                self.predicate()
+            ),
             3 => format!(
                 "SELECT {} AS a, sum({}) AS b, count(*) FILTER (WHERE {}) AS c FROM t \
                  GROUP BY 1 ORDER BY 1",
@@ -228,13 +269,15 @@ impl Generator {
 
     fn guarded_predicate(&mut self) -> String {
         let (cheap, (guard, opposite, risky)) = (self.cheap_term(), self.guarded());
-        match self.0.u8(..9) {
+        match self.0.u8(..11) {
             0..=2 => format!("{cheap} AND {guard} AND {risky}"),
             3 => format!("{guard} AND {risky}"),
             4 => format!("{cheap} AND ({opposite} OR {risky})"),
             5 => format!("NOT ({cheap}) OR {opposite} OR {risky}"),
             6 => format!("{cheap} AND CASE WHEN {guard} THEN {risky} ELSE id > 70 END"),
             7 => format!("CASE WHEN {cheap} THEN {guard} AND {risky} ELSE {opposite} END"),
+            8 => format!("{guard} AND length(r) > 1 AND {risky}"),
+            9 => format!("{opposite} OR length(r) > 1 OR {risky}"),
             _ => format!(r"{cheap} AND {guard} AND {risky} AND r ~ '\d[0-6]'"),
         }
     }

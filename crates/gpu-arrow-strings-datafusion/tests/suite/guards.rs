@@ -3,13 +3,13 @@
 use datafusion::arrow::datatypes::DataType;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, run, slices};
+use crate::support::{Pair, batch, gpu, moved, run, slices};
 
 const ROWS: usize = 2000;
 /// A tenth of the rows.
 const CHEAP: &str = "id % 10 = 0";
 const IS_DATE: &str = r"s ~ '\d{4}-\d\d-\d\d'";
-const IS_LATE: &str = "CAST(btrim(s) AS DATE) > '2021-03-10'";
+const IS_LATE: &str = "CAST(translate(s, '/', '-') AS DATE) > '2021-03-10'";
 
 fn pair_of(row: impl Fn(usize) -> String) -> Pair {
     let rows: Vec<_> = (0..ROWS).map(|id| Some(row(id))).collect();
@@ -87,6 +87,21 @@ async fn a_guarded_projection_of_a_parquet_file_reaches_the_gpu() {
     let pair = dates();
     let _folder = pair.copy_to_parquet().await;
     pair.agree_on_gpu(&format!("SELECT CASE WHEN {IS_DATE} THEN {IS_LATE} END FROM p")).await;
+}
+
+#[tokio::test]
+async fn a_call_that_overflows_only_in_rows_that_a_case_skips_fails_nothing() {
+    // The first row would grow to 2.5 GB.
+    let (long, replacement) = ("a".repeat(50_000), "b".repeat(50_000));
+    let rows = batch(&[Some(long.as_str()), Some("a"), None], &DataType::Utf8);
+    let pair = Pair::new(gpu(Offload::Always), 1).with_table(vec![rows]);
+    let grown = format!("replace(s, 'a', '{replacement}')");
+    for (condition, moves) in [("id > 0", false), ("length(s) < 9", true)] {
+        let sql = format!("SELECT length(CASE WHEN {condition} THEN {grown} ELSE '' END) FROM t");
+        let answer = pair.agree(&sql).await;
+        assert_eq!(answer.rows.concat()[..2], ["0", "50000"]);
+        assert_eq!(moved(&answer.plan).concat().contains("replace"), moves, "{condition}");
+    }
 }
 
 #[tokio::test]

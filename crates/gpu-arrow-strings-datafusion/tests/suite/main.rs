@@ -5,6 +5,8 @@ mod faults;
 mod functions;
 mod generated;
 mod guards;
+mod imports;
 mod planning;
 mod streaming;
 mod support;
+mod trips;

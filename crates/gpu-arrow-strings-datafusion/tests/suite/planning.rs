@@ -41,6 +41,8 @@ async fn costly_expressions_move() {
         format!("SELECT {HOST} FROM t"),
         format!("SELECT {HOST} AS host, count(*) FROM t GROUP BY host"),
         "SELECT sum(regexp_count(s, '[0-9]+')) FROM t".into(),
+        "SELECT coalesce(regexp_count(s, '[0-9]+'), id) FROM t".into(),
+        format!("SELECT CASE WHEN {COSTLY} THEN s ELSE '' END, count(*) FROM t GROUP BY 1"),
         TWO_SEARCHES.into(),
     ] {
         let plan = plan(&pair.with_rule, &sql).await.unwrap();
@@ -56,6 +58,8 @@ async fn what_would_be_slower_is_left_alone() {
         "SELECT id FROM t WHERE s ~ '^https?://' OR s LIKE '%7'",
         "SELECT id FROM t WHERE s LIKE '%a%' AND s LIKE '%b%' AND s LIKE '%c%' AND s LIKE '%d%'",
         "SELECT upper(s), length(s) FROM t",
+        "SELECT btrim(s) || substr(s, 3) || lpad(s, 9) || split_part(s, '/', 3) || r FROM t",
+        "SELECT initcap(s) FROM t WHERE s > 'a' AND (s < 'b' OR NOT left(s, 2) = right(r, 2))",
         "SELECT CASE WHEN id = 1 THEN regexp_count(s, '[0-9]+') END FROM t",
         "SELECT id FROM t WHERE s ~ '[ab]*a[ab]{20}c'",
         &format!("SELECT {HOST} FROM t LIMIT 10"),
@@ -124,10 +128,25 @@ async fn an_order_that_follows_from_a_cheap_term_is_kept() {
 async fn calls_on_one_column_share_its_upload_and_their_inner_calls() {
     let pair = Pair::new(gpu(Offload::Always), 1);
     let pair = pair.with_table(vec![batch(&urls(100), &DataType::Utf8View)]);
-    let sql = format!("SELECT {HOST}, {COSTLY}, strpos(lower(s), 'page'), upper(r) FROM t");
+    let sql = format!("SELECT {HOST}, {COSTLY}, length(lower(s)), upper(r) FROM t");
     let answer = pair.agree_on_gpu(&sql).await;
     assert_eq!(answer.metric("uploads"), 2);
     assert_eq!(pair.gpu.engine().stats().gpu_rows, 5 * 100);
+}
+
+/// regex-syntax would take minutes to fold these classes in a debug build.
+#[tokio::test]
+async fn a_pattern_of_many_large_classes_is_planned() {
+    let pair = pair(ROWS, &DataType::Utf8View);
+    let pattern = format!("(?i)(?:{}){{0}}[a-z]+7", r"[\s\S]".repeat(1000));
+    for call in [
+        format!("gpu_regexp_is_match(s, '{pattern}')"),
+        format!("regexp_like(s, '{pattern}', 's')"),
+        format!(r"regexp_replace(s, '^({pattern}).*$', '\1')"),
+    ] {
+        let plan = plan(&pair.with_rule, &format!("SELECT {call} FROM t")).await.unwrap();
+        assert_eq!(gpu_nodes(&plan).len(), 1);
+    }
 }
 
 #[tokio::test]

@@ -161,6 +161,12 @@ pub async fn run(session: &SessionContext, sql: &str) -> Result<Answer> {
     Ok(Answer { schema: plan.schema(), plan, rows })
 }
 
+/// The expressions of all our nodes.
+pub fn moved(plan: &Plan) -> Vec<String> {
+    let exprs = |node: &Plan| node.downcast_ref::<GpuStringsExec>().unwrap().exprs().to_vec();
+    gpu_nodes(plan).iter().flat_map(exprs).map(|expr| expr.to_string()).collect()
+}
+
 pub fn gpu_nodes(plan: &Plan) -> Vec<Plan> {
     let own = plan.is::<GpuStringsExec>().then(|| plan.clone());
     own.into_iter().chain(plan.children().into_iter().flat_map(gpu_nodes)).collect()

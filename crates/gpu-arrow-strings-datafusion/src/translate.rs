@@ -1,0 +1,104 @@
+//! Whole expressions in the library's terms, with what the rule must know to place them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::Schema;
+use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::ScalarFunctionExpr;
+use datafusion::physical_expr::expressions::{BinaryExpr, Column};
+use gpu_arrow_strings::expr::col;
+
+use crate::call::Value;
+use crate::recognize::{Expr, Twin, holds_strings, recognize};
+
+pub(crate) struct Translation {
+    /// It names each input column by its index, since DataFusion's names can repeat.
+    pub value: Value,
+    /// The input columns that it reads, which all hold text.
+    pub columns: BTreeSet<usize>,
+    /// Whether it calls a string function, and does not only compare or choose.
+    pub has_call: bool,
+    /// Whether some call in it gives text, which could be too much for 32-bit offsets.
+    pub makes_text: bool,
+    /// The CPU's cost for its outermost node.
+    pub cost: usize,
+    /// If it gives text, the CPU's cost for the calls that make that text.
+    pub text_cost: Option<usize>,
+}
+
+/// Translates each node once, however many of its ancestors are tried.
+pub(crate) struct Translator<'a> {
+    schema: &'a Schema,
+    counts_costs: bool,
+    known: HashMap<*const (), Option<Rc<Translation>>>,
+}
+
+impl<'a> Translator<'a> {
+    /// Without `counts_costs` every cost is 0, and no automaton is built. With it, a pattern that
+    /// is too large for the GPU has no translation.
+    pub(crate) fn new(schema: &'a Schema, counts_costs: bool) -> Self {
+        Self { schema, counts_costs, known: HashMap::new() }
+    }
+
+    pub(crate) fn translate(&mut self, expr: &'a Expr) -> Option<Rc<Translation>> {
+        let address = Arc::as_ptr(expr).cast();
+        if let Some(known) = self.known.get(&address) {
+            return known.clone();
+        }
+        let mut children = Some(Vec::new());
+        for child in expr.children() {
+            match (&mut children, self.translate(child).filter(|_| !gives_lists(child))) {
+                (Some(children), Some(child)) => children.push(child),
+                _ => children = None,
+            }
+        }
+        let translation = children.and_then(|children| self.node(expr, &children));
+        self.known.insert(address, translation.clone());
+        translation
+    }
+
+    fn node(&self, expr: &Expr, children: &[Rc<Translation>]) -> Option<Rc<Translation>> {
+        let gives_text = match expr.downcast_ref::<BinaryExpr>() {
+            // Asking a long chain of terms for its type would take quadratic time.
+            Some(binary) => *binary.op() == Operator::StringConcat,
+            None => holds_strings(&expr.data_type(self.schema).ok()?),
+        };
+        let mut columns: BTreeSet<_> =
+            children.iter().flat_map(|child| &child.columns).copied().collect();
+        let Twin { value, call } = match expr.downcast_ref::<Column>() {
+            Some(column) if gives_text => {
+                columns.insert(column.index());
+                Twin { value: col(column.index().to_string()), call: None }
+            }
+            _ => {
+                let values = Vec::from_iter(children.iter().map(|child| child.value.clone()));
+                recognize(expr, &values, self.schema)?
+            }
+        };
+        let cost = match call.as_ref().filter(|_| self.counts_costs) {
+            Some(call) => {
+                let (cost, rows) = (call.cpu_cost()?, expr.children()[0]);
+                // DataFusion visits each value of a dictionary once, and an upload unpacks them.
+                if cost > 0 && rows.data_type(self.schema).ok()?.is_string() { cost } else { 0 }
+            }
+            None => 0,
+        };
+        let inner_text_cost: usize = children.iter().filter_map(|child| child.text_cost).sum();
+        Some(Rc::new(Translation {
+            value,
+            columns,
+            has_call: call.is_some() || children.iter().any(|child| child.has_call),
+            makes_text: (call.is_some() && (gives_text || gives_lists(expr)))
+                || children.iter().any(|child| child.makes_text),
+            cost,
+            text_cost: gives_text.then_some(cost + inner_text_cost),
+        }))
+    }
+}
+
+/// Lists are no operands: the library would work on their items, and SQL on the lists.
+fn gives_lists(expr: &Expr) -> bool {
+    expr.downcast_ref::<ScalarFunctionExpr>().is_some_and(|call| call.return_type().is_nested())
+}
