@@ -10,6 +10,8 @@ use crate::expr::{Constant, Expr};
 
 /// A reference to any [`Column`], an [`Expr`], or a constant: text, a number, a `bool`, or what
 /// [`lit`](crate::expr::lit) gives. This trait is sealed.
+///
+/// A number that comes first needs its type, as in `sub(400_i64, &column)`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an operand",
     note = "pass a reference to a column, an `Expr`, or a constant such as `\"text\"`, `7` or `lit(..)`"
