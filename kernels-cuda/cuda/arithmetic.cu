@@ -5,7 +5,7 @@
 // WIDEN gives the left operand.
 enum Arithmetic { ADD, SUB, MUL, DIV, WIDEN };
 
-// Sets `flag` if a valid operand or result does not fit; the CPU then words the error.
+// Sets `flag` if a valid result does not fit; the CPU then words the error.
 KERNEL arithmetic_integers(Arithmetic operation, NumberColumn left, NumberColumn right, u32 rows, i64* out, Flag flag) {
     i64 a[OFFSETS], b[OFFSETS];
     load_both(left, right, rows, a, b);
@@ -13,11 +13,11 @@ KERNEL arithmetic_integers(Arithmetic operation, NumberColumn left, NumberColumn
     for (u32 i = 0; i < OFFSETS; i++) {
         u32 row = own_row(i);
         if (row >= rows) return;
-        i128 exact = operation == ADD ? i128(a[i]) + b[i] : operation == SUB ? i128(a[i]) - b[i] : operation == MUL ? i128(a[i]) * b[i] : a[i];
+        i128 x = left.is_huge(a[i]) ? i128(u64(a[i])) : a[i], y = right.is_huge(b[i]) ? i128(u64(b[i])) : b[i];
+        // A product may wrap, but never as far as a value that fits.
+        i128 exact = operation == ADD ? x + y : operation == SUB ? x - y : operation == MUL ? i128((unsigned __int128)x * y) : x;
         out[row] = i64(exact);
-        if (exact == i64(exact) && !left.is_huge(a[i]) && !right.is_huge(b[i])) continue;
-        bool has_left = is_valid(left.validity, row * left.step), has_right = is_valid(right.validity, row * right.step);
-        if ((has_left && has_right) || (has_left && left.is_huge(a[i])) || (has_right && right.is_huge(b[i]))) flag.set();
+        if (exact != i64(exact) && is_valid(left.validity, row * left.step) && is_valid(right.validity, row * right.step)) flag.set();
     }
 }
 

@@ -3,13 +3,11 @@
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, LargeStringArray, StringArray, StringViewArray, make_array};
+use arrow_array::{Array, LargeStringArray, StringArray, StringViewArray};
 use arrow_buffer::Buffer;
-use arrow_data::ArrayData;
 use arrow_schema::DataType;
-use arrow_select::concat::concat;
 
-use crate::error::{Result, explain_overflow, invalid};
+use crate::error::{Result, invalid};
 use crate::operation::Type;
 
 /// What rows cost, in bytes, wherever work is shared out by size.
@@ -82,46 +80,6 @@ pub(crate) fn check_column_type(data_type: &DataType) -> Result<()> {
              them, not {data_type}"
         ))),
     }
-}
-
-/// Views under nulls may point anywhere, and some of arrow's kernels follow them. This empties
-/// them, at any depth. `None` if there are none.
-pub(crate) fn without_hidden_views(array: &dyn Array) -> Option<ArrayRef> {
-    fn clean(data: &ArrayData) -> Option<ArrayData> {
-        let builder = match (data.data_type(), data.nulls()) {
-            (DataType::Utf8View | DataType::BinaryView, Some(nulls)) => {
-                let views = data.buffer::<u128>(0).iter().zip(nulls);
-                if views.clone().all(|(view, is_valid)| is_valid || *view == 0) {
-                    return None;
-                }
-                let mut buffers = data.buffers().to_vec();
-                buffers[0] = Buffer::from_iter(
-                    views.map(|(view, is_valid)| if is_valid { *view } else { 0 }),
-                );
-                data.clone().into_builder().offset(0).buffers(buffers)
-            }
-            _ => {
-                let cleaned = Vec::from_iter(data.child_data().iter().map(clean));
-                cleaned.iter().find(|child| child.is_some())?;
-                let children = cleaned.into_iter().zip(data.child_data());
-                data.clone().into_builder().child_data(
-                    children.map(|(new, old)| new.unwrap_or_else(|| old.clone())).collect(),
-                )
-            }
-        };
-        // SAFETY: only views under nulls have changed, to that of an empty string.
-        Some(unsafe { builder.build_unchecked() })
-    }
-    let is_plain = array.data_type().is_primitive()
-        || (array.null_count() == 0 && Layout::of(array.data_type()).is_ok());
-    if is_plain { None } else { clean(&array.to_data()).map(make_array) }
-}
-
-/// Arrow's `concat`, with our advice if the offsets overflow.
-pub(crate) fn join<'a>(arrays: impl IntoIterator<Item = &'a ArrayRef>) -> Result<ArrayRef> {
-    let clean = |array: &ArrayRef| without_hidden_views(array).unwrap_or_else(|| array.clone());
-    let arrays = Vec::from_iter(arrays.into_iter().map(clean));
-    concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref))).map_err(explain_overflow)
 }
 
 /// The values of an array of numbers.

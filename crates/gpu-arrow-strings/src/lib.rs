@@ -36,6 +36,7 @@ mod operation;
 mod parameters;
 mod pattern;
 mod program;
+mod rearrange;
 mod reason;
 mod sink;
 mod table;

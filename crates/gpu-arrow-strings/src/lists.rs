@@ -5,9 +5,9 @@ use std::sync::Arc;
 use arrow_array::{Array, ArrayRef, BooleanArray, ListArray};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer};
 use arrow_schema::DataType;
-use arrow_select::filter::filter;
 
 use crate::error::{Result, invalid};
+use crate::rearrange::filter;
 
 pub(crate) struct Lists {
     /// From 0. A null row has no items.

@@ -20,6 +20,7 @@ use crate::error::Result;
 use crate::layout::{Rows, with_rows};
 use crate::lists::Lists;
 use crate::operation::OnCpu;
+use crate::rearrange;
 
 pub(crate) fn length(lists: &ListArray) -> ArrayRef {
     let lengths = lists.offsets().windows(2).map(|pair| pair[1] - pair[0]).collect();
@@ -35,7 +36,8 @@ pub(crate) fn element(lists: &ListArray, index: i64) -> Result<ArrayRef> {
         if exists { (items.start + at as usize) as u32 } else { 0 }
     };
     let picks = ranges(lists.offsets()).enumerate().map(pick).collect();
-    take(lists.values(), &UInt32Array::new(picks, nulls.finish()), None)
+    // The values may be those of many more lists, so only what is taken is cleaned.
+    Ok(rearrange::cleaned(&take(lists.values(), &UInt32Array::new(picks, nulls.finish()), None)?))
 }
 
 pub(crate) fn filter(call: &OnCpu) -> Result<ArrayRef> {
@@ -45,7 +47,7 @@ pub(crate) fn filter(call: &OnCpu) -> Result<ArrayRef> {
         kept.inner().count_set_bits_offset(kept.offset() + items.start, items.len())
     };
     let offsets = OffsetBuffer::from_lengths(ranges(&lists.offsets).map(count));
-    let items = arrow_select::filter::filter(&lists.items, &kept.into())?;
+    let items = rearrange::filter(&lists.items, &kept.into())?;
     Lists { offsets, ..lists }.with_items(call.result_type, items)
 }
 

@@ -1,5 +1,6 @@
 //! Comparisons, arithmetic and choices between operands, by arrow's kernels once the types agree.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use arrow_arith::numeric;
@@ -17,9 +18,10 @@ use arrow_select::zip::zip;
 use super::operand_nulls;
 use super::texts::Texts;
 use crate::error::Result;
-use crate::layout::{Layout, fixed_bytes, without_hidden_views};
+use crate::layout::{Layout, fixed_bytes};
 use crate::operation::{Argument, OnCpu};
 use crate::parameters::{Arithmetic, Comparison};
+use crate::rearrange::cleaned;
 
 /// An operand as arrow's kernels take it.
 struct Converted(ArrayRef, bool);
@@ -67,6 +69,10 @@ pub(crate) fn compare(call: &OnCpu, comparison: Comparison) -> Result<ArrayRef> 
 }
 
 pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
+    let has_uint64 = call.operands.iter().any(|operand| *operand.data_type == DataType::UInt64);
+    if has_uint64 && *call.result_type == DataType::Int64 {
+        return exact_arithmetic(call, operation);
+    }
     let kernel = match operation {
         Arithmetic::Add => numeric::add,
         Arithmetic::Sub => numeric::sub,
@@ -77,6 +83,25 @@ pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef
         &convert(&call.operands[0], call.result_type)?,
         &convert(&call.operands[1], call.result_type)?,
     )
+}
+
+/// For operands that Int64 may not hold, though it holds the result.
+fn exact_arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
+    let (left, right, nulls) = (&call.operands[0], &call.operands[1], operand_nulls(call));
+    let (first, second) = (exact_integers(&left.value), exact_integers(&right.value));
+    let value = |row| {
+        let (a, b) = (first[left.index(row)], second[right.index(row)]);
+        let (exact, sign) = match operation {
+            _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => return Ok(0),
+            Arithmetic::Add => (a + b, '+'),
+            Arithmetic::Sub => (a - b, '-'),
+            Arithmetic::Mul => (a.saturating_mul(b), '*'),
+            Arithmetic::Div => unreachable!("a quotient is a float"),
+        };
+        i64::try_from(exact).map_err(|_| too_large(format_args!("{a} {sign} {b}")))
+    };
+    let values = (0..call.rows).map(value).collect::<Result<Vec<_>>>()?;
+    Ok(Arc::new(Int64Array::new(values.into(), nulls)))
 }
 
 /// The operand `then` where `condition` is set, and `otherwise` elsewhere.
@@ -123,7 +148,7 @@ pub(super) fn floats(array: &dyn Array) -> ArrayRef {
     })
 }
 
-pub(super) fn too_large(value: i128) -> ArrowError {
+pub(super) fn too_large(value: impl Display) -> ArrowError {
     ArrowError::ArithmeticOverflow(format!("{value} overflows Int64"))
 }
 
@@ -132,9 +157,7 @@ fn convert(operand: &Argument<ArrayRef>, data_type: &DataType) -> Result<Convert
     let array = operand.value.as_ref();
     let constant = || [operand.text().get(0)];
     let converted: ArrayRef = match (operand.data_type, data_type) {
-        (own, wanted) if own == wanted => {
-            without_hidden_views(array).unwrap_or_else(|| operand.value.clone())
-        }
+        (own, wanted) if own == wanted => cleaned(&operand.value),
         (_, DataType::Utf8) => Arc::new(StringArray::from_iter(constant())),
         (_, DataType::LargeUtf8) => Arc::new(LargeStringArray::from_iter(constant())),
         (_, DataType::Utf8View) => Arc::new(StringViewArray::from_iter(constant())),
@@ -144,7 +167,7 @@ fn convert(operand: &Argument<ArrayRef>, data_type: &DataType) -> Result<Convert
             array.nulls().cloned(),
         )),
         (DataType::UInt64, _) => {
-            let fitting = |value: u64| value.to_i64().ok_or_else(|| too_large(value.into()));
+            let fitting = |value: u64| value.to_i64().ok_or_else(|| too_large(value));
             Arc::new(array.as_primitive::<UInt64Type>().try_unary::<_, Int64Type, _>(fitting)?)
         }
         _ => Arc::new(downcast_integer_array! {

@@ -12,9 +12,10 @@ use arrow_string::like as arrow_like;
 use memchr::memmem;
 
 use crate::error::{Result, invalid};
-use crate::layout::{Layout, Rows, with_rows, without_hidden_views};
+use crate::layout::{Layout, Rows, with_rows};
 use crate::parameters::{Find, Finder};
 use crate::pattern::{Anchor, Literal, Pattern};
+use crate::rearrange::without_hidden_views;
 
 pub(crate) fn char_length(rows: Rows) -> Result<ArrayRef> {
     numbers(rows, |row| chars(row.as_bytes()) as i64)

@@ -13,9 +13,10 @@ use crate::error::{Result, invalid};
 use crate::expr::graph::Graph;
 use crate::expr::{Expr, Kind};
 use crate::gpu::{DeviceColumn, GpuError};
-use crate::layout::{check_column_type, join};
+use crate::layout::check_column_type;
 use crate::operation::Op;
 use crate::program::{Operand, Program, Reduction};
+use crate::rearrange::join;
 use crate::reason::{CpuReason, RowCounts};
 use crate::table::Table;
 

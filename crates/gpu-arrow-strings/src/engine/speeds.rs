@@ -107,6 +107,8 @@ mod tests {
     #[test]
     fn a_back_end_that_slows_down_loses_its_work() {
         let busy = |round| [7.0, if round < 100 { 4.0 } else { 40.0 }];
-        assert!(mean_time([7.0, 4.0], busy, 110, 300) < 7.4);
+        // Each of the first few trials costs more than was expected.
+        assert!(mean_time([7.0, 4.0], busy, 110, 300) < 8.5);
+        assert!(mean_time([7.0, 4.0], busy, 1_000, 3_000) < 7.3);
     }
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_schema::DataType;
-use arrow_select::{filter::filter, take::take};
 
 use crate::cpu;
 use crate::error::Result;
@@ -14,6 +13,7 @@ use crate::gpu::{GpuResult, Outcome, Stream, kernels};
 #[cfg(feature = "cuda")]
 use crate::operation::OnGpu;
 use crate::operation::{OnCpu, Operation, Role, Type};
+use crate::rearrange::{filter, take};
 
 /// Lists the rows at which a mask is true.
 #[derive(Hash, PartialEq)]
@@ -81,7 +81,7 @@ impl Operation for Keep {
         match self.by_mask {
             true => filter(values, rows.as_boolean()),
             false if rows.len() == values.len() => Ok(values.clone()),
-            false => take(values, rows, None),
+            false => take(values, rows),
         }
     }
 
@@ -115,7 +115,7 @@ impl Operation for Repeat {
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        take(call.first(), &UInt32Array::from_value(0, call.rows), None)
+        take(call.first(), &UInt32Array::from_value(0, call.rows))
     }
 
     #[cfg(feature = "cuda")]

@@ -7,7 +7,8 @@ use arrow_schema::{ArrowError, SchemaRef};
 
 use super::select::Plan;
 use crate::error::Result;
-use crate::layout::{check_column_type, join};
+use crate::layout::check_column_type;
+use crate::rearrange::join;
 use crate::table::Table;
 
 /// The input that is read ahead for one trip: enough for two chunks on each of 16 threads.

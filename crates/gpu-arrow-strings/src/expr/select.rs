@@ -7,7 +7,6 @@ use std::{fmt, slice};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use arrow_select::filter::filter;
 
 use super::lower::{Lowered, Schedule, column_index};
 use super::plumbing::Keep;
@@ -19,6 +18,7 @@ use crate::functions::reduce::check_reducible;
 use crate::functions::sealed::{ToRecordBatches, Token};
 use crate::layout::check_column_type;
 use crate::program::{Operand, Program, Reduction, in_context};
+use crate::rearrange::filter;
 use crate::table::Table;
 
 /// An optional filter and named outputs, run in one trip to the card.
@@ -335,7 +335,7 @@ impl Plan {
         let (data_type, pairs) = (column[0].data_type(), column.iter().zip(masks));
         // Arrow copies only the views or keys of some types, and knows many that we do not.
         if *data_type == DataType::Utf8View || check_column_type(data_type).is_err() {
-            return pairs.map(|(values, mask)| filter(*values, mask.as_boolean())).collect();
+            return pairs.map(|(values, mask)| filter(values, mask.as_boolean())).collect();
         }
         let operands = [data_type, &DataType::Boolean].map(Operand::Column);
         let (program, mut table) =

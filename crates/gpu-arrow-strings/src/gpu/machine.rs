@@ -56,12 +56,12 @@ impl Machine for OnStream<'_> {
 impl OnStream<'_> {
     fn on_items(&mut self, op: &Op, call: &OnGpu) -> GpuResult<Part> {
         let operands = call.operands.iter().filter(|operand| !operand.is_constant);
-        let shape =
-            lists::common_shape(self.stream, &Vec::from_iter(operands.map(|each| &each.value)))?;
+        let all = lists::alike(self.stream, &Vec::from_iter(operands.map(|each| &each.value)))?;
+        let (shape, mut columns) = (&all[0], all.iter());
         let (offsets, items) = shape.lists();
         let of_items = call.map(items.rows(), |operand| match operand.is_constant {
             true => GpuResult::Ok(operand.value.clone()),
-            false => Ok(operand.value.lists().1.clone()),
+            false => Ok(columns.next().expect("each column has its lists").lists().1.clone()),
         })?;
         let items = self.apply(op, &of_items.of_items())?.into();
         Ok(shape.with_values(Values::Lists { offsets: offsets.clone(), items }))

@@ -1,6 +1,6 @@
 //! Which card an engine uses, and when it first touches it.
 
-use arrow::array::{Array, StringArray};
+use arrow::array::StringArray;
 use gpu_arrow_strings::*;
 use simulated_driver::{Fault, Ledger};
 

@@ -42,6 +42,8 @@ fn integers_at_their_limits(t: &Tester) {
             format!("{number:+040}"),
         ]));
     }
+    // A kernel reads only the first kilobyte of a row.
+    t.allow_cpu_share(0.01);
     let zeros = "0".repeat(70_000);
     rows.extend(rows_of([format!("-{zeros}7"), format!("7{zeros}"), format!("{zeros}x"), zeros]));
     check(t, &mut rng(0), "parse_int", &rows);

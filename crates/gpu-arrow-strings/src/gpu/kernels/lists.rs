@@ -47,12 +47,13 @@ pub(crate) fn element(stream: &mut Stream, index: i64, input: &Part) -> GpuResul
 }
 
 pub(crate) fn filter(stream: &mut Stream, input: &Part, masks: &Part) -> GpuResult<Outcome> {
-    let shape = common_shape(stream, &[input, masks])?;
+    let both = alike(stream, &[input, masks])?;
+    let (input, masks) = (&both[0], &both[1]);
     let (bits, items) = (masks::true_bits(stream, masks.lists().1)?, input.lists().1);
     let (kept, listed) = RankedBits::listed(stream, bits, items.rows)?;
     let offsets = rank_offsets(stream, input, &kept)?;
     let items = take::keep(stream, items, &listed)?.into();
-    Ok(shape.with_values(Values::Lists { offsets, items }).into())
+    Ok(input.with_values(Values::Lists { offsets, items }).into())
 }
 
 pub(crate) fn join(stream: &mut Stream, separator: &str, input: &Part) -> GpuResult<Outcome> {
@@ -127,16 +128,45 @@ fn rank_offsets(stream: &mut Stream, input: &Part, kept: &RankedBits) -> GpuResu
     Ok(out)
 }
 
-/// The first of the lists, with the nulls of all. Where their shapes differ, the CPU says how.
-pub(in crate::gpu) fn common_shape(stream: &mut Stream, all: &[&Part]) -> GpuResult<Part> {
-    let (first, offsets) = (all[0], |part: &Part| part.lists().0.address());
+/// Lists that must have one shape. A row that is null in one is null in all. Where their shapes
+/// differ, the CPU says how.
+pub(in crate::gpu) fn alike(stream: &mut Stream, all: &[&Part]) -> GpuResult<Vec<Part>> {
+    let validities = all.iter().map(|part| part.validity.as_ref());
+    let validity = masks::all_valid(stream, validities, all[0].rows)?;
+    let with_nulls = |part: &&Part| Part { validity: validity.clone(), ..(*part).clone() };
+    let mut parts = Vec::from_iter(all.iter().map(with_nulls));
+    if have_one_shape(stream, &parts)? {
+        return Ok(parts);
+    }
+    if let Some(valid) = &validity {
+        for part in &mut parts {
+            *part = without_hidden_items(stream, part, valid)?;
+        }
+        if have_one_shape(stream, &parts)? {
+            return Ok(parts);
+        }
+    }
+    Err(GpuError::Declined(CpuReason::WorkLimit))
+}
+
+fn have_one_shape(stream: &mut Stream, all: &[Part]) -> GpuResult<bool> {
+    let (first, offsets) = (&all[0], |part: &Part| part.lists().0.address());
     for other in all.iter().filter(|other| offsets(other) != offsets(first)) {
         let arguments = (offsets(first), offsets(other), first.rows + 1, Flag::new(stream)?);
         stream.launch(LISTS_COMPARE_SHAPES, Grid::threads(first.rows + 1), arguments)?;
         if stream.wait()?.flag != 0 {
-            return Err(GpuError::Declined(CpuReason::WorkLimit));
+            return Ok(false);
         }
     }
-    let validities = all.iter().map(|part| part.validity.as_ref());
-    Ok(Part { validity: masks::all_valid(stream, validities, first.rows)?, ..first.clone() })
+    Ok(true)
+}
+
+/// Puts a null list in the place of each row that is not `valid`.
+fn without_hidden_items(stream: &mut Stream, part: &Part, valid: &Buffer) -> GpuResult<Part> {
+    let (offsets, items) = (stream.filled(0, 8)?, part.lists().1.clone().into());
+    let values = Values::Lists { offsets, items };
+    let null = Part { rows: 1, validity: Some(stream.zeroed_bits(1)?), values };
+    let choice = Ranked { bits: valid.address(), ranks: Address::NULL };
+    let picks = Picks { choice, count: part.rows, second_step: 1, ..Picks::default() };
+    take::take(stream, picks, [&null, part], false)
 }
