@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, StructArray, make_array};
+use arrow_array::types::ArrowDictionaryKeyType;
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, DictionaryArray, ListArray, StructArray,
+    downcast_dictionary_array, make_array,
+};
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -55,11 +59,23 @@ pub(crate) fn without_hidden_views(array: &dyn Array) -> Option<ArrayRef> {
         DataType::Utf8View | DataType::BinaryView if array.null_count() > 0 => {
             clean_data(&array.to_data()).map(make_array)
         }
-        other if other.is_nested() || matches!(other, DataType::Dictionary(..)) => {
-            clean_data(&array.to_data()).map(make_array)
-        }
+        other if other.is_nested() => clean_data(&array.to_data()).map(make_array),
+        DataType::Dictionary(..) => downcast_dictionary_array! {
+            array => clean_dictionary(array),
+            other => unreachable!("{other} is no dictionary"),
+        },
         _ => None,
     }
+}
+
+/// Joining dictionaries adds to every key, so those under nulls become 0 too.
+fn clean_dictionary<K: ArrowDictionaryKeyType>(array: &DictionaryArray<K>) -> Option<ArrayRef> {
+    let values = without_hidden_views(array.values());
+    let keys = match array.null_count() {
+        0 => values.is_some().then(|| array.keys().clone())?,
+        _ => array.keys().iter().collect(),
+    };
+    Some(Arc::new(DictionaryArray::new(keys, values.unwrap_or_else(|| array.values().clone()))))
 }
 
 fn clean_data(data: &ArrayData) -> Option<ArrayData> {

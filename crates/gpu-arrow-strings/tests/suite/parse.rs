@@ -202,8 +202,8 @@ fn timestamps_that_are_odd_or_damaged(t: &Tester) {
         "", "", "", "0", "1", "2", "3", "6", "9", "60", "24", "00", "29", "31", " ", "  ", "\t", "\u{2003}", "+", "-", "−",
         ":", ".", "Z", "z", "T", "é", "FEB", "sep", "September", "\0",
     ];
-    // A kernel may leave what is not ASCII to chrono.
-    t.allow_cpu_share(0.1);
+    // A kernel leaves years with a sign, and what is not ASCII, to chrono.
+    t.allow_cpu_share(0.2);
     t.repeat(2, |rng| {
         for format in FORMATS {
             let mut rows = printed_times(rng, format, 500);
