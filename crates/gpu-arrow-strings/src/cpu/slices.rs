@@ -75,6 +75,8 @@ pub(crate) fn pad(call: &OnCpu, &Pad { width, at_end, fill }: &Pad) -> Result<Ar
     let (rows, run) = (call.text(), fill.to_string().repeat(RUN));
     // Asked for at once, so that a result that is far too large is refused before any is written.
     let least = (call.rows - rows.array().null_count()).saturating_mul(width);
+    let fills = least.saturating_sub(rows.bytes());
+    let least = least.saturating_add(fills.saturating_mul(fill.len_utf8() - 1));
     let mut texts = Texts::new(call, least.max(rows.bytes()));
     with_rows!(rows, array => for row in array {
         if let Some(row) = row {

@@ -79,7 +79,7 @@ fn one_huge_row_among_short_ones(t: &Tester) {
             ("split_part", options().with("pattern", "ab").with("index", 900)),
             ("split_part", options().with("pattern", "  ").with("index", -700)),
             ("split_part", options().with("pattern", "").with("index", -40_000)),
-            ("pad", options().with("width", 3_000).with("fill", "語")),
+            ("pad", options().with("width", 9_000).with("fill", "語")),
             ("to_title", options()),
             ("regexp_extract_all", options().with("pattern", "a(b)?").with("group", 1)),
         ] {
@@ -203,7 +203,7 @@ fn bad_options_and_operands_are_named(t: &Tester) {
         ("pad", pad().with("side", "both"), "side"),
         ("pad", pad().with("fill", "ab"), "one character"),
         ("pad", pad().with("fill", ""), "one character"),
-        ("pad", options().with("width", 1 << 30), "LargeStringArray"),
+        ("pad", options().with("width", 1 << 30).with("fill", "😀"), "2 GiB for a padded row"),
         ("pad", options().with("width", i64::MAX).with("fill", "😀"), "width"),
         ("regexp_extract_all", options().with("pattern", "(a)").with("group", 2), "no group 2"),
         ("regexp_extract_groups", options().with("pattern", "a"), "group"),

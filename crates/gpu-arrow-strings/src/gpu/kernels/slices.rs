@@ -91,11 +91,28 @@ pub(crate) fn pad(stream: &mut Stream, pad: &Pad, input: &Part) -> GpuResult<Out
         );
         stream.launch(SLICES_PAD_RANGES, Grid::threads(column.rows), arguments)
     })?;
-    let fill = pad.fill.to_string().repeat(pad.width.min(placed.bytes as usize / fill_bytes));
-    let fill = stream.constant(fill.as_bytes())?;
+    let fill = repeated(stream, pad.fill, pad.width.min(placed.bytes as usize / fill_bytes))?;
     Ok(input
         .with_values(placed.join(stream, [column.text, fill], Address::NULL, column.rows, 2)?)
         .into())
+}
+
+/// At least `count` times `fill`. A long run is doubled on the device, and not sent.
+fn repeated(stream: &mut Stream, fill: char, count: usize) -> GpuResult<Address> {
+    const MAX_SENT: usize = 4096;
+    let sent = fill.to_string().repeat(count.min(MAX_SENT));
+    let start = stream.constant(sent.as_bytes())?;
+    if count <= MAX_SENT {
+        return Ok(start);
+    }
+    let size = padded(count * fill.len_utf8());
+    let (run, mut done) = (stream.bytes(size)?.address(), sent.len());
+    stream.copy_within(start, run, done)?;
+    while done < size {
+        stream.copy_within(run, run.plus(done), done.min(size - done))?;
+        done *= 2;
+    }
+    Ok(run)
 }
 
 pub(crate) fn concat(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
