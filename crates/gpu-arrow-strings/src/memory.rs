@@ -4,7 +4,8 @@ use std::alloc::{Layout, alloc, dealloc};
 use std::collections::VecDeque;
 use std::panic::RefUnwindSafe;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock, Weak};
 
 use arrow_buffer::Buffer;
@@ -16,8 +17,12 @@ use crate::error::{Result, no_room};
 const SPARE_BYTES: usize = 64 << 20;
 const PAGE_BYTES: usize = 4096;
 /// Huge pages fill a third faster and are freed eight times faster, but the last may waste 2 MiB.
-#[cfg(target_os = "linux")]
 const MIN_HUGE_BYTES: usize = 8 << 20;
+/// With this much lent, smaller blocks are cut from runs of huge pages.
+const MIN_LENT_FOR_RUNS: usize = 64 << 20;
+const RUN_BYTES: usize = 64 << 20;
+/// Threads that shared a run would wait for each other's page faults.
+const RUNS: usize = 16;
 
 /// Uninitialised memory.
 pub(crate) struct Pages {
@@ -72,6 +77,16 @@ impl Pages {
 
     fn layout(capacity: usize) -> Option<Layout> {
         Layout::from_size_align(capacity.max(1), arrow_buffer::alloc::ALIGNMENT).ok()
+    }
+
+    /// Parts with its first `bytes`, which are whole pages, if it is a mapping and has more.
+    fn cut(&mut self, bytes: usize) -> Option<Self> {
+        if !self.is_mapped || bytes >= self.capacity {
+            return None;
+        }
+        let (start, rest) = (self.start.as_ptr(), NonNull::new(self.pointer(bytes, 0))?);
+        (self.start, self.capacity) = (rest, self.capacity - bytes);
+        Self::at(start, bytes, true).ok()
     }
 
     /// Gives back what lies past `capacity`, where the system can.
@@ -173,6 +188,8 @@ impl Drop for Block {
 pub(crate) struct BlockPool {
     limit: usize,
     state: Mutex<State>,
+    /// What is left of each.
+    runs: [Mutex<Option<Pages>>; RUNS],
 }
 
 #[derive(Default)]
@@ -187,7 +204,7 @@ struct State {
 impl BlockPool {
     /// It keeps no more than `limit` bytes idle.
     pub(crate) fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, state: Mutex::default() })
+        Arc::new(Self { limit, state: Mutex::default(), runs: Default::default() })
     }
 
     /// An idle block of `bytes` to `most` bytes, or else a fresh one of `fresh`.
@@ -203,12 +220,31 @@ impl BlockPool {
         state.idle_bytes -= reused.as_ref().map_or(0, |pages| pages.capacity);
         state.lent += bytes;
         state.most_lent = state.most_lent.max(state.lent);
+        // In a run, room that is never written would cost memory too.
+        let suits_run = cfg!(target_os = "linux")
+            && state.lent >= MIN_LENT_FOR_RUNS
+            && bytes < MIN_HUGE_BYTES
+            && fresh <= bytes + bytes / 8;
         drop(state);
 
         let is_reused = reused.is_some();
-        let map = || Pages::map(fresh.next_multiple_of(PAGE_BYTES)).map(Arc::new);
+        let map = || {
+            let cut = suits_run.then(|| self.cut_from_run(bytes.next_multiple_of(PAGE_BYTES)));
+            let alone = || Pages::map(fresh.next_multiple_of(PAGE_BYTES));
+            cut.flatten().map_or_else(alone, Ok).map(Arc::new)
+        };
         let pages = reused.map_or_else(map, Ok).inspect_err(|_| self.state.lock().lent -= bytes)?;
         Ok(Arc::new(Block { pages, is_reused, home: Arc::downgrade(self), lent: bytes }))
+    }
+
+    fn cut_from_run(&self, bytes: usize) -> Option<Pages> {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local! {
+            static OWN: usize = THREADS.fetch_add(1, Relaxed) % RUNS;
+        }
+        let mut run = self.runs[OWN.with(|own| *own)].lock();
+        let cut = run.as_mut().and_then(|run| run.cut(bytes));
+        cut.or_else(|| run.insert(Pages::map(RUN_BYTES).ok()?).cut(bytes))
     }
 
     fn put_back(&self, pages: Arc<Pages>, lent: usize) {
@@ -226,5 +262,28 @@ impl BlockPool {
             // Freed once the lock is released.
             evicted.push(oldest);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_that_are_cut_from_runs_are_apart_and_outlive_their_neighbours() {
+        let (pool, bytes) = (BlockPool::new(0), (3 << 20) + 5);
+        let filled = |mark: u8| {
+            let block = pool.take(bytes, bytes, bytes).unwrap();
+            // SAFETY: the block is new, and is written whole.
+            unsafe {
+                block.pointer(0, bytes).write_bytes(mark, bytes);
+                (mark, block.into_buffer(bytes))
+            }
+        };
+        let mut buffers = Vec::from_iter((0..60).map(filled));
+        assert_eq!(pool.runs.iter().any(|run| run.lock().is_some()), cfg!(target_os = "linux"));
+        buffers.retain(|(mark, _)| mark % 2 == 1);
+        drop(pool);
+        assert!(buffers.iter().all(|(mark, buffer)| **buffer == vec![*mark; bytes]));
     }
 }
