@@ -74,7 +74,7 @@ impl Gpu {
         Ok(Self { streams, copy_threads: config.copy_threads, is_warm: false.into() })
     }
 
-    /// Does now what a first large call would: loads the kernels, and pins memory for staging.
+    /// Does now what a first large call would: loads the kernels, and sets memory aside.
     pub(crate) fn warm_up(&self) -> GpuResult<()> {
         if self.is_warm() {
             return Ok(());
@@ -87,6 +87,7 @@ impl Gpu {
             context.enter().and_then(|_entered| context.load(kernel).map(drop))
         })?;
         memory.prepare_staging(self.copy_threads, workers, threads)?;
+        memory.prepare_device(self.copy_threads)?;
         self.streams.prepare(self.chunking(0, 0).0)?;
         self.is_warm.store(true, Relaxed);
         Ok(())

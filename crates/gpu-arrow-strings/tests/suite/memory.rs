@@ -107,13 +107,25 @@ fn past_the_pinned_cap_results_go_to_ordinary_memory() {
 fn repeated_calls_hold_no_more_memory() {
     let held = |engine: &Engine| (engine.stats().device_bytes, engine.stats().pinned_bytes);
     let rows = text::short_rows(&mut rng(0), MIXED, 100, 40);
-    Tester::run(builder(Backend::Gpu).copy_threads(1), |t| {
+    // A larger cap would have a reserve, in which a leak could hide.
+    Tester::run(builder(Backend::Gpu).copy_threads(1).device_memory_limit(256 * MIB), |t| {
         let rounds = (0..8).map(|_| {
             t.check_in(Layout::PLAIN, &rows, &Call::every_result_kind());
             held(&t.engine)
         });
         let rounds = Vec::from_iter(rounds);
         assert_eq!(rounds[3..], [rounds[3]; 5]);
+    });
+}
+
+#[test]
+fn the_first_call_after_start_gpu_finds_its_device_memory_ready() {
+    let (rows, builder) = (column(MIB), builder(Backend::Gpu).device_memory_limit(4096 * MIB));
+    let pools = std::env::var("GPU_ARROW_STRINGS_POOLING").as_deref() != Ok("off");
+    Tester::run(builder, |t| {
+        let (before, uploaded) = (t.engine.stats().device_bytes, t.engine.upload(&rows).unwrap());
+        assert_eq!(t.engine.stats().device_bytes == before, pools);
+        assert_eq!(to_upper(&uploaded).unwrap().download().unwrap().value(9), "AB".repeat(512));
     });
 }
 

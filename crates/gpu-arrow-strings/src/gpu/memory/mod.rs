@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow_buffer::BooleanBuffer;
 use parking_lot::Mutex;
 
-use super::driver::{Context, in_background};
+use super::driver::Context;
 use super::interface::{Config, GpuResult};
 use crate::memory::{Block, BlockPool};
 use crate::workers::Workers;
@@ -24,6 +24,8 @@ const MIN_STAGING_BYTES: usize = 64 << 10;
 /// What one thread stages at once on a large column: text, offsets, and bits.
 const USUAL_STAGING: [usize; 7] =
     [8 << 20, 8 << 20, 1 << 20, 1 << 20, 1 << 20, 128 << 10, 128 << 10];
+/// What one thread holds on the device for a large column: chunks, results, and what lies between.
+const USUAL_DEVICE_BYTES: usize = 48 << 20;
 
 /// A pointer as kernels see it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -108,6 +110,11 @@ impl Memory {
         Ok(Buffer { block: Arc::new(self.device.take(bytes)?), start: 0, host_twin: None })
     }
 
+    /// Sets aside what `users` threads will need on the device for their chunks.
+    pub(super) fn prepare_device(&self, users: usize) -> GpuResult<()> {
+        self.device.reserve(users * USUAL_DEVICE_BYTES)
+    }
+
     /// Pinned, if the cap allows.
     pub(super) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<Block>> {
         let size = bytes.next_power_of_two().max(MIN_STAGING_BYTES);
@@ -137,12 +144,7 @@ impl Memory {
     /// Has a result's block pinned in the background, once it is seen to be reused.
     pub(super) fn note_use(&self, block: &Block) {
         if block.is_reused && !block.pages.is_pin_asked.swap(true, Relaxed) {
-            let (pinner, pages) = (self.pinner.clone(), block.pages.clone());
-            in_background(move || {
-                if let Err(error) = pinner.pin(&pages, STAGING_RESERVE.min(pinner.limit / 4)) {
-                    log::debug!("a result's memory stays unpinned: {error}");
-                }
-            });
+            self.pinner.pin_later(&block.pages, STAGING_RESERVE.min(self.pinner.limit / 4));
         }
     }
 }

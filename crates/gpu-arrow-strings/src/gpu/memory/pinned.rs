@@ -4,13 +4,14 @@
 //! the driver's own allocation, and they outlive a reset of the context, and a fork.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use cust::sys;
+use parking_lot::Mutex;
 
-use crate::gpu::driver::{Context, call};
+use crate::gpu::driver::{Context, call, in_background};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::memory::Pages;
 
@@ -18,6 +19,8 @@ pub(super) struct Pinner {
     context: Arc<Context>,
     pub limit: usize,
     pub pinned: AtomicUsize,
+    /// `None` while no thread works on them.
+    waiting: Mutex<Option<Vec<Weak<Pages>>>>,
 }
 
 struct Pin {
@@ -28,7 +31,31 @@ struct Pin {
 
 impl Pinner {
     pub(super) fn new(context: Arc<Context>, limit: usize) -> Arc<Self> {
-        Arc::new(Self { context, limit, pinned: 0.into() })
+        Arc::new(Self { context, limit, pinned: 0.into(), waiting: Mutex::default() })
+    }
+
+    /// As [`Self::pin`], in the background. One thread does it, since many at once would keep the
+    /// driver from all other work.
+    pub(super) fn pin_later(self: &Arc<Self>, pages: &Arc<Pages>, reserve: usize) {
+        let (mut waiting, pinner) = (self.waiting.lock(), self.clone());
+        let needs_thread = waiting.is_none();
+        waiting.get_or_insert_default().push(Arc::downgrade(pages));
+        if needs_thread && !in_background(move || pinner.pin_waiting(reserve)) {
+            *waiting = None;
+        }
+    }
+
+    fn pin_waiting(self: &Arc<Self>, reserve: usize) {
+        let next = || {
+            let mut waiting = self.waiting.lock();
+            waiting.take_if(|queue| queue.is_empty());
+            waiting.as_mut()?.pop()
+        };
+        for pages in std::iter::from_fn(next).filter_map(|pages| pages.upgrade()) {
+            if let Err(error) = self.pin(&pages, reserve) {
+                log::debug!("a result's memory stays unpinned: {error}");
+            }
+        }
     }
 
     /// Pins the pages, unless that would leave less than `reserve` of the cap or the driver has no

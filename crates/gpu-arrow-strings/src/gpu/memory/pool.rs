@@ -3,6 +3,7 @@
 //! The driver takes longer to allocate than most kernels take to run, and its own pool has no cap.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cust::sys;
@@ -15,6 +16,9 @@ const MIN_BLOCK_BYTES: usize = 512;
 const SIZES_PER_DOUBLING: usize = 8;
 /// A pool holds at most twice what was ever in use at once, and this much.
 const SPARE_BYTES: usize = 64 << 20;
+/// A reserve serves only small blocks, so it may take only this share of the cap.
+const RESERVES_PER_LIMIT: usize = 32;
+const MAX_RESERVED_BLOCK: usize = 16 << 20;
 
 pub(super) struct Pool {
     context: Arc<Context>,
@@ -25,30 +29,63 @@ pub(super) struct Pool {
 #[derive(Default)]
 struct State {
     pooling: bool,
-    /// Addresses by size; no list is empty.
-    idle: BTreeMap<usize, Vec<u64>>,
+    idle: Idle,
+    reserve: Option<Reserve>,
     held: usize,
     used: usize,
     most_used: usize,
 }
 
+/// Addresses by size; no list is empty.
+#[derive(Default)]
+struct Idle(BTreeMap<usize, Vec<u64>>);
+
+/// One allocation that blocks are cut from. Beside page faults each allocation takes the driver
+/// about 2 ms, and a first large call makes two hundred. It counts as held and used as a whole.
+struct Reserve {
+    range: Range<u64>,
+    /// Where the part starts that was never lent.
+    uncut: u64,
+    idle: Idle,
+    loans: usize,
+}
+
 /// Memory that goes back to its pool when dropped, so no queued work may still use it then.
 pub(super) struct Allocation {
     pub address: u64,
+    /// 0 once it has become the reserve.
     bytes: usize,
     pool: Arc<Pool>,
 }
 
-impl State {
-    fn pop(&mut self, bytes: usize) -> Option<u64> {
-        let addresses = self.idle.get_mut(&bytes)?;
-        let address = addresses.pop();
-        if addresses.is_empty() {
-            self.idle.remove(&bytes);
-        }
-        address
+impl Idle {
+    fn push(&mut self, address: u64, bytes: usize) {
+        self.0.entry(bytes).or_default().push(address);
     }
 
+    /// The address and size of the smallest block of `bytes` to `most`.
+    fn pop(&mut self, bytes: usize, most: usize) -> Option<(u64, usize)> {
+        let (&bytes, addresses) = self.0.range_mut(bytes..=most).next()?;
+        let address = addresses.pop()?;
+        if addresses.is_empty() {
+            self.0.remove(&bytes);
+        }
+        Some((address, bytes))
+    }
+}
+
+impl Reserve {
+    fn take(&mut self, bytes: usize) -> Option<(u64, usize)> {
+        let block = self.idle.pop(bytes, bytes + bytes / 2).or_else(|| {
+            let (address, end) = (self.uncut, self.uncut + bytes as u64);
+            self.uncut = (bytes <= MAX_RESERVED_BLOCK && end <= self.range.end).then_some(end)?;
+            Some((address, bytes))
+        });
+        block.inspect(|_| self.loans += 1)
+    }
+}
+
+impl State {
     fn lend(&mut self, bytes: usize) {
         self.used += bytes;
         self.most_used = self.most_used.max(self.used);
@@ -57,9 +94,14 @@ impl State {
     /// Takes out idle blocks, the largest first, until no more than `target` is held.
     fn evict(&mut self, target: usize) -> Vec<u64> {
         let mut evicted = Vec::new();
-        while let Some((&bytes, _)) = self.idle.last_key_value().filter(|_| self.held > target) {
-            evicted.extend(self.pop(bytes));
+        while let Some((&bytes, _)) = self.idle.0.last_key_value().filter(|_| self.held > target) {
+            evicted.extend(self.idle.pop(bytes, bytes).map(|(address, _)| address));
             self.held -= bytes;
+        }
+        if let Some(reserve) = self.reserve.take_if(|own| own.loans == 0 && self.held > target) {
+            let bytes = (reserve.range.end - reserve.range.start) as usize;
+            (self.held, self.used) = (self.held - bytes, self.used - bytes);
+            evicted.push(reserve.range.start);
         }
         evicted
     }
@@ -83,6 +125,9 @@ impl Pool {
         let mut state = self.state.lock();
         // Exact sizes let a sanitizer see overruns.
         let bytes = if state.pooling { size_class(bytes) } else { bytes.max(1) };
+        if let Some((address, bytes)) = state.reserve.as_mut().and_then(|own| own.take(bytes)) {
+            return Ok(Allocation { address, bytes, pool: self.clone() });
+        }
         let room = self.limit.saturating_sub(state.used);
         if bytes > room {
             return Err(GpuError::OutOfMemory(format!(
@@ -90,10 +135,7 @@ impl Pool {
                 self.limit
             )));
         }
-        let fitting = state.idle.range(bytes..=room.min(bytes + bytes / 2)).next();
-        if let Some(bytes) = fitting.map(|(bytes, _)| *bytes)
-            && let Some(address) = state.pop(bytes)
-        {
+        if let Some((address, bytes)) = state.idle.pop(bytes, room.min(bytes + bytes / 2)) {
             state.lend(bytes);
             return Ok(Allocation { address, bytes, pool: self.clone() });
         }
@@ -118,6 +160,26 @@ impl Pool {
                 (state.used, state.held) = (state.used - bytes, state.held - bytes);
             },
         )
+    }
+
+    /// Sets aside up to `bytes` for small blocks, if the cap and the card have ample room.
+    pub(super) fn reserve(self: &Arc<Self>, bytes: usize) -> GpuResult<()> {
+        let bytes = bytes.min(self.limit / RESERVES_PER_LIMIT);
+        if bytes <= 2 * MAX_RESERVED_BLOCK || !self.state.lock().pooling {
+            return Ok(());
+        }
+        let mut whole = match self.take(bytes) {
+            Err(GpuError::OutOfMemory(_)) => return Ok(()),
+            taken => taken?,
+        };
+        let mut state = self.state.lock();
+        if state.reserve.is_none() {
+            let range = whole.address..whole.address + std::mem::take(&mut whole.bytes) as u64;
+            let uncut = range.start;
+            state.reserve = Some(Reserve { range, uncut, idle: Idle::default(), loans: 0 });
+        }
+        drop(state);
+        Ok(())
     }
 
     /// Frees what is idle, and from now on each block as it comes back.
@@ -147,14 +209,24 @@ impl Pool {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if self.bytes == 0 {
+            return;
+        }
         let mut state = self.pool.state.lock();
-        state.used -= self.bytes;
-        if state.pooling {
-            state.idle.entry(self.bytes).or_default().push(self.address);
-        } else {
-            state.held -= self.bytes;
+        match state.reserve.as_mut().filter(|own| own.range.contains(&self.address)) {
+            Some(reserve) => {
+                reserve.idle.push(self.address, self.bytes);
+                reserve.loans -= 1;
+            }
+            None => {
+                state.used -= self.bytes;
+                state.idle.push(self.address, self.bytes);
+            }
+        }
+        if !state.pooling {
+            let evicted = state.evict(0);
             drop(state);
-            self.pool.free(&[self.address]);
+            self.pool.free(&evicted);
         }
     }
 }
