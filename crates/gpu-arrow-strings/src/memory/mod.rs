@@ -1,133 +1,29 @@
 //! Host memory for results and for staging: ordinary pages, which the GPU back end may pin.
 
-use std::alloc::{Layout, alloc, dealloc};
+mod pages;
+
 use std::collections::VecDeque;
 use std::panic::RefUnwindSafe;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 use arrow_buffer::Buffer;
 use parking_lot::Mutex;
 
-use crate::error::{Result, no_room};
+use self::pages::MIN_HUGE_BYTES;
+pub(crate) use self::pages::Pages;
+use crate::error::Result;
 
 /// A pool keeps at most twice what was ever in use at once, and this much.
 const SPARE_BYTES: usize = 64 << 20;
 const PAGE_BYTES: usize = 4096;
-/// Huge pages fill a third faster and are freed eight times faster, but the last may waste 2 MiB.
-const MIN_HUGE_BYTES: usize = 8 << 20;
 /// With this much lent, smaller blocks are cut from runs of huge pages.
 const MIN_LENT_FOR_RUNS: usize = 64 << 20;
 const RUN_BYTES: usize = 64 << 20;
 /// Threads that shared a run would wait for each other's page faults.
 const RUNS: usize = 16;
-
-/// Uninitialised memory.
-pub(crate) struct Pages {
-    start: NonNull<u8>,
-    capacity: usize,
-    /// Otherwise it comes from the allocator, and may share its pages.
-    is_mapped: bool,
-    /// What unpins it when dropped.
-    pub pin: OnceLock<Box<dyn Send + Sync>>,
-    #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only the GPU back end pins"))]
-    pub is_pin_asked: AtomicBool,
-}
-
-// SAFETY: it owns what `start` points to, and writing through that is `unsafe` in turn.
-unsafe impl Send for Pages {}
-// SAFETY: as above.
-unsafe impl Sync for Pages {}
-
-impl Pages {
-    fn allocate(capacity: usize) -> Result<Self> {
-        let layout = Self::layout(capacity).ok_or_else(|| no_room(capacity))?;
-        // SAFETY: the layout's size is not zero.
-        Self::at(unsafe { alloc(layout) }, capacity, false)
-    }
-
-    /// Pages of its own, which cost nothing until they are written.
-    #[cfg(target_os = "linux")]
-    fn map(capacity: usize) -> Result<Self> {
-        use libc::{MADV_HUGEPAGE, MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
-        let (access, kind) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
-        // SAFETY: the system picks the place, so no memory in use is touched.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), capacity, access, kind, -1, 0) };
-        if start == MAP_FAILED {
-            return Err(no_room(capacity));
-        }
-        if capacity >= MIN_HUGE_BYTES {
-            // SAFETY: the range is the new mapping, and the advice changes no content.
-            unsafe { libc::madvise(start, capacity, MADV_HUGEPAGE) };
-        }
-        Self::at(start.cast(), capacity, true)
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    fn map(capacity: usize) -> Result<Self> {
-        Self::allocate(capacity)
-    }
-
-    fn at(start: *mut u8, capacity: usize, is_mapped: bool) -> Result<Self> {
-        let start = NonNull::new(start).ok_or_else(|| no_room(capacity))?;
-        Ok(Self { start, capacity, is_mapped, pin: OnceLock::new(), is_pin_asked: false.into() })
-    }
-
-    fn layout(capacity: usize) -> Option<Layout> {
-        Layout::from_size_align(capacity.max(1), arrow_buffer::alloc::ALIGNMENT).ok()
-    }
-
-    /// Parts with its first `bytes`, which are whole pages, if it is a mapping and has more.
-    fn cut(&mut self, bytes: usize) -> Option<Self> {
-        if !self.is_mapped || bytes >= self.capacity {
-            return None;
-        }
-        let (start, rest) = (self.start.as_ptr(), NonNull::new(self.pointer(bytes, 0))?);
-        (self.start, self.capacity) = (rest, self.capacity - bytes);
-        Self::at(start, bytes, true).ok()
-    }
-
-    /// Gives back what lies past `capacity`, where the system can.
-    fn shrink(&mut self, capacity: usize) {
-        if !self.is_mapped || capacity >= self.capacity || self.pin.get().is_some() {
-            return;
-        }
-        #[cfg(target_os = "linux")]
-        // SAFETY: the mapping is ours alone, and with no flags it does not move.
-        if unsafe { libc::mremap(self.start.as_ptr().cast(), self.capacity, capacity, 0) }
-            != libc::MAP_FAILED
-        {
-            self.capacity = capacity;
-        }
-    }
-
-    pub(crate) fn capacity(&self) -> usize {
-        self.capacity
-    }
-
-    /// Where these bytes start.
-    pub(crate) fn pointer(&self, at: usize, bytes: usize) -> *mut u8 {
-        assert!(at + bytes <= self.capacity, "the range lies in the block");
-        self.start.as_ptr().wrapping_add(at)
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        drop(self.pin.take());
-        #[cfg(target_os = "linux")]
-        if self.is_mapped {
-            // SAFETY: the mapping is ours, and nothing points into it now.
-            unsafe { libc::munmap(self.start.as_ptr().cast(), self.capacity) };
-            return;
-        }
-        let layout = Self::layout(self.capacity).expect("it was allocated so");
-        // SAFETY: `allocate` got the memory with this layout.
-        unsafe { dealloc(self.start.as_ptr(), layout) };
-    }
-}
 
 /// Pages that go back to their pool when dropped, so no queued copy may still use them then.
 pub(crate) struct Block {
@@ -215,9 +111,9 @@ impl BlockPool {
         fresh: usize,
     ) -> Result<Arc<Block>> {
         let mut state = self.state.lock();
-        let fitting = state.idle.iter().rposition(|idle| (bytes..=most).contains(&idle.capacity));
+        let fitting = state.idle.iter().rposition(|idle| (bytes..=most).contains(&idle.capacity()));
         let reused = fitting.and_then(|place| state.idle.remove(place));
-        state.idle_bytes -= reused.as_ref().map_or(0, |pages| pages.capacity);
+        state.idle_bytes -= reused.as_ref().map_or(0, |pages| pages.capacity());
         state.lent += bytes;
         state.most_lent = state.most_lent.max(state.lent);
         // In a run, room that is never written would cost memory too.
@@ -250,15 +146,15 @@ impl BlockPool {
     fn put_back(&self, pages: Arc<Pages>, lent: usize) {
         let (mut evicted, mut state) = (Vec::new(), self.state.lock());
         state.lent -= lent;
-        if pages.capacity > self.limit {
+        if pages.capacity() > self.limit {
             return;
         }
-        state.idle_bytes += pages.capacity;
+        state.idle_bytes += pages.capacity();
         state.idle.push_back(pages);
         while state.idle_bytes > self.limit.min(2 * state.most_lent + SPARE_BYTES)
             && let Some(oldest) = state.idle.pop_front()
         {
-            state.idle_bytes -= oldest.capacity;
+            state.idle_bytes -= oldest.capacity();
             // Freed once the lock is released.
             evicted.push(oldest);
         }

@@ -1,0 +1,116 @@
+//! Host memory as the allocator or the system gives it.
+
+use std::alloc::{Layout, alloc, dealloc};
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+
+use crate::error::{Result, no_room};
+
+/// Huge pages fill a third faster and are freed eight times faster, but the last may waste 2 MiB.
+pub(super) const MIN_HUGE_BYTES: usize = 8 << 20;
+
+/// Uninitialised memory.
+pub(crate) struct Pages {
+    start: NonNull<u8>,
+    capacity: usize,
+    /// Otherwise it comes from the allocator, and may share its pages.
+    is_mapped: bool,
+    /// What unpins it when dropped.
+    pub pin: OnceLock<Box<dyn Send + Sync>>,
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only the GPU back end pins"))]
+    pub is_pin_asked: AtomicBool,
+}
+
+// SAFETY: it owns what `start` points to, and writing through that is `unsafe` in turn.
+unsafe impl Send for Pages {}
+// SAFETY: as above.
+unsafe impl Sync for Pages {}
+
+impl Pages {
+    pub(super) fn allocate(capacity: usize) -> Result<Self> {
+        let layout = Self::layout(capacity).ok_or_else(|| no_room(capacity))?;
+        // SAFETY: the layout's size is not zero.
+        Self::at(unsafe { alloc(layout) }, capacity, false)
+    }
+
+    /// Pages of its own, which cost nothing until they are written.
+    #[cfg(target_os = "linux")]
+    pub(super) fn map(capacity: usize) -> Result<Self> {
+        use libc::{MADV_HUGEPAGE, MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
+        let (access, kind) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+        // SAFETY: the system picks the place, so no memory in use is touched.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), capacity, access, kind, -1, 0) };
+        if start == MAP_FAILED {
+            return Err(no_room(capacity));
+        }
+        if capacity >= MIN_HUGE_BYTES {
+            // SAFETY: the range is the new mapping, and the advice changes no content.
+            unsafe { libc::madvise(start, capacity, MADV_HUGEPAGE) };
+        }
+        Self::at(start.cast(), capacity, true)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn map(capacity: usize) -> Result<Self> {
+        Self::allocate(capacity)
+    }
+
+    fn at(start: *mut u8, capacity: usize, is_mapped: bool) -> Result<Self> {
+        let start = NonNull::new(start).ok_or_else(|| no_room(capacity))?;
+        Ok(Self { start, capacity, is_mapped, pin: OnceLock::new(), is_pin_asked: false.into() })
+    }
+
+    fn layout(capacity: usize) -> Option<Layout> {
+        Layout::from_size_align(capacity.max(1), arrow_buffer::alloc::ALIGNMENT).ok()
+    }
+
+    /// Parts with its first `bytes`, which are whole pages, if it is a mapping and has more.
+    pub(super) fn cut(&mut self, bytes: usize) -> Option<Self> {
+        if !self.is_mapped || bytes >= self.capacity {
+            return None;
+        }
+        let (start, rest) = (self.start.as_ptr(), NonNull::new(self.pointer(bytes, 0))?);
+        (self.start, self.capacity) = (rest, self.capacity - bytes);
+        Self::at(start, bytes, true).ok()
+    }
+
+    /// Gives back what lies past `capacity`, where the system can.
+    pub(super) fn shrink(&mut self, capacity: usize) {
+        if !self.is_mapped || capacity >= self.capacity || self.pin.get().is_some() {
+            return;
+        }
+        #[cfg(target_os = "linux")]
+        // SAFETY: the mapping is ours alone, and with no flags it does not move.
+        if unsafe { libc::mremap(self.start.as_ptr().cast(), self.capacity, capacity, 0) }
+            != libc::MAP_FAILED
+        {
+            self.capacity = capacity;
+        }
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Where these bytes start.
+    pub(crate) fn pointer(&self, at: usize, bytes: usize) -> *mut u8 {
+        assert!(at + bytes <= self.capacity, "the range lies in the block");
+        self.start.as_ptr().wrapping_add(at)
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        drop(self.pin.take());
+        #[cfg(target_os = "linux")]
+        if self.is_mapped {
+            // SAFETY: the mapping is ours, and nothing points into it now.
+            unsafe { libc::munmap(self.start.as_ptr().cast(), self.capacity) };
+            return;
+        }
+        let layout = Self::layout(self.capacity).expect("it was allocated so");
+        // SAFETY: `allocate` got the memory with this layout.
+        unsafe { dealloc(self.start.as_ptr(), layout) };
+    }
+}
