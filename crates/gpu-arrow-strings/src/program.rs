@@ -166,6 +166,11 @@ impl Program {
         })
     }
 
+    /// A first guess at its time on one core, in nanoseconds for each byte.
+    pub(crate) fn cost(&self) -> f64 {
+        self.steps().fold(0.0, |sum, step| sum + step.op.cost())
+    }
+
     pub(crate) fn automata(&self) -> impl Iterator<Item = (&Automata, Need)> {
         let patterns = self.steps().filter_map(|step| step.op.automata());
         patterns.map(|(pattern, need)| (pattern.automata(), need))

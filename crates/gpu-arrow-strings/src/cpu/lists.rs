@@ -56,11 +56,18 @@ pub(crate) fn sum(lists: &ListArray) -> Result<ArrayRef> {
     let (items, hidden) = (items.as_ref(), items.nulls());
     let valid =
         |range: Range<usize>| range.filter(|item| hidden.is_none_or(|nulls| nulls.is_valid(*item)));
-    let fitting = |sum: i128| i64::try_from(sum).map_err(|_| too_large(sum));
     let sums: Vec<i64> = downcast_integer_array! {
         items => {
-            let exact = |range| valid(range).map(|item| i128::from(items.value(item))).sum();
-            ranges(&offsets).map(exact).map(fitting).collect::<Result<_>>()?
+            let (values, mut overflow) = (&items.values()[..], None);
+            let sum = |range: Range<usize>| {
+                let exact: i128 = match hidden {
+                    Some(_) => valid(range).map(|item| i128::from(values[item])).sum(),
+                    None => values[range].iter().map(|value| i128::from(*value)).sum(),
+                };
+                i64::try_from(exact).unwrap_or_else(|_| *overflow.get_or_insert(exact) as i64)
+            };
+            let sums = ranges(&offsets).map(sum).collect();
+            overflow.map_or(Ok(sums), |sum| Err(too_large(sum)))?
         }
         DataType::Boolean => {
             let bits = true_bits(items.as_boolean());

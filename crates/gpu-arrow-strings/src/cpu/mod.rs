@@ -28,6 +28,8 @@ const MAX_CHUNK_WEIGHT: usize = 512 << 10;
 /// For a thread that works alone.
 pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
 const CHUNKS_PER_THREAD: usize = 4;
+/// Steps that read only offsets or bits get larger chunks, which take at least this long.
+const MIN_CHUNK_NANOS: f64 = 10e3;
 
 /// The weight of a chunk of `total` that keeps every thread busy.
 pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
@@ -35,6 +37,11 @@ pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
         true => 2 * MIN_CHUNK_WEIGHT,
         false => (total / (threads * CHUNKS_PER_THREAD)).clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT),
     }
+}
+
+/// The least weight of a chunk, for steps that take `cost` nanoseconds a byte in all.
+pub(crate) fn least_chunk_weight(cost: f64) -> usize {
+    ((MIN_CHUNK_NANOS / cost) as usize).min(MAX_UNSHARED_WEIGHT)
 }
 
 /// The text that a step may make of a chunk. It stops a runaway result before every thread has

@@ -8,9 +8,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type, Int64Type, UInt64Type};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Datum, Int64Array, LargeStringArray, StringArray,
-    StringViewArray, downcast_integer_array,
+    StringViewArray, downcast_integer_array, make_array,
 };
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, ScalarBuffer};
+use arrow_data::ArrayData;
 use arrow_ord::cmp;
 use arrow_schema::{ArrowError, DataType};
 use arrow_select::zip::zip;
@@ -113,11 +114,15 @@ pub(crate) fn choose(
 ) -> Result<ArrayRef> {
     let (then, otherwise) = (&call.operands[then], &call.operands[otherwise]);
     if Layout::of(call.result_type).is_err() {
-        return zip(
-            &condition.into(),
-            &convert(then, call.result_type)?,
-            &convert(otherwise, call.result_type)?,
-        );
+        let (then, otherwise) =
+            (convert(then, call.result_type)?, convert(otherwise, call.result_type)?);
+        return match call.result_type.primitive_width() {
+            Some(1) => choose_fixed::<u8>(&condition, &then, &otherwise),
+            Some(2) => choose_fixed::<u16>(&condition, &then, &otherwise),
+            Some(4) => choose_fixed::<u32>(&condition, &then, &otherwise),
+            Some(8) => choose_fixed::<u64>(&condition, &then, &otherwise),
+            _ => zip(&condition.into(), &then, &otherwise),
+        };
     }
     let sides = [(otherwise, otherwise.text()), (then, then.text())];
     let mut texts = Texts::new(
@@ -129,6 +134,33 @@ pub(crate) fn choose(
         texts.add_string(rows.get(operand.index(row)));
     }
     texts.finish()
+}
+
+/// Arrow's `zip` copies run by run, which is slow for a condition that changes often.
+fn choose_fixed<T: ArrowNativeType>(
+    condition: &BooleanBuffer,
+    then: &Converted,
+    otherwise: &Converted,
+) -> Result<ArrayRef> {
+    let rows = condition.len();
+    let bytes = [otherwise, then].map(|side| fixed_bytes(&side.0));
+    let values = bytes.each_ref().map(|bytes| bytes.typed_data::<T>());
+    let steps = [otherwise, then].map(|side| usize::from(!side.1));
+    let value = |row| {
+        let side = usize::from(condition.value(row));
+        values[side][row * steps[side]]
+    };
+    let valid = |Converted(array, is_constant): &Converted| match array.nulls() {
+        Some(nulls) if !is_constant => nulls.inner().clone(),
+        _ if array.null_count() > 0 => BooleanBuffer::new_unset(rows),
+        _ => BooleanBuffer::new_set(rows),
+    };
+    let valid = &(condition & &valid(then)) | &(&!condition & &valid(otherwise));
+    let data = ArrayData::builder(then.0.data_type().clone())
+        .len(rows)
+        .add_buffer(Vec::from_iter((0..rows).map(value)).into())
+        .nulls(Some(valid.into()));
+    Ok(make_array(data.build()?))
 }
 
 /// Integers of any type.

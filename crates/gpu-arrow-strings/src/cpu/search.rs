@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
+    Array, ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
     StringViewArray,
 };
 use arrow_buffer::BooleanBuffer;
@@ -18,7 +18,7 @@ use crate::pattern::{Anchor, Literal, Pattern};
 use crate::rearrange::without_hidden_views;
 
 pub(crate) fn char_length(rows: Rows) -> Result<ArrayRef> {
-    numbers(rows, |row| chars(row.as_bytes()) as i64)
+    numbers(rows, |row| chars(row) as i64)
 }
 
 pub(crate) fn byte_length(rows: Rows) -> Result<ArrayRef> {
@@ -29,8 +29,9 @@ pub(crate) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
     let forward = memmem::Finder::new(&find.needle);
     let backward = memmem::FinderRev::new(&find.needle);
     let position = |row: &str| {
-        let window = &row.as_bytes()[char_window(row, find.start, find.end)?];
-        let at = if find.last { backward.rfind(window) } else { forward.find(window) }?;
+        let window = &row[char_window(row, find.start, find.end)?];
+        let bytes = window.as_bytes();
+        let at = if find.last { backward.rfind(bytes) } else { forward.find(bytes) }?;
         Some(find.start + chars(&window[..at]))
     };
     numbers(rows, |row| position(row).map_or(-1, |position| position as i64))
@@ -56,10 +57,6 @@ pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
     booleans(rows, |row| session.is_match(row))
 }
 
-pub(crate) fn like(rows: Rows, pattern: &str, ignore_case: bool) -> Result<ArrayRef> {
-    arrow_kernel(if ignore_case { arrow_like::ilike } else { arrow_like::like }, rows, pattern)
-}
-
 pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
     match finder {
         Finder::Needle(needle) => {
@@ -77,11 +74,20 @@ pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
     }
 }
 
-pub(super) fn chars(text: &[u8]) -> usize {
-    match text.is_ascii() {
-        true => text.len(),
-        false => text.iter().filter(|byte| **byte as i8 >= -0x40).count(),
-    }
+/// Counts the bytes that continue no character, eight at a time even in a short row.
+#[inline]
+pub(super) fn chars(text: &str) -> usize {
+    const LOW_BITS: u64 = u64::MAX / 0xff;
+    let continuing = |word: u64| ((word >> 7 & !word >> 6 & LOW_BITS).wrapping_mul(LOW_BITS)) >> 56;
+    let bytes = text.as_bytes();
+    let (Some(last), ..128) = (bytes.last_chunk(), bytes.len()) else {
+        return text.chars().count();
+    };
+    let (words, rest) = bytes.as_chunks();
+    // The last word overlaps those before it, so that part is shifted out.
+    let tail = u64::from_le_bytes(*last).unbounded_shr(64 - 8 * rest.len() as u32);
+    let words = words.iter().map(|word| u64::from_le_bytes(*word));
+    bytes.len() - words.fold(continuing(tail), |sum, word| sum + continuing(word)) as usize
 }
 
 /// The bytes of the characters `start..end`; `None` if `start` lies beyond `end` or the row.
@@ -123,16 +129,33 @@ fn numbers(rows: Rows, mut number: impl FnMut(&str) -> i64) -> Result<ArrayRef> 
         return Ok(Arc::new(Int64Array::new(values, nulls)));
     }
     let mut largest = 0;
-    let narrow = |row: Option<&str>| {
-        let number = row.map_or(0, &mut number);
-        largest = largest.max(number);
-        number as i32
-    };
-    let values = with_rows!(rows, array => array.iter().map(narrow).collect());
+    let values = with_rows!(rows, array => {
+        let narrow = |row| {
+            let is_valid = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+            let number = if is_valid { number(array.value(row)) } else { 0 };
+            largest = largest.max(number);
+            number as i32
+        };
+        Vec::from_iter((0..array.len()).map(narrow)).into()
+    });
     if largest > i32::MAX.into() {
         return Err(invalid(format!(
             "the result {largest} exceeds Int32: pass a LargeStringArray"
         )));
     }
     Ok(Arc::new(Int32Array::new(values, nulls)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn chars_counts_as_std_does_at_every_length() {
+        let text = "aé€😀\u{7f}\u{80}\u{bf}z".repeat(12);
+        let edges = Vec::from_iter(text.char_indices().map(|(at, _)| at));
+        for (first, start) in edges.iter().enumerate() {
+            for (count, end) in edges[first..].iter().enumerate() {
+                assert_eq!(super::chars(&text[*start..*end]), count);
+            }
+        }
+    }
 }

@@ -80,7 +80,7 @@ pub(crate) fn pad(call: &OnCpu, &Pad { width, at_end, fill }: &Pad) -> Result<Ar
     let mut texts = Texts::new(call, least.max(rows.bytes()));
     with_rows!(rows, array => for row in array {
         if let Some(row) = row {
-            let mut missing = width.saturating_sub(chars(row.as_bytes()));
+            let mut missing = width.saturating_sub(chars(row));
             texts.push(if at_end { row } else { "" });
             while missing > 0 && !texts.has_failed() {
                 texts.push(&run[..missing.min(RUN) * fill.len_utf8()]);

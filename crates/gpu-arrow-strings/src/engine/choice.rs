@@ -244,7 +244,7 @@ impl<'a> Choice<'a> {
 
     fn with_speeds<T>(&self, read: impl FnOnce(&mut Speeds) -> T) -> T {
         let guess = || {
-            let cpu: f64 = self.program.steps().map(|step| step.op.cost()).sum();
+            let cpu = self.program.cost();
             let gpu = self.gpu_nanos(self.weight) / self.weight as f64;
             let threads =
                 (self.weight / crate::cpu::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.cpu_threads);

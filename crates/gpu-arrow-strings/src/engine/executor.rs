@@ -139,7 +139,12 @@ impl<'a> Job<'a> {
         match route {
             Route::Cpu(_) => {
                 let threads = self.engine.0.cpu_threads;
-                Share { threads, chunk: cpu::chunk_weight(self.weight, threads) }
+                // A reduction reads what the steps give, and may stop early.
+                let least = match self.reduction {
+                    Some(_) => 0,
+                    None => cpu::least_chunk_weight(self.program.cost()),
+                };
+                Share { threads, chunk: cpu::chunk_weight(self.weight, threads).max(least) }
             }
             Route::Gpu(gpu) => {
                 let (threads, chunk) = gpu.chunking(self.weight, self.program.steps().count());

@@ -83,7 +83,7 @@ impl Operation for IsNull {
     }
 
     fn cost(&self) -> f64 {
-        0.01
+        0.001
     }
 
     fn keeps_nulls(&self) -> bool {

@@ -98,7 +98,7 @@ impl Operation for Kleene {
     }
 
     fn cost(&self) -> f64 {
-        0.05
+        0.004
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -83,7 +83,11 @@ impl Operation for Like {
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::search::like(call.text(), &self.text, self.ignore_case)
+        // Arrow's kernel would compile a regex for each chunk.
+        match self.lowered.literal() {
+            Some(literal) => cpu::search::has_literal(call.text(), literal),
+            None => Ok(cpu::search::is_match(call.text(), &self.lowered)),
+        }
     }
 
     #[cfg(feature = "cuda")]

@@ -120,7 +120,7 @@ impl Operation for ListLength {
     }
 
     fn cost(&self) -> f64 {
-        0.01
+        0.002
     }
 
     fn role(&self) -> Role {

@@ -97,7 +97,7 @@ impl Operation for Logic {
     }
 
     fn cost(&self) -> f64 {
-        0.05
+        0.004
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

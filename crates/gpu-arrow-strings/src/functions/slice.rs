@@ -282,7 +282,7 @@ impl Operation for ByteLength {
     }
 
     fn cost(&self) -> f64 {
-        0.02
+        0.002
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

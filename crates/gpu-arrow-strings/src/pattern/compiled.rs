@@ -73,7 +73,7 @@ pub(super) struct Leased<'a> {
 
 impl Leased<'_> {
     /// The end of the first match, with `slots` filled in. With none, its start is not looked for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn search(&mut self, input: &Input, slots: &mut [Slot]) -> Option<usize> {
         let (Compiled { regex, group_nfa, .. }, cache) = (self.compiled, &mut *self.cache);
         if slots.is_empty() {

@@ -118,6 +118,7 @@ impl Session<'_> {
         can_match.then_some(self.final_newline_route)
     }
 
+    #[inline(always)]
     fn search(&mut self, route: Route, row: &str, from: usize, earliest: bool) -> Option<usize> {
         let input = |text, from| Input::new(text).range(from..).earliest(earliest);
         let (strict, slots) = (&mut self.strict, self.slots.as_mut_slice());

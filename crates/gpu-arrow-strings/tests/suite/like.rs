@@ -1,4 +1,4 @@
-//! `like` and `ilike` against arrow's. The GPU has a lowering of its own.
+//! `like` and `ilike` against arrow's. Both back ends use a lowering of our own.
 
 use crate::harness::Tester;
 use crate::harness::layout::Layout;
