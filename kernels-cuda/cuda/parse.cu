@@ -58,17 +58,33 @@ DEVICE void parse_rows(const TextColumn& column, const Parsed& out, Parse parse)
     store_bit(out.validity, row, column.rows, is_value);
 }
 
+// A word of text with each digit turned into its value, and added to this, has a high bit set if
+// some byte was no digit.
+constexpr u32 ZEROS = 0x30303030, OVER_NINE = 0x76767676;
+
+// The number that four digits' values make, with the first in the low byte.
+DEVICE u32 four_digits(u32 values) {
+    u32 pairs = (values * 10 + (values >> 8)) & 0x00FF00FF;
+    return pairs * (100 << 16 | 1) >> 16;
+}
+
+// All of a row after its sign must be digits, so they are taken a word at a time.
 KERNEL parse_integers(TextColumn column, Parsed out) {
     parse_rows(column, out, [](Input& input, i64& value) {
-        constexpr u64 LARGEST = 1ull << 63;
-        bool is_negative = input.take_sign(), has_digits = input.has_digit();
+        constexpr u32 MAX_DIGITS = 19;  // which cannot overflow a u64
+        bool is_negative = input.take_sign();
+        while (input.end - input.at > MAX_DIGITS)
+            if (!input.take('0')) return false;
+        if (input.at == input.end) return false;
         u64 size = 0;
-        while (input.has_digit()) {
-            if (size > LARGEST / 10) return false;
-            size = size * 10 + input.take_digit();
+        u32 faults = 0;
+        for (u32 count = (input.end - input.at - 1) % 4 + 1; input.at < input.end; input.at += count, count = 4) {
+            u32 values = (load_word(input.text, input.at) ^ ZEROS) << (32 - 8 * count);
+            faults |= (values + OVER_NINE) | values;
+            size = size * 10000 + four_digits(values);
         }
         value = is_negative ? 0 - size : size;
-        return has_digits && size < LARGEST + is_negative;
+        return (faults & HIGH_BITS) == 0 && size < (1ull << 63) + is_negative;
     });
 }
 
@@ -166,12 +182,43 @@ DEVICE i64 days_of(u32 year, u32 month, u32 day) {
     return i64(years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day) - (719469 + 146097);
 }
 
+// The start of a format as nearly all rows write it: numbers padded with zeros, and single spaces.
+// A row that fits is compared a word at a time, and has its numbers in known places.
+struct UsualStart {
+    // For each word of text: the word with every digit a '0', and what to add to the difference
+    // from it so that a wrong byte sets its high bit.
+    const u32* pairs;
+    u32 bytes;
+    u32 fields;  // the words of the format that it covers
+    u32 year, month, day, hour, minute, second;  // where each starts, or NONE
+
+    DEVICE bool fits(const Input& input) const {
+        if (bytes > input.limit - input.at) return false;
+        u32 faults = 0;
+        for (u32 at = 0; at < bytes; at += 4) {
+            u32 difference = (load_word(input.text, input.at + at) ^ __ldg(pairs + at / 2)) & low_bits((bytes - at) * 8);
+            faults |= (difference + __ldg(pairs + at / 2 + 1)) | difference;
+        }
+        return (faults & HIGH_BITS) == 0;
+    }
+};
+
+DEVICE u32 two_digits(const u8* digits) { return __ldg(digits) * 10 + __ldg(digits + 1) - '0' * 11; }
+
 // In microseconds.
-KERNEL parse_timestamps(TextColumn column, Parsed out, const u32* format, u32 length) {
+KERNEL parse_timestamps(TextColumn column, Parsed out, const u32* format, u32 length, UsualStart usual) {
     parse_rows(column, out, [=](Input& input, i64& value) {
         u32 year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, micros = 0;
         int zone_minutes = 0;
-        for (u32 index = 0; index < length; index++) {
+        u32 index = 0;
+        if (usual.fits(input)) {
+            auto at = [&](u32 place) { return place == NONE ? 0 : two_digits(input.text + input.at + place); };
+            year = usual.year == NONE ? 0 : at(usual.year) * 100 + at(usual.year + 2);
+            month = at(usual.month), day = at(usual.day);
+            hour = at(usual.hour), minute = at(usual.minute), second = at(usual.second);
+            index = usual.fields, input.at += usual.bytes;
+        }
+        for (; index < length; index++) {
             u32 field = __ldg(format + index);
             if (field < SPACE) {
                 if (!input.take(field)) return false;

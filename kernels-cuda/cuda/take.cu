@@ -32,10 +32,21 @@ template <class Number>
 DEVICE void copy_numbers(const Picks& picks, const u8* first, const u8* second, u8* out) {
     Number loaded[OFFSETS];
     u32 base = blockIdx.x * BLOCK * OFFSETS + threadIdx.x;
+    auto row_of = [&](u32 i) { return min(base + i * BLOCK, picks.count - 1); };
+    if (!picks.list && picks.choice.bits && !picks.choice.ranks) {
+        // Both sides are read, so that no load waits for the bit. They share their sectors anyway.
 #pragma unroll
-    for (u32 i = 0; i < OFFSETS; i++) {
-        u32 pick = picks.at(min(base + i * BLOCK, picks.count - 1));
-        loaded[i] = pick == NONE ? 0 : __ldg((const Number*)(pick & SECOND ? second : first) + (pick & ~SECOND));
+        for (u32 i = 0; i < OFFSETS; i++) {
+            Number of_first = __ldg((const Number*)first + row_of(i) * picks.first_step);
+            Number of_second = __ldg((const Number*)second + row_of(i) * picks.second_step);
+            loaded[i] = bit_at(picks.choice.bits, row_of(i)) ? of_second : of_first;
+        }
+    } else {
+#pragma unroll
+        for (u32 i = 0; i < OFFSETS; i++) {
+            u32 pick = picks.at(row_of(i));
+            loaded[i] = pick == NONE ? 0 : __ldg((const Number*)(pick & SECOND ? second : first) + (pick & ~SECOND));
+        }
     }
 #pragma unroll
     for (u32 i = 0; i < OFFSETS; i++)

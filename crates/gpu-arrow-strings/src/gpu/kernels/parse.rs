@@ -1,5 +1,7 @@
 //! Text to integers, floats and timestamps.
 
+use std::iter::repeat_n;
+
 use arrow_buffer::ToByteSlice;
 use chrono::format::{Fixed, Item, Numeric};
 use gpu_arrow_strings_kernels::POWERS_OF_FIVE;
@@ -17,12 +19,24 @@ mirror! {
         validity: Address,
         undecided: Undecided,
     }
+
+    struct UsualStart {
+        pairs: Address,
+        bytes: u32,
+        fields: u32,
+        year: u32,
+        month: u32,
+        day: u32,
+        hour: u32,
+        minute: u32,
+        second: u32,
+    }
 }
 
 kernels! { parse:
     PARSE_INTEGERS(TextColumn, Parsed);
     PARSE_FLOATS(TextColumn, Parsed, Address);
-    PARSE_TIMESTAMPS(TextColumn, Parsed, Address, u32);
+    PARSE_TIMESTAMPS(TextColumn, Parsed, Address, u32, UsualStart);
 }
 
 /// As in the kernel, after the bytes.
@@ -56,9 +70,37 @@ pub(crate) fn floats(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
 pub(crate) fn timestamps(stream: &mut Stream, format: &[Item], input: &Part) -> GpuResult<Outcome> {
     let words = translate(format).ok_or(GpuError::Declined(CpuReason::PatternTooLarge))?;
     let (format, length) = (stream.constant(words.to_byte_slice())?, words.len() as u32);
+    let usual = usual_start(stream, &words)?;
     parse(stream, input, |stream, grid, out| {
-        stream.launch(PARSE_TIMESTAMPS, grid, (input.text(), out, format, length))
+        stream.launch(PARSE_TIMESTAMPS, grid, (input.text(), out, format, length, usual))
     })
+}
+
+/// The words of a format up to the last number that always has the same place.
+fn usual_start(stream: &mut Stream, words: &[u32]) -> GpuResult<UsualStart> {
+    // A byte, and 0x7F less the most that it may differ by.
+    const DIGIT: (u8, u8) = (b'0', 0x7F - 9);
+    let literal = |byte| (byte, 0x7F);
+    let (mut text, mut places, mut bytes, mut fields) = (Vec::new(), [u32::MAX; 6], 0, 0);
+    for (index, &word) in words.iter().enumerate() {
+        if word == Field::Space as u32 {
+            text.push(literal(b' '));
+        } else if let Ok(byte) = u8::try_from(word) {
+            text.push(literal(byte));
+        } else if let Some(place) = places.get_mut((word - Field::Year as u32) as usize) {
+            *place = text.len() as u32;
+            text.extend(repeat_n(DIGIT, if word == Field::Year as u32 { 4 } else { 2 }));
+            (bytes, fields) = (text.len(), index as u32 + 1);
+        } else {
+            break;
+        }
+    }
+    text.resize((bytes + 1).next_multiple_of(4), literal(0));
+    let pair = |word: &[(u8, u8); 4]| [word.map(|byte| byte.0), word.map(|byte| byte.1)];
+    let pairs: Vec<u8> = text.as_chunks().0.iter().flat_map(pair).flatten().collect();
+    let (pairs, bytes) = (stream.constant(&pairs)?, bytes as u32);
+    let [year, month, day, hour, minute, second] = places;
+    Ok(UsualStart { pairs, bytes, fields, year, month, day, hour, minute, second })
 }
 
 fn parse(

@@ -65,7 +65,7 @@ pub(in crate::gpu) fn merge(
 pub(crate) fn if_else(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
     let condition = column(stream, call, 0)?;
     let condition = masks::true_bits(stream, &condition)?;
-    choose(stream, call, &condition, [2, 1]).map(Outcome::from)
+    choose(stream, call, &condition, [&call.operands[2], &call.operands[1]]).map(Outcome::from)
 }
 
 pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
@@ -79,9 +79,10 @@ pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome>
         // Widening the fill fails where the CPU's does.
         return numbers::widen(stream, &call.operands[1], call.result_type).map(|_| widened.into());
     };
-    let mut part = choose(stream, call, valid, [1, 0])?;
-    part.validity.take_if(|_| call.operands[1].value.validity.is_none());
-    Ok(part.into())
+    // Only its valid rows are picked, so the result has no nulls but those of the fill.
+    let value = Part { validity: None, ..values.clone() };
+    let present = Argument { value, is_constant: false, ..call.operands[0] };
+    choose(stream, call, valid, [&call.operands[1], &present]).map(Outcome::from)
 }
 
 pub(crate) fn field(structs: &Part, field: usize) -> Outcome {
@@ -96,9 +97,8 @@ fn choose(
     stream: &mut Stream,
     call: &OnGpu,
     bits: &Buffer,
-    operands: [usize; 2],
+    [first, second]: [&Argument<Part>; 2],
 ) -> GpuResult<Part> {
-    let [first, second] = operands.map(|operand| &call.operands[operand]);
     let picks = Picks {
         list: Address::NULL,
         choice: Ranked { bits: bits.address(), ranks: Address::NULL },
