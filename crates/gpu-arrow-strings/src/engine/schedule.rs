@@ -108,6 +108,8 @@ impl<'a> Schedule<'a> {
     /// The first open rows that may weigh about `limit`.
     pub(super) fn claim(&mut self, limit: usize) -> Range<usize> {
         let wanted = ((limit as f64 / self.weight_per_row).ceil() as usize).max(1);
+        // Bits are sliced and joined fastest at whole words.
+        let wanted = if wanted < 64 * 64 { wanted } else { wanted / 64 * 64 };
         if let Some((start, (end, most))) = self.returned.pop_first() {
             let rows = snap(self.table, start..end.min(start + wanted.min(most)));
             self.give_back(rows.end..end, most);
