@@ -69,20 +69,16 @@ pub(crate) fn if_else(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
 }
 
 pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-    let values = column(stream, call, 0)?;
-    let Some(valid) = &values.validity else {
-        let widened = numbers::widen(
-            stream,
-            &Argument { value: values, is_constant: false, ..call.operands[0] },
-            call.result_type,
-        )?;
-        // Widening the fill fails where the CPU's does.
-        return numbers::widen(stream, &call.operands[1], call.result_type).map(|_| widened.into());
-    };
+    let values =
+        Argument { value: column(stream, call, 0)?, is_constant: false, ..call.operands[0] };
+    let mut value = numbers::widen(stream, &values, call.result_type)?;
     // Only its valid rows are picked, so the result has no nulls but those of the fill.
-    let value = Part { validity: None, ..values.clone() };
-    let present = Argument { value, is_constant: false, ..call.operands[0] };
-    choose(stream, call, valid, [&call.operands[1], &present]).map(Outcome::from)
+    let Some(valid) = value.validity.take() else {
+        // Widening the fill fails where the CPU's does.
+        return numbers::widen(stream, &call.operands[1], call.result_type).map(|_| value.into());
+    };
+    let present = Argument { value, data_type: call.result_type, is_constant: false };
+    choose(stream, call, &valid, [&call.operands[1], &present]).map(Outcome::from)
 }
 
 pub(crate) fn field(structs: &Part, field: usize) -> Outcome {
