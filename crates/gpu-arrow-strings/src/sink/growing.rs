@@ -3,14 +3,15 @@
 use std::ptr::copy_nonoverlapping;
 use std::sync::Arc;
 
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
+use arrow_buffer::Buffer;
 
 use crate::error::Result;
 use crate::memory::{Block, BlockPool};
 use crate::workers::Workers;
 
 /// The allocator reuses smaller blocks by itself, and copying them costs less than pinning them.
-const MIN_POOLED_BYTES: usize = 256 << 10;
+/// From this size on, glibc may give them back to the system.
+const MIN_POOLED_BYTES: usize = 128 << 10;
 /// Bytes that one thread moves when blocks are joined.
 const JOIN_BYTES: usize = 4 << 20;
 /// No more than this multiple of the input to come is set aside on the strength of a start.
@@ -118,7 +119,7 @@ impl Growing {
     ) -> Result<Buffer> {
         if let [(block, _)] = &mut self.blocks[..] {
             block.shrink(with_slack(self.len));
-            if block.capacity() <= 2 * self.len + MIN_POOLED_BYTES / 16 {
+            if block.capacity() <= 2 * self.len + MIN_POOLED_BYTES / 8 {
                 // SAFETY: the caller vouches for the bytes.
                 return Ok(unsafe { self.blocks.remove(0).0.into_buffer(self.len) });
             }
@@ -163,53 +164,5 @@ fn new_block(pool: &Arc<BlockPool>, expected: usize, generous: usize) -> Result<
     match expected < MIN_POOLED_BYTES {
         true => Block::unpooled(generous),
         false => pool.take(expected, expected + expected / 2, with_slack(generous)),
-    }
-}
-
-/// A chunk's bits.
-pub(crate) enum Bits {
-    AllSet,
-    Known(BooleanBuffer),
-    /// They are yet to be copied to the start of this block.
-    #[cfg(feature = "cuda")]
-    Pending(Arc<Block>),
-}
-
-/// Runs of bits, which are joined at the end since they do not end at whole bytes.
-#[derive(Default)]
-pub(super) struct GrowingBits(Vec<(usize, Bits)>);
-
-impl GrowingBits {
-    pub(super) fn add(&mut self, count: usize, bits: Bits) {
-        self.0.push((count, bits));
-    }
-
-    /// `None` if every run is [`Bits::AllSet`].
-    ///
-    /// # Safety
-    /// The pending ones must have been copied.
-    pub(super) unsafe fn finish(self) -> Option<BooleanBuffer> {
-        let known = |(count, bits): (usize, Bits)| match bits {
-            Bits::AllSet => (count, None),
-            Bits::Known(bits) => (count, Some(bits)),
-            #[cfg(feature = "cuda")]
-            Bits::Pending(block) => {
-                // SAFETY: the caller vouches for the copy.
-                let bytes = unsafe { block.into_buffer(count.div_ceil(8)) };
-                (count, Some(BooleanBuffer::new(bytes, 0, count)))
-            }
-        };
-        let mut runs: Vec<_> = self.0.into_iter().map(known).collect();
-        if runs.len() == 1 || runs.iter().all(|(_, bits)| bits.is_none()) {
-            return runs.pop()?.1;
-        }
-        let mut joined = BooleanBufferBuilder::new(runs.iter().map(|(count, _)| count).sum());
-        for (count, bits) in runs {
-            match bits {
-                Some(bits) => joined.append_buffer(&bits),
-                None => joined.append_n(count, true),
-            }
-        }
-        Some(joined.finish())
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
-use arrow_buffer::{Buffer, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, OffsetBuffer};
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 use arrow_schema::DataType;
 
-use super::{Bits, Forecast, Place, Sink, TextPlace, VIEW_BYTES};
+use super::{Forecast, Place, Sink, TextPlace, VIEW_BYTES};
 use crate::error::Result;
 use crate::layout::fixed_bytes;
 use crate::memory::BlockPool;
@@ -43,10 +43,15 @@ impl Sink {
         if rows == 0 {
             return Ok(());
         }
-        self.add_rows(rows, array.nulls().map_or(Bits::AllSet, |n| Bits::Known(n.inner().clone())));
+        let validity = self.add_rows(rows);
+        match array.nulls() {
+            Some(nulls) => copies.push(copy_bits(nulls.inner(), validity.reserve(rows, forecast)?)),
+            None => validity.add_set(rows),
+        }
         match self.data_type() {
             DataType::Boolean => {
-                self.add_booleans(rows, Bits::Known(array.as_boolean().values().clone()))
+                let place = self.booleans().reserve(rows, forecast)?;
+                copies.push(copy_bits(array.as_boolean().values(), place));
             }
             DataType::Utf8 => self.add_strings::<i32>(array.as_string(), forecast, copies)?,
             DataType::LargeUtf8 => self.add_strings::<i64>(array.as_string(), forecast, copies)?,
@@ -98,6 +103,11 @@ fn copy_bytes(bytes: Buffer, to: Place) -> HostCopy {
     Box::new(move || unsafe {
         copy_nonoverlapping(bytes.as_ptr(), to.pointer(bytes.len()), bytes.len())
     })
+}
+
+fn copy_bits(bits: &BooleanBuffer, to: Place) -> HostCopy {
+    let bits = bits.clone();
+    Box::new(move || copy_bytes(bits.sliced().slice_with_length(0, bits.len().div_ceil(8)), to)())
 }
 
 fn copy_ends<O: OffsetSizeTrait>(offsets: &OffsetBuffer<O>, base: usize, to: Place) -> HostCopy {

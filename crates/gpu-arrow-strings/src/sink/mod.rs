@@ -3,6 +3,7 @@
 //! Room is reserved chunk by chunk, in order, which is quick. Any threads then fill it, from host
 //! arrays or from the device.
 
+mod bits;
 mod growing;
 mod host;
 
@@ -16,8 +17,9 @@ use arrow_schema::DataType;
 use crate::error::{Result, list_overflow, offset_overflow};
 use crate::memory::BlockPool;
 use crate::workers::Workers;
-pub(crate) use growing::{Bits, Forecast, Place};
-use growing::{Growing, GrowingBits};
+pub(crate) use bits::GrowingBits;
+use growing::Growing;
+pub(crate) use growing::{Forecast, Place};
 pub(crate) use host::{HostCopy, copy_of};
 
 pub(crate) const VIEW_BYTES: usize = 16;
@@ -65,14 +67,14 @@ impl Sink {
         &self.data_type
     }
 
-    /// Comes first for each chunk.
-    pub(crate) fn add_rows(&mut self, rows: usize, validity: Bits) {
+    /// Comes first for each chunk, which must add as many bits to the validity that it is given.
+    pub(crate) fn add_rows(&mut self, rows: usize) -> &mut GrowingBits {
         self.rows += rows;
-        self.validity.add(rows, validity);
+        &mut self.validity
     }
 
-    pub(crate) fn add_booleans(&mut self, rows: usize, values: Bits) {
-        self.bits.add(rows, values);
+    pub(crate) fn booleans(&mut self) -> &mut GrowingBits {
+        &mut self.bits
     }
 
     /// Room for numbers or views.
@@ -135,9 +137,9 @@ impl Sink {
         }
         // SAFETY: the caller vouches for the contents.
         unsafe {
-            let nulls =
-                validity.finish().map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
-            if let Some(bits) = bits.finish() {
+            let nulls = validity.finish(pool, workers)?.map(NullBuffer::new);
+            let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
+            if let Some(bits) = bits.finish(pool, workers)? {
                 return Ok(Arc::new(BooleanArray::new(bits, nulls)));
             }
             let mut buffers = Vec::new();

@@ -141,7 +141,7 @@ fn a_very_wide_expression_is_refused() {
 
 fn expressions_within_the_limit_run_on_a_small_stack(t: &Tester) {
     // As a tree, this one has 2^200 nodes.
-    let doubled = (0..200).fold(col("ok"), |expr, _| &expr & &expr);
+    let doubled = (0..200).fold(col("ok"), |expr, _| expr.clone() & expr);
     let select = t.select().output("odd", negated(2_001)).output("same", doubled);
     let expected = record_batch!(("odd", Boolean, [false, true]), ("same", Boolean, [true, false]));
     // The simulated kernels run on the caller's stack.

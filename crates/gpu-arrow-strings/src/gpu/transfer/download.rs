@@ -9,8 +9,7 @@ use crate::gpu::interface::GpuResult;
 use crate::gpu::kernels::export;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{PIECE_BYTES, Stream};
-use crate::memory::Block;
-use crate::sink::{Bits, Forecast, Place, Sink, VIEW_BYTES};
+use crate::sink::{Forecast, GrowingBits, Place, Sink, VIEW_BYTES};
 
 /// One copy into room that was reserved, of no more than a piece, so that threads can share them.
 pub(crate) struct Download {
@@ -43,11 +42,13 @@ impl Part {
         if rows == 0 {
             return Ok(());
         }
-        let validity =
-            self.validity.as_ref().map(|bits| list_bits(bits, rows, copies)).transpose()?;
-        sink.add_rows(rows, validity.unwrap_or(Bits::AllSet));
+        let validity = sink.add_rows(rows);
+        match &self.validity {
+            Some(bits) => list_bits(bits, rows, validity, forecast, copies)?,
+            None => validity.add_set(rows),
+        }
         match &self.values {
-            Values::Bits(bits) => sink.add_booleans(rows, list_bits(bits, rows, copies)?),
+            Values::Bits(bits) => list_bits(bits, rows, sink.booleans(), forecast, copies)?,
             Values::Numbers { data, width } => {
                 let wanted = sink.data_type().primitive_width().unwrap_or(*width);
                 let source = if wanted == *width {
@@ -106,14 +107,21 @@ fn list(source: Source, count: usize, width: usize, to: Place, copies: &mut Vec<
     }));
 }
 
-fn list_bits(bits: &Buffer, count: usize, copies: &mut Vec<Download>) -> Result<Bits> {
-    if let Some(known) = bits.host_twin() {
-        return Ok(Bits::Known(known.clone()));
+fn list_bits(
+    bits: &Buffer,
+    count: usize,
+    to: &mut GrowingBits,
+    forecast: &Forecast,
+    copies: &mut Vec<Download>,
+) -> Result<()> {
+    match bits.host_twin() {
+        Some(known) => to.add_known(known.clone()),
+        None => {
+            let place = to.reserve(count, forecast)?;
+            list(Source::Bytes(bits.clone()), count.div_ceil(8), 1, place, copies);
+        }
     }
-    let (bytes, source) = (count.div_ceil(8), Source::Bytes(bits.clone()));
-    let block = Block::unpooled(bytes)?;
-    list(source, bytes, 1, Place { block: block.clone(), at: 0 }, copies);
-    Ok(Bits::Pending(block))
+    Ok(())
 }
 
 /// Queues the copies. They are complete after the stream's next wait.
