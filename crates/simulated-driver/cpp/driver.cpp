@@ -80,10 +80,12 @@ struct Card {
         return ledger.live_objects--, SUCCESS;
     }
 
-    bool holds(uintptr_t at, size_t bytes) const {
-        auto next = device_memory.upper_bound(at);
-        return next != device_memory.begin() && at + bytes <= std::prev(next)->first + std::prev(next)->second;
+    static bool within(const std::map<uintptr_t, size_t>& memory, uintptr_t at, size_t bytes) {
+        auto next = memory.upper_bound(at);
+        return next != memory.begin() && at + bytes <= std::prev(next)->first + std::prev(next)->second;
     }
+
+    bool holds(uintptr_t at, size_t bytes) const { return within(device_memory, at, bytes); }
 };
 
 Card* card_of(int ordinal) {
@@ -337,6 +339,10 @@ EXPORT unsigned cuLaunchKernel(const simulated::Kernel* kernel, unsigned blocks,
         std::vector<uintptr_t> arguments((kernel->argument_bytes + 7) / 8);
         memcpy(arguments.data(), extra[1], kernel->argument_bytes);
         auto work = [=] { simulated::run_grid(blocks, threads, shared_bytes, [&] { kernel->run((const char*)arguments.data()); }); };
-        return enqueue(card, stream, work, arguments);
+        // A number and the padding beside it can look like an address in some other memory.
+        std::vector<uintptr_t> used;
+        for (uintptr_t word : arguments)
+            if (card.holds(word, 1) || Card::within(card.pinned_memory, word, 1)) used.push_back(word);
+        return enqueue(card, stream, work, used);
     });
 }

@@ -13,7 +13,7 @@ mod texts;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, StructArray};
 use arrow_buffer::NullBuffer;
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 use arrow_select::nullif::nullif;
 
 use crate::error::Result;
@@ -30,6 +30,8 @@ pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
 const CHUNKS_PER_THREAD: usize = 4;
 /// Steps that read only offsets or bits get larger chunks, which take at least this long.
 const MIN_CHUNK_NANOS: f64 = 10e3;
+/// A lone predicate has nothing to keep in the cache, so its chunks may take this long.
+const PREDICATE_CHUNK_NANOS: f64 = 500e3;
 
 /// The weight of a chunk of `total` that keeps every thread busy.
 pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
@@ -39,9 +41,13 @@ pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
     }
 }
 
-/// The least weight of a chunk, for steps that take `cost` nanoseconds a byte in all.
-pub(crate) fn least_chunk_weight(cost: f64) -> usize {
-    ((MIN_CHUNK_NANOS / cost) as usize).min(MAX_UNSHARED_WEIGHT)
+/// The least weight of a chunk of `total` that is worth handing out for this program.
+pub(crate) fn least_chunk_weight(program: &Program, total: usize, threads: usize) -> usize {
+    let taking = |nanos: f64| ((nanos / program.cost()) as usize).min(MAX_UNSHARED_WEIGHT);
+    let is_predicate =
+        program.steps().count() == 1 && program.output_types().eq([&DataType::Boolean]);
+    let even_share = if is_predicate { total / (threads * CHUNKS_PER_THREAD) } else { 0 };
+    taking(MIN_CHUNK_NANOS).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
 }
 
 /// The text that a step may make of a chunk. It stops a runaway result before every thread has

@@ -43,9 +43,10 @@ const STREAMS_PER_THREAD: usize = 2;
 const MIN_STREAMS: usize = 4;
 /// Larger chunks fill the link no better, and take longer to get going.
 const MAX_CHUNK_WEIGHT: usize = 8 << 20;
-/// The launches of all threads go through one lock in the driver, so a longer program gets larger
-/// chunks: twice as large for each this many steps, up to four times.
+/// The launches of all threads go through one lock in the driver, so a longer program has larger
+/// bounds on its chunks: twice as large for each this many steps, up to four times.
 const STEPS_PER_CHUNK_SIZE: usize = 8;
+/// With fewer, the link is idle for much of the first and the last.
 const CHUNKS_PER_THREAD: usize = 4;
 /// The device memory that most steps need, as a multiple of the chunk's weight.
 const WORKING_FACTOR: usize = 12;
@@ -123,8 +124,7 @@ impl Gpu {
         let threads = self.copy_threads.min(room / MIN_SHARED_CHUNK).max(1);
         let scale = 1 << (steps / STEPS_PER_CHUNK_SIZE).min(2);
         let chunk = (weight / (threads * CHUNKS_PER_THREAD))
-            .clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT)
-            * scale;
+            .clamp(scale * MIN_CHUNK_WEIGHT, scale * MAX_CHUNK_WEIGHT);
         (threads, chunk.min(room / threads).max(MIN_RETRY_CHUNK_WEIGHT))
     }
 

@@ -43,7 +43,7 @@ impl Sink {
         if rows == 0 {
             return Ok(());
         }
-        let validity = self.add_rows(rows);
+        let validity = self.add_rows(rows, Some(array.null_count()));
         match array.nulls() {
             Some(nulls) => copies.push(copy_bits(nulls.inner(), validity.reserve(rows, forecast)?)),
             None => validity.add_set(rows),

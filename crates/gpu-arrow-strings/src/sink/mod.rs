@@ -27,6 +27,8 @@ pub(crate) const VIEW_BYTES: usize = 16;
 pub(crate) struct Sink {
     data_type: DataType,
     rows: usize,
+    /// `None` once a chunk has come that did not know its own.
+    null_count: Option<usize>,
     validity: GrowingBits,
     bits: GrowingBits,
     /// Numbers, offsets or views.
@@ -55,6 +57,7 @@ impl Sink {
         Self {
             data_type: data_type.clone(),
             rows: 0,
+            null_count: Some(0),
             validity: GrowingBits::default(),
             bits: GrowingBits::default(),
             fixed: Growing::default(),
@@ -68,8 +71,9 @@ impl Sink {
     }
 
     /// Comes first for each chunk, which must add as many bits to the validity that it is given.
-    pub(crate) fn add_rows(&mut self, rows: usize) -> &mut GrowingBits {
+    pub(crate) fn add_rows(&mut self, rows: usize, null_count: Option<usize>) -> &mut GrowingBits {
         self.rows += rows;
+        self.null_count = self.null_count.zip(null_count).map(|(before, own)| before + own);
         &mut self.validity
     }
 
@@ -131,13 +135,16 @@ impl Sink {
         pool: &Arc<BlockPool>,
         workers: &Workers,
     ) -> Result<ArrayRef> {
-        let Self { data_type, rows, validity, bits, fixed, text, children } = self;
+        let Self { data_type, rows, null_count, validity, bits, fixed, text, children } = self;
         if rows == 0 {
             return Ok(new_empty_array(&data_type));
         }
-        // SAFETY: the caller vouches for the contents.
+        // SAFETY: the caller vouches for the contents, and the count of nulls is that of the chunks.
         unsafe {
-            let nulls = validity.finish(pool, workers)?.map(NullBuffer::new);
+            let nulls = validity.finish(pool, workers)?.map(|bits| match null_count {
+                Some(count) => NullBuffer::new_unchecked(bits, count),
+                None => NullBuffer::new(bits),
+            });
             let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
             if let Some(bits) = bits.finish(pool, workers)? {
                 return Ok(Arc::new(BooleanArray::new(bits, nulls)));

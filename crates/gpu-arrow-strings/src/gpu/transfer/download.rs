@@ -42,7 +42,7 @@ impl Part {
         if rows == 0 {
             return Ok(());
         }
-        let validity = sink.add_rows(rows);
+        let validity = sink.add_rows(rows, self.validity.is_none().then_some(0));
         match &self.validity {
             Some(bits) => list_bits(bits, rows, validity, forecast, copies)?,
             None => validity.add_set(rows),
