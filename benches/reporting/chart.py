@@ -13,7 +13,6 @@ LABELS = {
     "reduce": "any, all",
     "all": "all of these",
     "list": "lists",
-    "number": "numbers and masks",
 }
 
 

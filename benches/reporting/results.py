@@ -162,7 +162,7 @@ def join(ours: list[Fields], peer: list[Fields] | None) -> list[Result]:
 
 def means(results: list[Result]) -> dict[str, tuple[float, int]]:
     """The geometric mean of the capped ratios and their number. Each overall mean follows the
-    families that it covers."""
+    families that it covers, and stands for a family that is alone."""
     groups: dict[str, dict[str, list[float]]] = {}
     for result in results:
         if (ratio := result.speedup()) and not result.on_host and not result.ours.get("skewed"):
@@ -170,7 +170,9 @@ def means(results: list[Result]) -> dict[str, tuple[float, int]]:
             families.setdefault(result.family, []).append(min(ratio, RATIO_CAP))
     ratios: dict[str, list[float]] = {}
     for overall, families in sorted(groups.items()):
-        ratios |= families | {overall: [ratio for each in families.values() for ratio in each]}
+        if len(families) > 1 or overall == "all":
+            ratios |= families
+        ratios[overall] = [ratio for each in families.values() for ratio in each]
     return {name: (geometric_mean(values), len(values)) for name, values in ratios.items()}
 
 
