@@ -12,7 +12,7 @@ use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Check, Tester, assert_refused, assert_values};
 use crate::reduce;
-use crate::support::{Call, Rows, Value, values_of};
+use crate::support::{Call, Rows, Value, validate, values_of};
 
 on_both_back_ends!(
     logic_agrees_with_arrow,
@@ -78,7 +78,7 @@ pub fn check_filter(t: &Tester, rng: &mut Rng, layout: Layout, rows: &[Option<St
     for data_type in rng.choose_multiple(&reduce::TYPES, 4) {
         let numbers = reduce::column(rng, data_type, &values, true);
         let ours = filter(&t.upload(&numbers), &on_device).unwrap().download().unwrap();
-        ours.to_data().validate_full().unwrap();
+        validate(&ours).unwrap();
         assert!(*ours == *compute::filter(&numbers, &keep).unwrap(), "filter of {data_type}");
     }
 }

@@ -15,7 +15,7 @@ use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED};
 use crate::harness::{Tester, assert_values, batch_of, on_threads};
-use crate::support::{Call, Rows, Value, rows_of};
+use crate::support::{Call, Rows, Value, rows_of, validate};
 
 on_both_back_ends!(
     each_input_crosses_the_link_once,
@@ -156,7 +156,7 @@ fn columns_of_any_type_pass_through(t: &Tester) {
             select.clone().filter(contains(&col("key"), needle).unwrap()).run(&input).unwrap();
         assert_eq!(result.schema(), expected.schema());
         for (ours, arrows) in result.columns().iter().zip(expected.columns()) {
-            ours.to_data().validate_full().unwrap();
+            validate(&ours).unwrap();
             assert!(ours == arrows, "{} where the key holds {needle:?}", ours.data_type());
         }
     }

@@ -16,7 +16,7 @@ pub use functions::{FUNCTIONS, entry};
 pub use options::Options;
 pub use reference::Pattern;
 pub use typed::{Operand, Operands, Output, by_name};
-pub use value::{Value, first_difference, read, shorten, values_of};
+pub use value::{Value, first_difference, read, shorten, validate, values_of};
 
 /// A column of strings, before it is given a layout.
 pub type Rows = Vec<Option<String>>;

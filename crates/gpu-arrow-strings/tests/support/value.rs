@@ -1,8 +1,9 @@
 //! Results as plain values, whatever their layout.
 
-use arrow::array::{Array, AsArray};
+use arrow::array::{Array, ArrayData, AsArray};
 use arrow::compute::{cast, take};
 use arrow::datatypes::{DataType, Float64Type, Int64Type, UInt64Type};
+use arrow::error::Result;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -58,9 +59,17 @@ impl Value {
     }
 }
 
+/// Arrow's full validation. That of 59.0 applies the offset of booleans to their validity too, and
+/// so refuses results of arrow's own kernels; booleans therefore come to it without an offset.
+pub fn validate(array: &dyn Array) -> Result<()> {
+    let Some(booleans) = array.as_boolean_opt() else { return array.to_data().validate_full() };
+    let data = ArrayData::builder(DataType::Boolean).len(array.len()).nulls(array.nulls().cloned());
+    data.add_buffer(booleans.values().sliced()).build()?.validate_full()
+}
+
 /// The rows of a result. Panics unless it passes arrow's full validation.
 pub fn values_of(array: &dyn Array) -> Vec<Value> {
-    array.to_data().validate_full().expect("the result is a valid array");
+    validate(array).expect("the result is a valid array");
     read(array)
 }
 

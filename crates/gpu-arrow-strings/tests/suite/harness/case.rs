@@ -14,7 +14,7 @@ use super::settings::SETTINGS;
 use super::{Tester, assert_refused, batch_of};
 use crate::support::{
     Entry, Operand, Operands, Options, Output, Sort, Value, by_name, entry, first_difference, read,
-    shorten, values_of,
+    shorten, validate, values_of,
 };
 
 pub struct Case {
@@ -126,8 +126,7 @@ impl Case {
     }
 
     fn compare(&self, result: &ArrayRef, expected: &[Value], context: &dyn Fn() -> String) {
-        let validity = result.to_data().validate_full();
-        validity.unwrap_or_else(|error| panic!("{}: {error}", context()));
+        validate(result).unwrap_or_else(|error| panic!("{}: {error}", context()));
         assert_eq!(result.null_count(), result.logical_null_count(), "{}", context());
         if let Some((row, difference)) = first_difference(&values_of(result), expected) {
             let value = |operand: &Operand| match operand {
