@@ -134,23 +134,33 @@ impl Alphabet {
     /// The symbol of each code point of the basic plane. Then, for all planes, a 16-bit page
     /// number for every 64 code points, and the pages of symbols.
     fn paged_symbols(&self) -> Blob {
-        let mut symbols = vec![SKIP; CODE_POINTS as usize];
-        let ends = self.runs.iter().skip(1).map(|run| run.0).chain([CODE_POINTS]);
-        for (&(start, class), end) in self.runs.iter().zip(ends) {
-            if let Some(rank) = self.wide.iter().position(|wide| *wide == class) {
-                symbols[start as usize..end as usize].fill(FIRST_WIDE + rank as u8);
-            }
+        let mut symbols = [SKIP; 256];
+        for (class, symbol) in self.wide.iter().zip(FIRST_WIDE..) {
+            symbols[usize::from(*class)] = symbol;
         }
-        let (mut index, mut pages, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-        for page in symbols.chunks(PAGE as usize) {
-            let next = numbers.len() as u16;
-            let number = *numbers.entry(page).or_insert(next);
-            if number == next {
-                pages.extend_from_slice(page);
+        let (mut plane, mut index, mut pages) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut numbers, mut runs) = (HashMap::new(), self.runs.iter().peekable());
+        let (mut page, mut number) = ([SKIP; PAGE as usize], 0);
+        for first in (0..CODE_POINTS).step_by(PAGE as usize) {
+            let before = page;
+            page.fill(before[PAGE as usize - 1]);
+            while let Some((start, class)) = runs.next_if(|run| run.0 < first + PAGE) {
+                page[(start - first) as usize..].fill(symbols[usize::from(*class)]);
+            }
+            // Most pages repeat the one before, and hashing them would be most of a pattern's cost.
+            if first == 0 || page != before {
+                let next = numbers.len() as u16;
+                number = *numbers.entry(page).or_insert(next);
+                if number == next {
+                    pages.extend(page);
+                }
             }
             index.extend(number.to_le_bytes());
+            if plane.len() < BASIC_PLANE {
+                plane.extend(page);
+            }
         }
-        Blob::new([&symbols[..BASIC_PLANE], &index, &pages].concat())
+        Blob::new([plane, index, pages].concat())
     }
 }
 
@@ -206,4 +216,25 @@ fn partition(sets: &BTreeSet<CharSet>) -> Option<Vec<(u32, u8)>> {
         }
     }
     Some(runs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pattern::parse::parse;
+
+    #[test]
+    fn the_pages_give_every_wide_character_the_symbol_of_its_class() {
+        for pattern in [r"\d+", r"\p{Lu}\w[\u{80}\u{ffff}\u{10ffff}]", "é|🙂"] {
+            let alphabet = Alphabet::new(&parse(pattern, &Default::default()).unwrap()).unwrap();
+            let (plane, rest) = alphabet.wide_symbols.as_ref().unwrap().bytes.split_at(BASIC_PLANE);
+            let (index, pages) = rest.split_at(2 * (CODE_POINTS / PAGE) as usize);
+            for code_point in 128..CODE_POINTS {
+                let page = u16::from_le_bytes(index.as_chunks().0[(code_point / PAGE) as usize]);
+                let symbol = pages[(u32::from(page) * PAGE + code_point % PAGE) as usize];
+                assert_eq!(alphabet.class_of_symbol(symbol), Some(alphabet.class_of(code_point)));
+                assert!(plane.get(code_point as usize).is_none_or(|direct| *direct == symbol));
+            }
+        }
+    }
 }
