@@ -79,8 +79,8 @@ pub trait Strings: Column {
     type Lists: Strings + Clone + Debug + Send + Sync + 'static + FromOutput;
 }
 
-/// A [`HostArray`], or a slice, array or `Vec` of them: what [`Engine::bind`] takes. This trait
-/// is sealed.
+/// A [`HostArray`], or a slice, array or `Vec` of them: what
+/// [`Engine::bind`](crate::Engine::bind) takes. This trait is sealed.
 pub trait HostColumn: ToBatches {}
 
 impl<C: ToBatches + ?Sized> HostColumn for C {}
