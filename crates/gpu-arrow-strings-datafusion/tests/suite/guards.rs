@@ -11,6 +11,11 @@ const CHEAP: &str = "id % 10 = 0";
 const IS_DATE: &str = r"s ~ '\d{4}-\d\d-\d\d'";
 const IS_LATE: &str = "CAST(translate(s, '/', '-') AS DATE) > '2021-03-10'";
 
+/// The `CASE` gives dates, since DataFusion 55 turns one of booleans into `AND`, which guards less.
+fn is_late_if_date() -> String {
+    format!("CASE WHEN {IS_DATE} THEN CAST(translate(s, '/', '-') AS DATE) END > '2021-03-10'")
+}
+
 fn pair_of(row: impl Fn(usize) -> String) -> Pair {
     let rows: Vec<_> = (0..ROWS).map(|id| Some(row(id))).collect();
     let batches = slices(&batch(&rows, &DataType::Utf8View), 200);
@@ -45,7 +50,7 @@ async fn guards_hold_in_every_clause() {
         format!("{CHEAP} AND {IS_DATE} AND {IS_LATE}"),
         format!(r"{CHEAP} AND {IS_DATE} AND 16 / regexp_count(s, '\d') = 2"),
         format!("NOT ({CHEAP}) OR NOT ({IS_DATE}) OR {IS_LATE}"),
-        format!("{CHEAP} AND CASE WHEN {IS_DATE} THEN {IS_LATE} END"),
+        format!("{CHEAP} AND {}", is_late_if_date()),
     ] {
         for sql in [
             format!("SELECT id FROM t WHERE {predicate}"),
@@ -86,7 +91,7 @@ async fn a_guarded_projection_gets_the_batches_that_datafusion_gives_it() {
 async fn a_guarded_projection_of_a_parquet_file_reaches_the_gpu() {
     let pair = dates();
     let _folder = pair.copy_to_parquet().await;
-    pair.agree_on_gpu(&format!("SELECT CASE WHEN {IS_DATE} THEN {IS_LATE} END FROM p")).await;
+    pair.agree_on_gpu(&format!("SELECT {} FROM p", is_late_if_date())).await;
 }
 
 #[tokio::test]
