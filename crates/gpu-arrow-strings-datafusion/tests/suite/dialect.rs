@@ -4,7 +4,9 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::physical_plan::projection::ProjectionExec;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, gpu_nodes, layouts, moved, plan, run};
+use crate::support::{
+    Pair, batch, gpu, gpu_nodes, keeps_a_case_of_booleans, layouts, moved, plan, run,
+};
 
 fn pair(rows: &[Option<&str>]) -> Pair {
     Pair::new(gpu(Offload::Always), 1).with_table(vec![batch(rows, &DataType::Utf8View)])
@@ -35,6 +37,7 @@ async fn calls_keep_their_sql_meaning() {
 #[tokio::test]
 async fn twins_move_whole_and_agree_at_their_corners() {
     const MAX: i64 = i64::MAX;
+    const CASE_OF_BOOLEANS: &str = "CASE WHEN s LIKE '%a%' THEN r LIKE '%:%' ELSE r > 'b' END";
     let rows = [" \tné à\u{a0} ", "a::b:::c", "ǆß ΟΔΟΣ i̇'x9y_z", "::", "  ", "", "a"];
     let rows = Vec::from_iter(rows.map(Some).into_iter().chain([None]));
     let mut calls = Vec::from(
@@ -50,7 +53,7 @@ async fn twins_move_whole_and_agree_at_their_corners() {
             "upper(s) IS NULL OR r IS NOT NULL",
             "CASE WHEN s LIKE '%a%' THEN 'y' WHEN r LIKE '%a%' THEN r END",
             "CASE WHEN s LIKE '%a%' THEN 1 WHEN s > ' ' THEN NULL ELSE length(r) END",
-            "CASE WHEN s LIKE '%a%' THEN r LIKE '%:%' ELSE r > 'b' END",
+            CASE_OF_BOOLEANS,
             "CASE WHEN s LIKE '%a%' THEN r END",
             "CASE WHEN s > r THEN upper(r) END",
             "CASE length(s) WHEN 0 THEN 'none' WHEN NULL THEN '?' WHEN 2 THEN s ELSE 'many' END",
@@ -79,9 +82,10 @@ async fn twins_move_whole_and_agree_at_their_corners() {
             let stock = plan(&pair.stock, &sql).await.unwrap();
             let whole = &stock.downcast_ref::<ProjectionExec>().unwrap().expr()[0].expr;
             let answer = pair.agree(&sql).await;
-            // DataFusion 55 turns a `CASE` of booleans into operators that have no twin.
-            if layout.is_string() && !whole.to_string().contains("DISTINCT FROM") {
-                assert_eq!(moved(&answer.plan), [whole.to_string()], "{call} on {layout}");
+            if layout.is_string() {
+                if call != CASE_OF_BOOLEANS || keeps_a_case_of_booleans() {
+                    assert_eq!(moved(&answer.plan), [whole.to_string()], "{call} on {layout}");
+                }
                 assert_eq!(answer.metric("cpu_rows"), 0, "{call} on {layout}");
             }
         }

@@ -3,7 +3,7 @@
 use datafusion::arrow::datatypes::DataType;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, moved, run, slices};
+use crate::support::{Pair, batch, gpu, keeps_a_case_of_booleans, moved, run, slices};
 
 const ROWS: usize = 2000;
 /// A tenth of the rows.
@@ -11,8 +11,10 @@ const CHEAP: &str = "id % 10 = 0";
 const IS_DATE: &str = r"s ~ '\d{4}-\d\d-\d\d'";
 const IS_LATE: &str = "CAST(translate(s, '/', '-') AS DATE) > '2021-03-10'";
 
-/// The `CASE` gives dates, since DataFusion 55 turns one of booleans into `AND`, which guards less.
 fn is_late_if_date() -> String {
+    if keeps_a_case_of_booleans() {
+        return format!("CASE WHEN {IS_DATE} THEN {IS_LATE} END");
+    }
     format!("CASE WHEN {IS_DATE} THEN CAST(translate(s, '/', '-') AS DATE) END > '2021-03-10'")
 }
 

@@ -19,6 +19,12 @@ use tempfile::TempDir;
 
 pub type Plan = Arc<dyn ExecutionPlan>;
 
+/// DataFusion 55 turns a `CASE` of booleans into `AND` and `OR`, which guard less, over operators
+/// that have no twin.
+pub fn keeps_a_case_of_booleans() -> bool {
+    !datafusion::DATAFUSION_VERSION.starts_with("55.")
+}
+
 pub fn gpu_on(card: &Card, backend: Backend, offload: Offload) -> GpuStrings {
     simulated_driver::load();
     let engine = Engine::builder().backend(backend).ordinal(card.ordinal());

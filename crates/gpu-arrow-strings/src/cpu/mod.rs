@@ -43,7 +43,8 @@ pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
 
 /// The least weight of a chunk of `total` that is worth handing out for this program.
 pub(crate) fn least_chunk_weight(program: &Program, total: usize, threads: usize) -> usize {
-    let taking = |nanos: f64| ((nanos / program.cost()) as usize).min(MAX_UNSHARED_WEIGHT);
+    let cost = program.cost();
+    let taking = |nanos: f64| ((nanos / cost) as usize).min(MAX_UNSHARED_WEIGHT);
     let is_predicate =
         program.steps().count() == 1 && program.output_types().eq([&DataType::Boolean]);
     let even_share = if is_predicate { total / (threads * CHUNKS_PER_THREAD) } else { 0 };

@@ -12,6 +12,8 @@ use crate::workers::Workers;
 /// The allocator reuses smaller blocks by itself, and copying them costs less than pinning them.
 /// From this size on, glibc may give them back to the system.
 const MIN_POOLED_BYTES: usize = 128 << 10;
+/// A result keeps its block if that is no more than twice its size, and this much.
+const MAX_SPARE_BYTES: usize = 16 << 10;
 /// Bytes that one thread moves when blocks are joined.
 const JOIN_BYTES: usize = 4 << 20;
 /// No more than this multiple of the input to come is set aside on the strength of a start.
@@ -119,7 +121,7 @@ impl Growing {
     ) -> Result<Buffer> {
         if let [(block, _)] = &mut self.blocks[..] {
             block.shrink(with_slack(self.len));
-            if block.capacity() <= 2 * self.len + MIN_POOLED_BYTES / 8 {
+            if block.capacity() <= 2 * self.len + MAX_SPARE_BYTES {
                 // SAFETY: the caller vouches for the bytes.
                 return Ok(unsafe { self.blocks.remove(0).0.into_buffer(self.len) });
             }

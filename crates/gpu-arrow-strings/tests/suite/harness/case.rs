@@ -14,7 +14,7 @@ use super::settings::SETTINGS;
 use super::{Tester, assert_refused, batch_of};
 use crate::support::{
     Entry, Operand, Operands, Options, Output, Sort, Value, by_name, entry, first_difference, read,
-    shorten, validate, values_of,
+    shorten, validate,
 };
 
 pub struct Case {
@@ -128,7 +128,7 @@ impl Case {
     fn compare(&self, result: &ArrayRef, expected: &[Value], context: &dyn Fn() -> String) {
         validate(result).unwrap_or_else(|error| panic!("{}: {error}", context()));
         assert_eq!(result.null_count(), result.logical_null_count(), "{}", context());
-        if let Some((row, difference)) = first_difference(&values_of(result), expected) {
+        if let Some((row, difference)) = first_difference(&read(result), expected) {
             let value = |operand: &Operand| match operand {
                 Operand::Column(column) => read(column).into_iter().nth(row),
                 Operand::Constant(value) => read(value).pop(),
