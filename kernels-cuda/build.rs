@@ -1,9 +1,12 @@
 //! Makes the kernels' tables. Those of Unicode come from this compiler's std, so that the back ends
 //! cannot drift apart.
 //!
-//! A mapping is 2048 16-bit page numbers, one for every 64 code points; then the pages, of 32-bit
-//! entries; then text. An entry is what to XOR the character's UTF-8 with or, if its width
-//! changes, `RESIZES | length << 8 | position << 16` of its new form in the table.
+//! A mapping is 4096 16-bit pairs; then 2048 16-bit page numbers, one for every 64 code points; then
+//! the pages, of 32-bit entries; then text. An entry is what to XOR the character's UTF-8 with or, if
+//! its width changes, `RESIZES | length << 8 | position << 16` of its new form in the table.
+//!
+//! A pair stands for the low six bits of a character's first two bytes. It is the entry itself for
+//! a plain character of two bytes, 0 if no character that starts so changes, and otherwise `LOOK_UP`.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -11,6 +14,7 @@ use std::{env, fs, io};
 const PAGES: u32 = 2048;
 const RESIZES: u32 = 0x80;
 const IS_SIGMA: u32 = 0x40;
+const LOOK_UP: u16 = 0x80;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -22,29 +26,27 @@ fn main() -> io::Result<()> {
         _ if c.is_lowercase() => upper(c),
         _ => c.into(),
     };
-    fs::write(folder.join("upper"), mapping(upper, 0, 0))?;
-    fs::write(folder.join("lower"), mapping(lower, IS_SIGMA, 0))?;
-    fs::write(folder.join("swap"), mapping(swap, 0, 0))?;
+    fs::write(folder.join("upper"), mapping(upper, 0))?;
+    fs::write(folder.join("lower"), mapping(lower, IS_SIGMA))?;
+    fs::write(folder.join("swap"), mapping(swap, 0))?;
 
-    let mut title = mapping(lower, 0, 0);
-    title.resize(title.len().next_multiple_of(4), 0);
+    let mut title = mapping(lower, 0);
+    title.resize(title.len().next_multiple_of(16), 0);
     fs::write(folder.join("title_upper_at.rs"), title.len().to_string())?;
-    title.extend(mapping(upper, 0, title.len()));
+    title.extend(mapping(upper, 0));
     fs::write(folder.join("title"), title)?;
     fs::write(folder.join("alphanumeric"), alphanumeric())?;
     fs::write(folder.join("fives"), powers_of_five())?;
     fs::write(folder.join("contexts"), contexts())
 }
 
-/// A mapping that is to lie at `base` in its table.
-fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32, base: usize) -> Vec<u8> {
+fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32) -> Vec<u8> {
     let beyond = char::from_u32((PAGES - 1) * 64).expect("it is no surrogate")..=char::MAX;
     let cased = |c: &char| c.to_uppercase().ne([*c]) || c.to_lowercase().ne([*c]);
     assert_eq!(beyond.into_iter().find(cased), None, "the last page stands for all after it");
-    let skipped = ('\u{5C0}'..='\u{FFF}').chain('\u{3000}'..='\u{9FFF}');
-    assert_eq!(skipped.into_iter().find(cased), None, "`cased_lead_bytes` passes these over");
 
     let (mut index, mut pages, mut text) = (Vec::new(), Vec::<[u32; 64]>::new(), String::new());
+    let mut pairs = [0_u16; 64 * 64];
     for page in 0..PAGES {
         let entries = std::array::from_fn(|low| {
             let Some(c) = char::from_u32(page * 64 + low as u32).filter(|c| !c.is_ascii()) else {
@@ -54,9 +56,18 @@ fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32, base: usize) -> Ve
             let differences = from.bytes().zip(to.bytes()).map(|(from, to)| from ^ to);
             let xor = differences.rev().fold(0, |word, byte| word << 8 | u32::from(byte));
             // `ß` to `SS` keeps its width, but its XOR would read as the flags.
-            if from.len() == to.len() && xor & (RESIZES | IS_SIGMA) == 0 {
-                return xor | if c == 'Σ' { sigma_flag } else { 0 };
+            let stays = from.len() == to.len() && xor & (RESIZES | IS_SIGMA) == 0;
+            let flag = if c == 'Σ' { sigma_flag } else { 0 };
+            let pair =
+                from.bytes().take(2).fold(0, |pair, byte| pair << 6 | usize::from(byte & 63));
+            if from != to {
+                pairs[pair] =
+                    if stays && flag == 0 && from.len() == 2 { xor as u16 } else { LOOK_UP };
             }
+            if stays {
+                return xor | flag;
+            }
+            assert!(to.len() <= 3 * from.len(), "the kernels leave room for three times the text");
             text += &to;
             RESIZES | (to.len() as u32) << 8 | ((text.len() - to.len()) as u32) << 16
         });
@@ -67,12 +78,13 @@ fn mapping(convert: impl Fn(char) -> String, sigma_flag: u32, base: usize) -> Ve
         });
         index.extend((number as u16).to_le_bytes());
     }
-    let text_at = base + index.len() + size_of_val(&pages[..]);
+    let text_at = size_of_val(&pairs) + index.len() + size_of_val(&pages[..]);
     assert!(text_at + text.len() <= 1 << 16, "an entry has 16 bits for the position");
     let place =
         |entry: u32| if entry & RESIZES == 0 { entry } else { entry + ((text_at as u32) << 16) };
     let entries = pages.into_iter().flatten().map(place).flat_map(u32::to_le_bytes);
-    index.into_iter().chain(entries).chain(text.bytes()).collect()
+    let pairs = pairs.into_iter().flat_map(u16::to_le_bytes);
+    pairs.chain(index).chain(entries).chain(text.bytes()).collect()
 }
 
 /// Runs of code points as `start << 2 | kind`: 1 for Case_Ignorable, else 2 for Cased, else 0.

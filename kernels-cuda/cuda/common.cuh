@@ -103,6 +103,7 @@ DEVICE void store_bit(u32* bits, u32 index, u32 count, bool bit) {
 struct Words {
     u32 w[4];
 
+    DEVICE static Words of(uint4 v) { return {{v.x, v.y, v.z, v.w}}; }
     DEVICE bool is_ascii() const { return ((w[0] | w[1] | w[2] | w[3]) & HIGH_BITS) == 0; }
     DEVICE u32 byte(int index) const { return __byte_perm(w[index / 4], 0, 0x4440 + index % 4); }
 
@@ -113,11 +114,7 @@ struct Words {
     }
 };
 
-DEVICE Words load_aligned(const u8* at) {
-    uint4 v = __ldg((const uint4*)at);
-    return {{v.x, v.y, v.z, v.w}};
-}
-
+DEVICE Words load_aligned(const u8* at) { return Words::of(__ldg((const uint4*)at)); }
 DEVICE void store_aligned(u8* at, Words v) { *(uint4*)at = make_uint4(v.w[0], v.w[1], v.w[2], v.w[3]); }
 
 DEVICE u32 load_word(const u8* text, u32 at) {
@@ -167,6 +164,12 @@ DEVICE bool starts_four_bytes(u32 word) { return (word & 0xF0) == 0xF0; }
 DEVICE u32 decode(u32 word) {
     u32 basic = decode_basic(word);
     return starts_four_bytes(word) ? min((basic & 0x7FFF) << 6 | (word >> 24 & 0x3F), 0x10FFFFu) : basic;
+}
+
+// As above, but junk under a null gives 0, so that it never reaches into the row after it.
+DEVICE u32 wide_character(u32 word) {
+    u32 shape = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
+    return (word ^ 0x808080C0) & shape ? 0 : decode(word);
 }
 
 DEVICE u32 character_bytes(u32 first_byte) { return first_byte < 0xC0 ? 1 : min(__clz(~first_byte << 24), 4); }

@@ -4,6 +4,8 @@
 #include "warp.cuh"
 
 constexpr u32 SKIP = 0x80, ANY_WIDE = 0xC0, FINAL_NEWLINE = 0xFE, EDGE = 0xFF;
+// A row of a direct table, as in table.rs.
+constexpr u32 DIRECT_ROW_BYTES = 292;
 constexpr u32 BASIC_PLANE = 0x10000, SYMBOL_PAGES = 0x110000 / 64;
 
 struct Dfa {
@@ -71,13 +73,20 @@ struct Machine {
     // The state in which to set out from a match's end, with this symbol behind.
     DEVICE u32 enter(u32 symbol) const { return move(dfa.entries, symbol); }
 
+    // A direct move on symbol `index`. The state joins the symbols in one word, so that a dot product
+    // gives the entry's place. That spares the integer unit, which bounds a machine with flags.
+    DEVICE static u32 move_by_product(u32 state, Words symbols, int index) {
+        u32 word = symbols.w[index / 4], others = index % 4 ? word & ~0xFFu : word << 8;
+        return shared_table()[__dp4a((state & 0xFF & ~FLAGS) | (others & ~(0xFF & ~FLAGS)), DIRECT_ROW_BYTES >> FLAG_BITS | 1u << 8 * max(index % 4, 1), 0u)];
+    }
+
     // Calls `moved(i, move)` for each symbol in turn.
     template <bool BACKWARD, bool DIRECT, class Moved>
     DEVICE void walk(u32& state, Words symbols, Moved moved) const {
 #pragma unroll
         for (int step = 0; step < 16; step++) {
             int index = BACKWARD ? 15 - step : step;
-            u32 next = move<DIRECT>(state, symbols.byte(index));
+            u32 next = DIRECT && MAY_SHARE && FLAG_BITS ? move_by_product(state, symbols, index) : move<DIRECT>(state, symbols.byte(index));
             moved(index, next);
             state = next & ~FLAGS;
         }
@@ -109,7 +118,9 @@ struct Machine {
         return in_shared.template advance<BACKWARD>(state, symbols);
     }
 
-    DEVICE bool is_skipped(u32 symbol) const { return (symbol & (dfa.wide_symbols ? 0xFF : 0xC0)) == SKIP; }
+    DEVICE bool is_skipped(Words symbols, int index) const {
+        return !((symbols.w[index / 4] ^ HIGH_BITS) & (dfa.wide_symbols ? 0xFFu : 0xC0u) << index % 4 * 8);
+    }
 
     DEVICE u32 wide_symbol(u32 word) const {
         if (!starts_four_bytes(word)) return __ldg(dfa.wide_symbols + decode_basic(word));
@@ -149,6 +160,12 @@ struct Machine {
                 kept.w[i] |= wide_symbol(__funnelshift_r(bytes.w[i], next, shift)) << shift;
             }
         }
+    }
+
+    // The symbols of `bytes`, which lie at `at` and end before their row does.
+    DEVICE Words inner_symbols(Words bytes, u32 at) const {
+        if (dfa.wide_symbols && !bytes.is_ascii()) translate(bytes, bytes, load_word(text, at + 16));
+        return bytes;
     }
 
     // The symbols of the first `count` of `bytes`, which lie at `at`, and then SKIP.

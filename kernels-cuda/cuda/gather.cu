@@ -78,6 +78,7 @@ struct Gather {
             }
 #pragma unroll
             for (u32 i = 0; i < 4; i++) {
+                PREFETCH(base(sources[i]) + (froms[i] < ends[i] ? sources[i] : 0));
                 u32 unit = (max(froms[i], start) - start + 15) / 16;
                 if (next + 32 * i < end_piece && unit < UNITS && start + 16 * unit < ends[i]) listed[unit] = make_uint2(sources[i] - froms[i], ends[i]);
             }

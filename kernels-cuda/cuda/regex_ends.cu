@@ -52,7 +52,27 @@ struct EndScanner : Machine<2> {
         u32 patience = min(max((row.end - row.start) / 4096, 32u), MAX_PATIENCE);
         Reader reader{text};
         reader.seek(at);
-        while (state != DONE && !sink.is_full()) {
+        // Reports the ends among the flags of `count` bytes, and moves on.
+        auto take = [&](u32 flags, u32 count) {
+            u32 certain = flags & CERTAIN, tentative = flags & TENTATIVE;
+            sink.template add<1>(certain, at);
+            if (marks && certain) mark(row, odd_bits(certain), at);
+            if (flags) pending = tentative > certain ? at + highest_bit(tentative) / 2 : NONE;
+            at += count;
+            if (state != HALT) return;
+            sink.add(1, pending);
+            if (marks) mark(row, 1, pending);
+            at = pending, pending = NONE;
+            state = enter(symbol_before(row, at));
+            reader.seek(at);
+        };
+        auto is_open = [&] { return state != DONE && !sink.is_full(); };
+        while (is_open()) {
+            // Steps that meet no limit have a loop of their own, with half the instructions. The
+            // lanes of a warp then take their last steps together.
+            for (; at + 16 < until && budget && is_open(); budget--) take(advance(state, inner_symbols(reader.next(at), at)), 16);
+            if (!is_open()) break;
+
             // Past `until`, only the match in hand is finished.
             bool overtime = at >= until && until < row.end;
             if (overtime && pending == NONE) return {at, state};
@@ -65,26 +85,9 @@ struct EndScanner : Machine<2> {
                 flags |= (last & FLAGS) << 2 * count;
                 state = last & ~FLAGS;
             }
-
-            u32 certain = flags & CERTAIN, tentative = flags & TENTATIVE;
-            if (overtime && certain) {
-                pending = at + lowest_bit(certain) / 2;
-                state = HALT;
-            } else {
-                sink.template add<1>(certain, at);
-                if (marks && certain) mark(row, odd_bits(certain), at);
-                if (flags) pending = tentative > certain ? at + highest_bit(tentative) / 2 : NONE;
-            }
-            at += count;
-            if (state == HALT) {
-                sink.add(1, pending);
-                if (marks) mark(row, 1, pending);
-                at = pending, pending = NONE;
-                state = enter(symbol_before(row, at));
-                reader.seek(at);
-            } else if (count < 16 && state != DONE) {
-                reader.seek(at);
-            }
+            if (overtime && flags & CERTAIN) pending = at + lowest_bit(flags & CERTAIN) / 2, state = HALT, flags = 0;
+            if (count < 16 && state != DONE) reader.seek(at + count);
+            take(flags, count);
         }
         return {0, DONE};
     }
@@ -103,7 +106,7 @@ struct MarkReader {
     }
 };
 
-KERNEL regex_ends_count_rows(Ends ends, TextColumn column, MatchCounts totals, LongRows long_rows) {
+EAGER_KERNEL regex_ends_count_rows(Ends ends, TextColumn column, MatchCounts totals, LongRows long_rows) {
     count_sorted_rows(EndScanner(ends.dfa, column.text, ends.marks), column, totals, long_rows);
 }
 

@@ -102,22 +102,38 @@ struct GroupTable {
     const u32* places;  // for each slot of the pattern, its place among those wanted, or NONE
     u32 columns, saves_at;
 
-    // The next walker, and in the high half the index of the move's saves.
+    // The next walker, which is DONE once no save can follow, and in the high half the index of the
+    // move's saves.
     DEVICE u32 cell(u32 walker, u32 state) const { return __ldg((const u32*)(words + 256) + walker * columns + state / 4); }
 
-    // Moves the walker, and calls `save(place)` for each wanted slot on the way.
+    // Calls `save(place)` for each wanted slot on the way of a move.
     template <class Save>
-    DEVICE void take(u32& walker, u32 state, Save save) const {
-        u32 move = cell(walker, state);
-        walker = move & 0xFFFF;
-        if (move >> 16 == 0) return;
+    DEVICE void for_saves(u32 move, Save save) const {
 #pragma unroll 1
         for (const u16* slot = words + saves_at + (move >> 16); *slot != END_OF_SAVES; slot++) {
             u32 place = __ldg(places + *slot);
             if (place != NONE) save(place);
         }
     }
+
+    // Moves the walker, and saves as above.
+    template <class Save>
+    DEVICE void take(u32& walker, u32 state, Save save) const {
+        u32 move = cell(walker, state);
+        walker = move & 0xFFFF;
+        if (move >> 16) for_saves(move, save);
+    }
 };
+
+// The value at `index` modulo COUNT, without a variable index.
+template <u32 COUNT>
+DEVICE u32 pick(const u32* values, u32 index) {
+    if constexpr (COUNT == 1) return values[0];
+    else {
+        u32 low = pick<COUNT / 2>(values, index), high = pick<COUNT / 2>(values + COUNT / 2, index);
+        return index & COUNT / 2 ? high : low;
+    }
+}
 
 // The walk through one match, in steps of sixteen bytes. The backward DFA runs twice: once to leave
 // its state after every step in `trail` (bytes / 16 + matches + 1 of them), and again a step at a
@@ -158,14 +174,21 @@ KERNEL regex_groups_walk(Dfa dfa, TextColumn column, Spans spans, GroupTable tab
             machine.advance<true>(state, walk.symbols(step));
             walk.states_after[step - 1] = state;
         }
-        for (u32 step = 0; step < walk.steps; step++) {
-            u32 at = walk.start + 16 * step, states[16];
+        for (u32 step = 0; step < walk.steps && walker != DONE; step++) {
+            u32 cells[16], saving = 0;
             Words symbols = walk.symbols(step);
             state = walk.state_after(step);
-            machine.walk<true>(state, symbols, [&](int index, u32 next) { states[index] = next; });
+            machine.walk<true>(state, symbols, [&](int index, u32 next) { cells[index] = next; });
+            // Each state gives way to its move. Some lane saves at nearly every byte, so all wait
+            // until they can save together.
 #pragma unroll
-            for (int index = 0; index < 16; index++)
-                if (!machine.is_skipped(symbols.byte(index))) table.take(walker, states[index], [&](u32 place) { walk.slots[place] = at + index; });
+            for (int index = 0; index < 16; index++) {
+                cells[index] = machine.is_skipped(symbols, index) ? walker : table.cell(walker, cells[index]);
+                walker = cells[index] & 0xFFFF;
+                if (cells[index] >> 16) saving |= 1 << index;
+            }
+            for (; saving; saving &= saving - 1)
+                table.for_saves(pick<16>(cells, lowest_bit(saving)), [&](u32 place) { walk.slots[place] = walk.start + 16 * step + lowest_bit(saving); });
         }
         table.take(walker, walk.last_state, [&](u32 place) { walk.slots[place] = walk.end; });
     }
@@ -193,7 +216,7 @@ KERNEL regex_groups_long_walk(Dfa dfa, TextColumn column, Spans spans, GroupTabl
 
         // The latest save of a slot counts, and NONE is -1.
         auto save = [&](u32 place, u32 at) { atomicMax((int*)walk.slots + place, int(at)); };
-        for (u32 step = lane_index(); step - lane_index() < walk.steps; step += 32) {
+        for (u32 step = lane_index(); step - lane_index() < walk.steps && walker != DONE; step += 32) {
             u32 states[16], entered = 0, moves = 0;
             if (step + 64 < walk.steps) {
                 PREFETCH(column.text + walk.start + 16 * (step + 64));
@@ -201,7 +224,7 @@ KERNEL regex_groups_long_walk(Dfa dfa, TextColumn column, Spans spans, GroupTabl
             }
             Words symbols = walk.symbols(step);
             state = walk.state_after(step);
-            machine.walk<true>(state, symbols, [&](int index, u32 next) { states[index] = machine.is_skipped(symbols.byte(index)) ? NONE : next; });
+            machine.walk<true>(state, symbols, [&](int index, u32 next) { states[index] = machine.is_skipped(symbols, index) ? NONE : next; });
             walker = settle(walker, 0, rounds, [](u32 same, u32) { return same; }, [&](u32 own) {
                 entered = own, moves = 0;
 #pragma unroll

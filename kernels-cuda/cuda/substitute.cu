@@ -1,7 +1,8 @@
 // Replacing or splitting at every occurrence of a short needle that cannot overlap itself.
 //
 // All such occurrences count, and all change the length alike. So the marks of `occurrences_mark`
-// and their running sums say where each byte goes, with no list of matches or of pieces.
+// and their running sums say where each byte goes, with no list of matches or of pieces. The matches
+// of runs.cu go the same way, with a second set of marks for the bytes that they cover.
 #include "ranked.cuh"
 
 // The input bytes of one warp of `substitute_copy`, a word of marks for each lane; and of each
@@ -13,11 +14,12 @@ constexpr u32 SHARE = 32 * (BLOCK - 2), ROW_WORK = 4;
 
 struct Substitution {
     Ranked hits;
+    Ranked runs;  // null for a needle; otherwise `removed` is 0
     const u8* replacement;
     u32 removed, added;  // for each hit; at most 32, and under 256
 
     // Where the byte at `at` goes, if no occurrence spans that place.
-    DEVICE u32 moved(u32 at, u32 hits_before) const { return at + hits_before * (added - removed); }
+    DEVICE u32 moved(u32 at, u32 hits_before) const { return at + hits_before * (added - removed) - (runs.bits ? runs.before(at) : 0); }
 
     // Subtracting a bit from itself, shifted, fills those between the two.
     DEVICE u64 covered(u64 starts) const { return (starts << removed) - starts; }
@@ -89,7 +91,8 @@ EAGER_KERNEL substitute_copy(TextColumn column, Substitution job, u32 room, u8* 
         if ((32 * i + lane_index()) * STEP < to - from) bytes[i] = __ldg(steps + 32 * i);
     u32 own = min(from + 32 * lane_index(), to);
     u32 hits = own < to ? __ldg(job.hits.bits + own / 32) : 0, overhang = job.overhang(own / 32);
-    u32 kept = ~(overhang | u32(job.covered(hits))) & low_bits(to - own), size = __popc(kept) + job.added * __popc(hits);
+    u32 covered = job.runs.bits ? __ldg(job.runs.bits + own / 32) : overhang | u32(job.covered(hits));
+    u32 kept = ~covered & low_bits(to - own), size = __popc(kept) + job.added * __popc(hits);
     u32 start = job.moved(from, __ldg(job.hits.ranks + from / 32)) + __popc(__shfl_sync(ALL_LANES, overhang, 0));
     u32 through = warp_running_sum(size), end = start + __shfl_sync(ALL_LANES, through, 31), origin = start / 16 * 16;
     u8* staged = (u8*)shared + warp_index() * room;

@@ -31,6 +31,7 @@ pub static MODULES: &[(&str, &str)] = modules![
     "regex_match",
     "regex_paths",
     "rules",
+    "runs",
     "search",
     "slices",
     "substitute",

@@ -18,6 +18,8 @@ mod pike;
 mod regex;
 mod rewrite;
 pub(crate) mod rules;
+#[cfg(feature = "cuda")]
+mod runs;
 mod searcher;
 mod syntax_error;
 mod template;
@@ -37,6 +39,8 @@ pub(crate) use literal::{Anchor, Literal, MAX_NEEDLE_BYTES};
 pub use options::RegexOptions;
 use parse::Syntax;
 pub use regex::{Regex, RegexPath, RegexUse};
+#[cfg(feature = "cuda")]
+pub(crate) use runs::Runs;
 pub(crate) use searcher::{Searcher, Session};
 pub(crate) use template::{Piece, Template};
 pub(crate) use texts::TextList;
@@ -50,6 +54,8 @@ pub(crate) struct Pattern {
     searcher: Searcher,
     automata: Automata,
     at_start: OnceLock<Arc<Pattern>>,
+    #[cfg(feature = "cuda")]
+    runs: OnceLock<Option<Runs>>,
 }
 
 impl Pattern {
@@ -61,6 +67,8 @@ impl Pattern {
             automata: Automata::new(syntax.clone()),
             syntax,
             at_start: OnceLock::new(),
+            #[cfg(feature = "cuda")]
+            runs: OnceLock::new(),
         }))
     }
 
@@ -85,6 +93,11 @@ impl Pattern {
 
     pub(crate) fn literal(&self) -> Option<&Literal> {
         self.literal.as_ref()
+    }
+
+    #[cfg(feature = "cuda")]
+    pub(crate) fn runs(&self) -> Option<&Runs> {
+        self.runs.get_or_init(|| Runs::classify(&self.syntax)).as_ref()
     }
 
     pub(crate) fn searcher(&self) -> &Searcher {

@@ -1,5 +1,9 @@
 //! `to_upper`, `to_lower` and `swap_case`.
 
+use arrow::array::StringArray;
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use gpu_arrow_strings::to_lower;
+
 use crate::harness::Tester;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, Alphabet, pick};
@@ -20,6 +24,8 @@ on_both_back_ends!(
     dense_width_changes,
     sparse_width_changes,
     growth_and_shrinkage_that_cancel_out,
+    width_changes_at_the_end_of_a_tile,
+    nulls_that_cut_a_character,
     sigma_at_row_edges,
     sigma_across_long_ignorable_runs,
 );
@@ -83,6 +89,31 @@ fn growth_and_shrinkage_that_cancel_out(t: &Tester) {
     for gap in [0, 20, 5_000] {
         let rows = rows_of(["ɐȺ", &"x".repeat(gap), "ıẞ", "end"]);
         Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &Call::CASES));
+    }
+}
+
+/// A block takes 16 KiB, and the last one also writes the padding, which the next call reads.
+fn width_changes_at_the_end_of_a_tile(t: &Tester) {
+    for short_by in [0, 1, 2, 3, 4, 64, 79, 80, 81, 82, 83] {
+        for last in ["ΐ", "\u{212A}"] {
+            let rows = rows_of(["x".repeat((16 << 10) - short_by) + last, String::new()]);
+            t.check_in(Layout::PLAIN, &rows, &Call::CASES);
+        }
+    }
+}
+
+/// The bytes under nulls need not be whole characters.
+fn nulls_that_cut_a_character(t: &Tester) {
+    for start in [0, 13, 14, 15, 510, 511] {
+        let text = format!("{}\u{212A}İẞ", "X".repeat(start)).into_bytes();
+        let offsets = OffsetBuffer::from_lengths([start, 1, 1, 1, 5]);
+        let nulls = NullBuffer::from_iter([true, false, false, false, true]);
+        // SAFETY: every valid row is UTF-8, and the test reads no others.
+        let rows = unsafe { StringArray::new_unchecked(offsets, text.into(), Some(nulls)) };
+        let lowered = to_lower(&t.engine.bind(&rows)).unwrap();
+        assert!(lowered.value_offsets().is_sorted());
+        let (first, last) = ("x".repeat(start), "İẞ".to_lowercase());
+        assert_eq!(Vec::from_iter(&lowered), [Some(&*first), None, None, None, Some(&*last)]);
     }
 }
 

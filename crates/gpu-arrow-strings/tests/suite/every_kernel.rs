@@ -36,6 +36,9 @@ fn every_kernel() {
         for alphabet in [ASCII, &["é", "Ж", "a"]] {
             t.check_in(Layout::PLAIN, &text::short_rows(rng, alphabet, 100, 100), &Call::CASES);
         }
+        // No null holds bytes here, which the kernels for runs require.
+        let whole = rows_of([40, 0, 3_000].map(|bytes| text::text(rng, MIXED, bytes)));
+        t.check_in(Layout::PLAIN, &whole, &Call::with_pattern(&Pattern::new(r"\w+"), "<>", None));
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
         t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
@@ -78,6 +81,7 @@ fn special_operands(t: &Tester, rng: &mut Rng, long_rows: &[Option<String>]) {
     let text = Layout::PLAIN.build(long_rows);
     check("eq", &[&text, &text]);
     check("to_title", &[&text]);
+    check("to_title", &[&Layout::PLAIN.build(&rows_of(["ŉİ ΐ".repeat(300)]))]);
     let words = |_: &mut Rng, count| Layout::PLAIN.build(&rows_of(vec!["ab"; count]));
     let lists = columns::lists(rng, &[Some(3), None, Some(0)], words);
     Case::on_columns("list_join", Options::default().with("separator", ", "), &[&lists]).check(t);

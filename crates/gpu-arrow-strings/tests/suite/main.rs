@@ -39,6 +39,7 @@ mod parse;
 mod pattern_limits;
 mod reduce;
 mod regex_paths;
+mod runs;
 mod select;
 mod select_limits;
 mod sets;

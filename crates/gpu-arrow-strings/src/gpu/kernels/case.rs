@@ -4,16 +4,18 @@ use gpu_arrow_strings_kernels::{
     ALPHANUMERIC, LOWER, SIGMA_CONTEXTS, SWAP, TITLE, TITLE_UPPER_AT, UPPER,
 };
 
-use super::gather::{Placement, Scan, running_sums};
+use super::gather::text_size;
 use super::{Flag, Outcome, Undecided, offsets_grid};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{Grid, Stream, kernels, mirror};
+use crate::gpu::memory::Address;
+use crate::gpu::stream::{Grid, Stream, WARPS, kernels, mirror};
 use crate::parameters::Case;
 
 const SEGMENT: u32 = 512;
-const BYTES_PER_THREAD: usize = 64;
+const TILE: u32 = WARPS * 4 * SEGMENT;
+const MAX_GROWN: u32 = 3 * SEGMENT + 32;
+const PAIRS_BYTES: u32 = 8 << 10;
 
 mirror! {
     /// `Case` in the kernel.
@@ -31,21 +33,39 @@ mirror! {
         upper_at: u32,
     }
 
-    struct Resized {
-        first: Address,
-        positions: Address,
-        count: u32,
+    struct Moves {
+        segments: Address,
+        units: Address,
+    }
+
+    struct Shift {
+        moves: Moves,
+        tiles: Address,
+        report: Address,
+        out: Address,
+        room: u32,
     }
 }
 
 kernels! { case:
-    CASE_CONVERT(Mapping, TextColumn, Address, Address, Flag, Undecided);
-    CASE_CONVERT_MIXED(Mixed, TextColumn, Address, Address, Flag, Undecided);
+    CASE_CONVERT(Mapping, TextColumn, Address, Flag, Undecided);
+    CASE_CONVERT_MIXED(Mixed, TextColumn, Address, Flag, Undecided);
+    CASE_SHIFT(Mapping, TextColumn, Shift, Undecided);
+    CASE_SHIFT_MIXED(Mixed, TextColumn, Shift, Undecided);
+    CASE_OFFSETS(Mixed, TextColumn, Moves, Address);
     CASE_MARK_WORDS(TextColumn, Address, Address);
     CASE_MARK_ROWS(TextColumn, Address);
-    CASE_LOCATE(Mixed, TextColumn, Resized);
-    CASE_PIECES(Scan, Address, Mixed, TextColumn, Resized);
-    CASE_OFFSETS(TextColumn, Resized, Address, Address, Address);
+}
+
+impl Mixed {
+    fn pairs_bytes(self) -> u32 {
+        if self.raised == Address::NULL { PAIRS_BYTES } else { 2 * PAIRS_BYTES }
+    }
+}
+
+/// The zeros at the end of the last become the padding, which is longest after a size of 16n + 1.
+fn tiles(column: TextColumn) -> u32 {
+    (column.bytes + padded(1) as u32).div_ceil(TILE)
 }
 
 pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResult<Outcome> {
@@ -64,27 +84,21 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
         first: first.into(),
     };
     let column = input.text();
-    let size = padded(column.bytes as usize);
-    let converted = stream.bytes(size)?;
-    let resized = stream.words(column.bytes.div_ceil(SEGMENT))?;
+    let converted = stream.bytes(padded(column.bytes as usize))?;
     let open = has_sigma.then(|| stream.zeroed_bits(column.rows)).transpose()?;
     let (flag, undecided) = (Flag::new(stream)?, Undecided::new(stream, open.as_ref()));
-    let (out, counts, grid) = (
-        converted.address(),
-        resized.address(),
-        Grid::threads(size.div_ceil(BYTES_PER_THREAD) as u32),
-    );
-    let mut mixed = Mixed { usual: mapping, raised: Address::NULL, upper_at: TITLE_UPPER_AT };
-    if case == Case::Title {
-        mixed.raised = word_starts(stream, column)?;
-        stream.launch(CASE_CONVERT_MIXED, grid, (mixed, column, out, counts, flag, undecided))?;
-    } else {
-        stream.launch(CASE_CONVERT, grid, (mapping, column, out, counts, flag, undecided))?;
-    }
+    let raised = if case == Case::Title { word_starts(stream, column)? } else { Address::NULL };
+    let mixed = Mixed { usual: mapping, raised, upper_at: TITLE_UPPER_AT };
+    let (out, grid) =
+        (converted.address(), Grid::blocks(tiles(column)).sharing(mixed.pairs_bytes()));
+    match raised {
+        Address::NULL => stream.launch(CASE_CONVERT, grid, (mapping, column, out, flag, undecided)),
+        _ => stream.launch(CASE_CONVERT_MIXED, grid, (mixed, column, out, flag, undecided)),
+    }?;
 
     let mut part = input.clone();
     if stream.wait()?.flag != 0 {
-        part.values = resize(stream, mixed, column, &converted, &resized)?;
+        part.values = shift(stream, mixed, column, undecided)?;
     } else if let Values::Text { text, .. } = &mut part.values {
         *text = converted;
     }
@@ -104,27 +118,36 @@ fn word_starts(stream: &mut Stream, column: TextColumn) -> GpuResult<Address> {
     Ok(stream.hold(bits))
 }
 
-/// Puts in the characters that change width, of which `counts` has the number in each segment.
-fn resize(
+/// Converts text in which some character changes width.
+fn shift(
     stream: &mut Stream,
     mapping: Mixed,
     column: TextColumn,
-    converted: &Buffer,
-    counts: &Buffer,
+    undecided: Undecided,
 ) -> GpuResult<Values> {
-    let segments = column.bytes.div_ceil(SEGMENT);
-    let first = running_sums(stream, counts, segments)?;
-    let count = stream.wait()?.total;
-    let positions = stream.words(count)?;
-    let resized = Resized { first: first.address(), positions: positions.address(), count };
-    stream.launch(CASE_LOCATE, Grid::threads(segments), (mapping, column, resized))?;
-    let placed = Placement::new(stream, 2 * u64::from(count) + 1, |stream, grid, job, sources| {
-        stream.launch(CASE_PIECES, grid, (job, sources, mapping, column, resized))
-    })?;
-    let text = placed.gather(stream, converted.address(), mapping.usual.table)?;
+    let tiles = tiles(column);
+    let mut moves = |each| stream.words(tiles * (TILE / each)).map(|buffer| stream.hold(buffer));
+    let moves = Moves { segments: moves(SEGMENT)?, units: moves(16)? };
+    let grid = Grid::blocks(tiles).sharing(mapping.pairs_bytes().max(WARPS * MAX_GROWN));
     let offsets = stream.words(column.rows + 1)?;
-    let (sources, targets) = (placed.sources.address(), placed.targets.address());
-    let arguments = (column, resized, sources, targets, offsets.address());
-    stream.launch(CASE_OFFSETS, offsets_grid(column), arguments)?;
-    Ok(Values::Text { text, offsets, bytes: placed.bytes })
+    // The size is known only afterwards. Text that outgrows this guess is converted once more.
+    let mut room = column.bytes + column.bytes / 16 + SEGMENT;
+    loop {
+        let text = stream.bytes(padded(room as usize))?;
+        let (tiles, report) = (stream.counters(tiles + 1)?, stream.report());
+        let job = Shift { moves, tiles, report, out: text.address(), room };
+        match mapping.raised {
+            Address::NULL => {
+                stream.launch(CASE_SHIFT, grid, (mapping.usual, column, job, undecided))
+            }
+            _ => stream.launch(CASE_SHIFT_MIXED, grid, (mapping, column, job, undecided)),
+        }?;
+        let arguments = (mapping, column, moves, offsets.address());
+        stream.launch(CASE_OFFSETS, offsets_grid(column), arguments)?;
+        let bytes = text_size(stream.wait()?.total.into())?;
+        if bytes <= room {
+            return Ok(Values::Text { text, offsets, bytes });
+        }
+        room = bytes;
+    }
 }

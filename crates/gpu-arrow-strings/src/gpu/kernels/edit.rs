@@ -34,8 +34,8 @@ pub(crate) fn replace(
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    if let (Finder::Needle(needle), usize::MAX, Some(fixed)) = (finder, max, template.as_fixed())
-        && let Some(part) = substitute::replace(stream, needle, fixed, input)?
+    if let (usize::MAX, Some(fixed)) = (max, template.as_fixed())
+        && let Some(part) = substitute::replace(stream, finder, fixed, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }
@@ -84,8 +84,8 @@ pub(crate) fn split(
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    if let (Finder::Needle(needle), usize::MAX) = (finder, max)
-        && let Some(part) = substitute::split(stream, needle, input)?
+    if max == usize::MAX
+        && let Some(part) = substitute::split(stream, finder, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }

@@ -17,6 +17,7 @@ mod paths;
 pub(crate) mod regex;
 mod rows;
 pub(crate) mod rules;
+mod runs;
 pub(crate) mod search;
 pub(crate) mod slices;
 pub(crate) mod spans;

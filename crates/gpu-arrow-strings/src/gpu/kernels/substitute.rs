@@ -1,13 +1,15 @@
-//! The short way to replace or split at every occurrence of a needle. Each function gives `None`
-//! for a call that must go the general way.
+//! The short way to replace or split at every occurrence of a needle, of a class of characters or
+//! of its runs. Each function gives `None` for a call that must go the general way.
 
 use super::gather::{addressable, text_size};
 use super::masks::{Ranked, RankedBits};
-use super::{Flag, occurrences, offsets_grid};
+use super::{Flag, occurrences, offsets_grid, runs};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{BLOCK, Grid, MAX_SHARED_BYTES, Stream, WARPS, kernels, mirror};
+use crate::parameters::Finder;
+use crate::pattern::Runs;
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
@@ -17,6 +19,7 @@ const ROW_WORK: u32 = 4;
 mirror! {
     struct Substitution {
         hits: Ranked,
+        runs: Ranked,
         replacement: Address,
         removed: u32,
         added: u32,
@@ -37,28 +40,30 @@ kernels! { substitute:
     SUBSTITUTE_ITEMS(TextColumn, Substitution, Lists, Address);
 }
 
-/// The occurrences of a needle, and what is to become of them.
+/// The matches, and what is to become of them.
 struct Plan {
     job: Substitution,
     count: u32,
+    /// The bytes of all matches.
+    removed: u32,
     /// Whether a null row holds bytes.
     has_junk: bool,
     /// The shared bytes of a warp.
     room: u32,
     /// What `job` points into.
-    _hits: RankedBits,
+    _marks: (RankedBits, Option<RankedBits>),
 }
 
 pub(super) fn replace(
     stream: &mut Stream,
-    needle: &str,
+    finder: &Finder,
     replacement: &str,
     input: &Part,
 ) -> GpuResult<Option<Part>> {
     let column = input.text();
     // What lies under nulls is replaced too, so it must not grow.
-    let fits = |plan: &Plan| !plan.has_junk || replacement.len() <= needle.len();
-    let Some(plan) = Plan::new(stream, needle, replacement, column)?.filter(fits) else {
+    let fits = |plan: &Plan| !plan.has_junk || plan.job.added <= plan.job.removed;
+    let Some(plan) = Plan::new(stream, finder, replacement, column)?.filter(fits) else {
         return Ok(None);
     };
     if plan.count == 0 {
@@ -74,9 +79,9 @@ pub(super) fn replace(
     Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
 }
 
-pub(super) fn split(stream: &mut Stream, needle: &str, input: &Part) -> GpuResult<Option<Part>> {
+pub(super) fn split(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Option<Part>> {
     let column = input.text();
-    let plan = Plan::new(stream, needle, "", column)?;
+    let plan = Plan::new(stream, finder, "", column)?;
     let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
     let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
     if let Some(validity) = &input.validity {
@@ -97,24 +102,65 @@ pub(super) fn split(stream: &mut Stream, needle: &str, input: &Part) -> GpuResul
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
 }
 
+/// The shared bytes that a warp needs, if a block has them.
+fn room(shortest_match: usize, added: usize) -> Option<u32> {
+    // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
+    let gained = STRETCH.div_ceil(shortest_match) * added.saturating_sub(shortest_match);
+    let room = (STRETCH + gained + shortest_match + 16).next_multiple_of(16);
+    (added <= u8::MAX.into() && room <= (MAX_SHARED_BYTES / WARPS) as usize).then_some(room as u32)
+}
+
 impl Plan {
     fn new(
+        stream: &mut Stream,
+        finder: &Finder,
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
+        match finder {
+            Finder::Needle(needle) => Self::of_needle(stream, needle, replacement, column),
+            Finder::Pattern(pattern) => match pattern.runs() {
+                Some(runs) => Self::of_runs(stream, runs, replacement, column),
+                None => Ok(None),
+            },
+        }
+    }
+
+    fn of_runs(
+        stream: &mut Stream,
+        runs: &Runs,
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
+        let Some(room) = room(1, replacement.len()) else { return Ok(None) };
+        let [starts, covered] = runs::mark(stream, runs, column)?;
+        let hits = RankedBits::new(stream, starts, column.bytes)?;
+        let report = stream.wait()?;
+        if report.flag != 0 {
+            return Ok(None);
+        }
+        let covered = RankedBits::new(stream, covered, column.bytes)?;
+        let removed = stream.wait()?.total;
+        let job = Substitution {
+            hits: hits.ranked(),
+            runs: covered.ranked(),
+            replacement: stream.constant(replacement.as_bytes())?,
+            removed: 0,
+            added: replacement.len() as u32,
+        };
+        let _marks = (hits, Some(covered));
+        Ok(Some(Self { job, count: report.total, removed, has_junk: false, room, _marks }))
+    }
+
+    fn of_needle(
         stream: &mut Stream,
         needle: &str,
         replacement: &str,
         column: TextColumn,
     ) -> GpuResult<Option<Self>> {
         let (removed, added) = (needle.len(), replacement.len());
-        // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
-        let grown = STRETCH + STRETCH.div_ceil(removed) * added.saturating_sub(removed) + removed;
-        let room = (grown + 16).next_multiple_of(16);
-        if removed > MAX_NEEDLE_BYTES
-            || added > u8::MAX.into()
-            || occurrences::can_overlap(needle.as_bytes())
-            || room > (MAX_SHARED_BYTES / WARPS) as usize
-        {
-            return Ok(None);
-        }
+        let is_plain = removed <= MAX_NEEDLE_BYTES && !occurrences::can_overlap(needle.as_bytes());
+        let Some(room) = room(removed, added).filter(|_| is_plain) else { return Ok(None) };
         let replacement = stream.constant(replacement.as_bytes())?;
         let (removed, added) = (removed as u32, added as u32);
         let bits = occurrences::mark(stream, needle, column)?;
@@ -125,17 +171,24 @@ impl Plan {
         let hits = RankedBits::new(stream, bits, column.bytes)?;
         let report = stream.wait()?;
         Ok(Some(Self {
-            job: Substitution { hits: hits.ranked(), replacement, removed, added },
+            job: Substitution {
+                hits: hits.ranked(),
+                runs: Ranked::default(),
+                replacement,
+                removed,
+                added,
+            },
             count: report.total,
+            removed: report.total * removed,
             has_junk: report.flag != 0,
-            room: room as u32,
-            _hits: hits,
+            room,
+            _marks: (hits, None),
         }))
     }
 
     /// Queues the new text, and gives its size.
     fn copy(&self, stream: &mut Stream, column: TextColumn) -> GpuResult<(Buffer, u32)> {
-        let kept = u64::from(column.bytes - self.count * self.job.removed);
+        let kept = u64::from(column.bytes - self.removed);
         let bytes = text_size(kept + u64::from(self.count) * u64::from(self.job.added))?;
         let text = stream.bytes(padded(bytes as usize))?;
         let warps = column.bytes / STRETCH as u32 + 1;

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use super::Symbolic;
 use super::backward::Backward;
 use super::context::{Side, holds};
-use super::explore::States;
+use super::explore::{DONE, States};
 use super::saves::Saves;
 use super::table::Blob;
 use crate::pattern::nfa::{Closure, Node, NodeId};
@@ -69,8 +69,34 @@ impl GroupTable {
             }
             (words.len() <= 2 * MAX_CELLS && !saves.overflowed).then(Vec::new)
         })?;
+        stop_after_last_save(&mut words[256..], columns);
         let saves_at = words.len() as u32;
         let bytes = words.into_iter().chain(saves.lists).flat_map(u16::to_le_bytes).collect();
         Some(Self { blob: Blob::new(bytes), columns: columns as u32, saves_at })
+    }
+}
+
+/// Sends each move to `DONE` if no save can follow it.
+fn stop_after_last_save(cells: &mut [u16], columns: usize) {
+    let (cells, _) = cells.as_chunks_mut::<2>();
+    let mut sources = vec![Vec::new(); cells.len() / columns];
+    let mut saving = Vec::new();
+    for (walker, row) in cells.chunks(columns).enumerate() {
+        saving.extend(row.iter().any(|[_, saves]| *saves != 0).then_some(walker));
+        for [next, _] in row {
+            let known = &mut sources[usize::from(*next)];
+            if known.last() != Some(&walker) {
+                known.push(walker);
+            }
+        }
+    }
+    let mut can_save = vec![false; sources.len()];
+    while let Some(walker) = saving.pop() {
+        if !std::mem::replace(&mut can_save[walker], true) {
+            saving.append(&mut sources[walker]);
+        }
+    }
+    for [next, _] in cells.iter_mut().filter(|[next, _]| !can_save[usize::from(*next)]) {
+        *next = DONE as u16;
     }
 }
