@@ -142,22 +142,25 @@ struct Machine {
     }
 
     // Puts symbols in place of the wide characters in `kept`, which is `bytes` as far as it goes.
-    // Two bytes hold one lead at most, so eight look-ups without a branch do for most text.
+    // Two bytes hold one lead at most, so eight look-ups without a branch do for most text. Dot
+    // products pick that character's bytes out of its half of a word.
     DEVICE void translate(Words& kept, Words bytes, u32 beyond) const {
+        u32 words[5] = {bytes.w[0], bytes.w[1], bytes.w[2], bytes.w[3], beyond};
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            u32 leads = lead_bytes(kept.w[i]), next = i < 3 ? bytes.w[(i + 1) % 4] : beyond;
-            u32 long_leads = long_lead_bytes(kept.w[i]);
+            u32 long_leads = long_lead_bytes(kept.w[i]), leads = (lead_bytes(kept.w[i]) ^ long_leads) >> 7, payload = leads * 0x3F;
+            u32 firsts = words[i] & payload, seconds = __funnelshift_r(words[i], words[i + 1], 8) & payload;
+            u32 thirds = __funnelshift_r(words[i], words[i + 1], 16) & payload;
             kept.w[i] &= ~((kept.w[i] >> 7 & 0x01010101) * 0x7F);
 #pragma unroll
-            for (int pair = 0; pair < 32; pair += 16) {
-                u32 shift = leads >> pair & 0x8000 ? pair + 8 : pair;
-                u32 c = decode_basic(__funnelshift_r(bytes.w[i], next, shift));
-                if ((leads ^ long_leads) >> pair & 0x8080) kept.w[i] |= u32(__ldg(dfa.wide_symbols + c)) << shift;
+            for (int half = 0; half < 32; half += 16) {
+                u32 c = __dp4a(firsts, 0x4040u << half, __dp4a(seconds, 0x0101u << half, 0u));
+                if (c >= 0x800) c = __dp4a(thirds, 0x0101u << half, c * 64) % BASIC_PLANE;
+                kept.w[i] |= __ldg(dfa.wide_symbols + c) * (leads & 0xFFFFu << half);
             }
             if (long_leads) {
                 u32 shift = highest_bit(long_leads) - 7;
-                kept.w[i] |= wide_symbol(__funnelshift_r(bytes.w[i], next, shift)) << shift;
+                kept.w[i] |= wide_symbol(__funnelshift_r(words[i], words[i + 1], shift)) << shift;
             }
         }
     }

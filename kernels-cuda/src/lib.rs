@@ -36,6 +36,7 @@ pub static MODULES: &[(&str, &str)] = modules![
     "slices",
     "substitute",
     "take",
+    "tiles",
     "words"
 ];
 

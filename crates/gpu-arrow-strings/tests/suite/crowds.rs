@@ -8,7 +8,12 @@ use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, Alphabet, MIXED, pick};
 use crate::support::{Call, Pattern, RegexCall, Rows};
 
-on_both_back_ends!(rare_hits, rows_of_unlike_lengths, needles_spliced_everywhere);
+on_both_back_ends!(
+    rare_hits,
+    rows_of_unlike_lengths,
+    a_long_row_among_them,
+    needles_spliced_everywhere
+);
 
 /// More rows than the card has threads.
 pub fn size() -> usize {
@@ -34,7 +39,14 @@ pub fn calls() -> Vec<Call> {
         Call::Regex(rare.clone(), RegexCall::Extract(1)),
         Call::Regex(rare, RegexCall::IsMatch),
         Call::Regex(Pattern::new("a+b"), RegexCall::Count),
+        Call::CharLength,
+        find("xy", false),
+        find("ab", true),
     ]
+}
+
+fn find(needle: &str, last: bool) -> Call {
+    Call::Find { needle: needle.into(), last, start: 0, end: None }
 }
 
 fn rare_hits(t: &Tester) {
@@ -56,6 +68,21 @@ fn rows_of_unlike_lengths(t: &Tester) {
     let rng = &mut rng(0);
     let rows = crowd(rng, MIXED);
     t.check(rng, &rows, &calls());
+}
+
+/// Short rows are searched in tiles of up to 64 KiB. The first row here fits in one, and the second
+/// sends the whole column the other way.
+fn a_long_row_among_them(t: &Tester) {
+    for bytes in [30_000, 66_000] {
+        let rng = &mut rng(bytes as u64);
+        let mut rows = crowd(rng, MIXED);
+        rows[rng.usize(..size())] = Some(text::text(rng, MIXED, bytes) + "xyz");
+        let mut calls = vec![Call::CharLength];
+        for needle in ["é", "xyz", "ab ab"] {
+            calls.extend([Call::Contains(needle.into()), find(needle, false), find(needle, true)]);
+        }
+        t.check_in(Layout::PLAIN, &rows, &calls);
+    }
 }
 
 fn needles_spliced_everywhere(t: &Tester) {

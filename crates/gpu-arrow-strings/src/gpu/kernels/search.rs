@@ -15,6 +15,9 @@ const MIN_SHARE: u32 = 1024;
 /// Rows shorter than this on average, if there are enough to fill the card, go four to a thread.
 const SHORT_ROW_BYTES: u32 = 48;
 const CARRY_WORDS: u32 = 3;
+/// A tile is meant to hold half the text that `tiles.cu` has room for, and at most this many rows.
+const TILE_BYTES: u32 = 32 << 10;
+const MAX_TILE_ROWS: u32 = 4 * BLOCK;
 
 mirror! {
     #[derive(Default)]
@@ -56,7 +59,15 @@ mirror! {
         bounds: Address,
         results: Address,
         carries: Address,
+        overflow: Address,
         share: u32,
+    }
+
+    struct Tiles {
+        needle: Needle,
+        results: Address,
+        overflow: Address,
+        rows: u32,
     }
 }
 
@@ -76,6 +87,13 @@ kernels! { search:
     SEARCH_CHARACTERS(TextColumn, Address);
     SEARCH_BOUNDS(TextColumn, Ranked, u32, u32, Address);
     SEARCH_EMPTY(Address, u32, u32, u32, Mode);
+}
+
+kernels! { tiles:
+    TILES_CONTAINS(TextColumn, Tiles);
+    TILES_FIRST(TextColumn, Tiles);
+    TILES_LAST(TextColumn, Tiles);
+    TILES_LENGTH(TextColumn, Tiles);
 }
 
 pub(crate) fn has_literal(
@@ -155,20 +173,30 @@ fn search(
     bounds: Address,
     column: TextColumn,
 ) -> GpuResult<Buffer> {
-    let kernel = match mode {
-        Mode::Contains => SEARCH_CONTAINS,
-        Mode::First => SEARCH_FIRST,
-        Mode::Last => SEARCH_LAST,
-        Mode::Length => SEARCH_LENGTH,
+    let (kernel, by_tiles) = match mode {
+        Mode::Contains => (SEARCH_CONTAINS, TILES_CONTAINS),
+        Mode::First => (SEARCH_FIRST, TILES_FIRST),
+        Mode::Last => (SEARCH_LAST, TILES_LAST),
+        Mode::Length => (SEARCH_LENGTH, TILES_LENGTH),
     };
-    let work = column.bytes + column.rows * ROW_WORK;
-    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(stream.resident_blocks(kernel)?);
+    let (work, resident) = (column.bytes + column.rows * ROW_WORK, stream.resident_blocks(kernel)?);
+    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(resident);
     let (results, carries) = match mode {
-        Mode::Contains => (stream.zeroed_bits(column.rows)?, Address::NULL),
+        Mode::Contains => (stream.bits(column.rows)?, Address::NULL),
         _ => (stream.words(column.rows)?, stream.words(blocks * WARPS * CARRY_WORDS)?.address()),
     };
-    let share = work.div_ceil(blocks * WARPS);
-    let job = Search { needle, bounds, results: results.address(), carries, share };
+    let (share, overflow) = (work.div_ceil(blocks * WARPS), Address::NULL);
+    let mut job = Search { needle, bounds, results: results.address(), carries, overflow, share };
+
+    let rows = (TILE_BYTES / (column.bytes / column.rows + 1) / BLOCK * BLOCK).min(MAX_TILE_ROWS);
+    // Tiles cost one more launch, which only enough rows to fill the card repay.
+    if bounds == Address::NULL && rows > 0 && column.rows > resident * BLOCK {
+        job.overflow = stream.counters(1)?;
+        let tiles = Tiles { needle, results: job.results, overflow: job.overflow, rows };
+        stream.launch(by_tiles, Grid::blocks(column.rows.div_ceil(rows)), (column, tiles))?;
+    } else if mode == Mode::Contains {
+        stream.fill(job.results, 0, column.rows.div_ceil(32) as usize * 4)?;
+    }
     stream.launch(kernel, Grid::blocks(blocks), (column, job))?;
     if mode != Mode::Contains {
         stream.launch(SEARCH_STITCH, Grid::blocks(blocks), (job, column.rows, mode))?;
