@@ -11,14 +11,14 @@
 // A warp converts a segment at a time, sixteen bytes a lane. With the loads of four under way, the
 // pass over ASCII runs at the speed of a copy.
 constexpr u32 SEGMENT = 512, SEGMENTS = 4, TILE = WARPS * SEGMENTS * SEGMENT;
-// No character grows to over three times its size, and one may reach past the segment. The rest is
-// for a wide read.
-constexpr u32 MAX_GROWN = 3 * SEGMENT + 32;
+// No character grows to over three times its size, and one may reach past the segment.
+constexpr u32 MAX_GROWN = 3 * SEGMENT + 16;
 
 // Calls `ascii(segment, bytes)` for each of a warp's segments that is all ASCII, and then
-// `wide(segment, unit)` for the others. `own` is the lane's place in the first. The whole block calls it.
+// `wide(segment, unit)` for the others. `own` is the lane's place in the first. Returns the
+// `sigmas` of the lane's units. The whole block calls it.
 template <class Mapping, class Ascii, class Wide>
-DEVICE void convert_segments(const Mapping& mapping, const TextColumn& column, u32 own, Undecided undecided, Ascii ascii, Wide wide) {
+DEVICE u64 convert_segments(const Mapping& mapping, const TextColumn& column, u32 own, Ascii ascii, Wide wide) {
     DYNAMIC_SHARED(pairs);
     auto place = [&](u32 segment) { return min(own + segment * SEGMENT, padded(column.bytes) - 32); };
     Words loaded[SEGMENTS];
@@ -30,10 +30,26 @@ DEVICE void convert_segments(const Mapping& mapping, const TextColumn& column, u
         if (__any_sync(ALL_LANES, !loaded[i].is_ascii())) open |= 1 << i;
         else ascii(i, convert_ascii(mapping, loaded[i], place(i)));
     }
-    if (!__syncthreads_or(open)) return;
+    if (!__syncthreads_or(open)) return 0;
     mapping.share_pairs(pairs);
     __syncthreads();
-    for (; open; open &= open - 1) wide(lowest_bit(open), Unit(mapping, (const u8*)pairs, column, place(lowest_bit(open)), undecided));
+    u64 sigmas = 0;
+    for (; open; open &= open - 1) {
+        Unit unit(mapping, (const u8*)pairs, column, place(lowest_bit(open)));
+        wide(lowest_bit(open), unit);
+        sigmas |= u64(unit.sigmas) << 16 * lowest_bit(open);
+    }
+    return sigmas;
+}
+
+// Makes ς of those that end a word, in the lane's `converted` text. Finding a sigma's row takes long,
+// so it comes last, when no other block waits for this one.
+template <class Mapping>
+DEVICE void mend_sigmas(const Mapping& mapping, const TextColumn& column, u32 own, u64 sigmas, u8* converted, Undecided undecided) {
+    for (; sigmas; sigmas &= sigmas - 1) {
+        u32 bit = __ffsll(sigmas) - 1, place = bit / 16 * SEGMENT + bit % 16, at = own + place - 1;
+        if (is_final_sigma(mapping.at(at), column, at, undecided)) converted[place] = FINAL_SIGMA;
+    }
 }
 
 DEVICE u32 place_in_tile() { return warp_index() * SEGMENTS * SEGMENT + 16 * lane_index(); }
@@ -46,11 +62,12 @@ DEVICE void convert_in_place(const Mapping& mapping, const TextColumn& column, u
     auto store = [&](u32 segment, Words bytes) {
         if (own + segment * SEGMENT < padded(column.bytes)) store_aligned(out + own + segment * SEGMENT, bytes);
     };
-    convert_segments(mapping, column, own, undecided, store, [&](u32 segment, const Unit& unit) {
+    u64 sigmas = convert_segments(mapping, column, own, store, [&](u32 segment, const Unit& unit) {
         store(segment, unit.bytes);
         resizers |= unit.resizers;
     });
-    if (__any_sync(ALL_LANES, resizers) && lane_index() == 0) flag.set();
+    if (!__any_sync(ALL_LANES, resizers)) mend_sigmas(mapping, column, own, sigmas, out + own, undecided);
+    else if (lane_index() == 0) flag.set();
 }
 
 KERNEL case_convert(Case mapping, TextColumn column, u8* out, Flag flag, Undecided undecided) {
@@ -105,12 +122,12 @@ DEVICE void stage_unit(const Mapping& mapping, const TextColumn& column, u32 at,
     }
 }
 
-// The whole warp copies `count` bytes to `out + start`. It reads up to sixteen more.
+// The whole warp copies `count` bytes to `out + start`.
 DEVICE void copy_out(const uint4* staged, u32 count, u8* out, u32 start) {
     u32 head = min(-start % 16, count), units = (count - head) / 16;
 #pragma unroll 1
     for (u32 unit = lane_index(); unit < units; unit += 32)
-        store_aligned(out + (start + head + 16 * unit), shifted(Words::of(staged[unit]), Words::of(staged[unit + 1]), head));
+        store_aligned(out + (start + head + 16 * unit), shifted(Words::of(staged[unit]), Words::of(staged[unit + (head > 0)]), head));
     u32 at = lane_index() < 16 ? lane_index() : head + 16 * units + lane_index() - 16;
     if (at < (lane_index() < 16 ? head : count)) out[start + at] = ((const u8*)staged)[at];
 }
@@ -120,7 +137,7 @@ DEVICE void copy_out(const uint4* staged, u32 count, u8* out, u32 start) {
 template <class Mapping>
 DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, const Shift& job, Undecided undecided) {
     DYNAMIC_SHARED(grown_by_warp);
-    __shared__ uint4 converted[TILE / 16 + 1];
+    __shared__ uint4 converted[TILE / 16];
     __shared__ u32 sizes[TILE / SEGMENT], starts[TILE / SEGMENT + 1], ticket;
     if (threadIdx.x == 0) ticket = u32(atomicAdd(job.tiles + gridDim.x, 1ull));
     __syncthreads();
@@ -129,7 +146,7 @@ DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, 
     auto store = [&](u32 segment, Words bytes) { store_aligned(staged + segment * SEGMENT, bytes); };
     // The zeros that follow the text count too, until the end.
     if (lane_index() < SEGMENTS) sizes[first + lane_index()] = SEGMENT;
-    convert_segments(mapping, column, own, undecided, store, [&](u32 segment, const Unit& unit) {
+    u64 sigmas = convert_segments(mapping, column, own, store, [&](u32 segment, const Unit& unit) {
         store(segment, unit.bytes);
         if (!__any_sync(ALL_LANES, unit.removed)) return;
         u32 size = 16 - __popc(unit.removed) + unit.added, through = warp_running_sum(size);
@@ -150,6 +167,8 @@ DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, 
     }
     __syncthreads();
 
+    mend_sigmas(mapping, column, own, sigmas, staged, undecided);
+    __syncwarp();
     uint4* grown = grown_by_warp + warp_index() * MAX_GROWN / 16;
     u32 resizing = __ballot_sync(ALL_LANES, sizes[lane_index()] & HAS_RESIZERS) >> first | 1 << SEGMENTS;
     for (u32 segment = 0; segment < SEGMENTS;) {

@@ -9,8 +9,8 @@
 // The table by first two bytes, and the pages of 64 characters; no later character has a case.
 constexpr u32 PAIRS_BYTES = 64 * 64 * 2, CASE_PAGES = 2048;
 constexpr u32 RESIZES = 0x80, IS_SIGMA = 0x40;
-// The difference between σ and ς.
-constexpr u32 FINAL_SIGMA = 0x0100;
+// The second byte of ς, where it differs from σ.
+constexpr u8 FINAL_SIGMA = 0x82;
 constexpr u32 IGNORABLE = 1, CASED = 2;
 // A thread looks no further for a sigma's context; the CPU takes such a row.
 constexpr u32 MAX_IGNORABLE = 1024;
@@ -72,7 +72,7 @@ struct Mixed {
 };
 
 // Whether the Σ at `at` follows a cased letter and none follows it, skipping what is ignorable.
-__device__ __noinline__ bool is_final_sigma(Case mapping, TextColumn column, u32 at, Undecided undecided) {
+DEVICE bool is_final_sigma(const Case& mapping, const TextColumn& column, u32 at, Undecided undecided) {
     u32 row = last_value_at_most(column.offsets, 0, column.rows - 1, at);
     u32 start = column.offsets[row], end = column.offsets[row + 1], skipped = 0;
     u32 before = IGNORABLE, after = IGNORABLE;
@@ -108,16 +108,17 @@ struct Resizer {
     }
 };
 
-// Sixteen bytes, converted but for the characters that change width.
+// Sixteen bytes, converted but for the characters that change width, and with every Σ as σ.
 struct Unit {
     Words bytes;
     u32 resizers = 0;  // a bit where each of those starts
     u32 removed = 0;   // a bit for each of their bytes, also of one that starts before these
     u32 added = 0;     // the bytes of their new forms
+    u32 sigmas = 0;    // a bit for the second byte of each Σ
 
     // `at` is a multiple of 16, and `pairs` is what the mapping shared.
     template <class Mapping>
-    DEVICE Unit(const Mapping& mapping, const u8* pairs, const TextColumn& column, u32 at, Undecided undecided) {
+    DEVICE Unit(const Mapping& mapping, const u8* pairs, const TextColumn& column, u32 at) {
         Words own = load_aligned(column.text + at);
         const u32* around = (const u32*)(column.text + at);
         // A character may start in the word before.
@@ -144,12 +145,12 @@ struct Unit {
         u32 open = 0;
 #pragma unroll
         for (int i = 4; i >= 0; i--) open = push_flags(open, flips[i] & HIGH_BITS);
-        for (; open; open &= open - 1) convert_one(mapping, column, at, lowest_bit(open), undecided);
+        for (; open; open &= open - 1) convert_one(mapping, column, at, lowest_bit(open));
     }
 
     // `place` counts from the word before.
     template <class Mapping>
-    DEVICE void convert_one(const Mapping& mapping, const TextColumn& column, u32 at, u32 place, Undecided undecided) {
+    DEVICE void convert_one(const Mapping& mapping, const TextColumn& column, u32 at, u32 place) {
         u32 start = at + place - 4, word = load_word(column.text, start), entry = mapping.at(start).entry(word);
         if (entry & RESIZES) {
             resizers |= 1u << place >> 4;
@@ -157,7 +158,7 @@ struct Unit {
             added += place < 4 ? 0 : entry >> 8 & 0xFF;
             return;
         }
-        if (entry & IS_SIGMA) entry ^= IS_SIGMA | (is_final_sigma(mapping.at(start), column, start, undecided) ? FINAL_SIGMA : 0);
+        if (entry & IS_SIGMA) entry ^= IS_SIGMA, sigmas |= 2u << place >> 4 & 0xFFFF;
         u32 low = entry << place % 4 * 8, high = __funnelshift_l(entry, 0, place * 8);
 #pragma unroll
         for (u32 i = 0; i < 4; i++) bytes.w[i] ^= place / 4 == i + 1 ? low : place / 4 == i ? high : 0;

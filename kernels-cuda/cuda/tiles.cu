@@ -23,16 +23,18 @@ DEVICE void search_tile(const TextColumn& column, const Tiles& job) {
     bool fits = words <= TILE_WORDS;
     if (!fits && threadIdx.x == 0) *job.overflow = 1;
     NeedleFilter filter(job.needle);
+    u32 found = MODE == LENGTH && fits;
     for (u32 word = threadIdx.x; fits && word < words; word += BLOCK) {
         Stretch stretch = Stretch::load(column.text, from + 32 * word);
-        marks[word].x = MODE == LENGTH ? 0 : filter.hits(stretch, column, from + 32 * word);
+        found |= marks[word].x = MODE == LENGTH ? 0 : filter.hits(stretch, column, from + 32 * word);
         if (MODE != CONTAINS) marks[word].y = stretch.is_ascii() ? ~0u : ~stretch.continuations();
     }
-    __syncthreads();
+    bool is_open = __syncthreads_or(found);
 
     for (u32 row = first + threadIdx.x; row - lane_index() < last; row += BLOCK) {
-        u32 at = __ldg(column.offsets + min(row, last)) - from, chars = 0;
-        int left = fits ? __ldg(column.offsets + min(row + 1, last)) - from - at : 0, hit = -1;
+        u32 at = 0, chars = 0;
+        int left = 0, hit = -1;
+        if (is_open && row < last) at = __ldg(column.offsets + row) - from, left = __ldg(column.offsets + row + 1) - from - at;
 #pragma unroll 1
         for (const uint2* mark = marks + at / 32; left > 0 && (hit < 0 || MODE == LAST); mark++, left -= 32) {
             u32 hits = __funnelshift_r(mark[0].x, mark[1].x, at) & low_bits(max(left - int(job.needle.length) + 1, 0));

@@ -15,8 +15,6 @@
 #define STORE_SHARED_BYTE_IF(condition, address, value) \
     ((condition) ? void(((unsigned char*)simulated::position.shared)[address] = (value)) : void())
 #define PREFETCH(address) (void)(address)
-#define __device__ static
-#define __noinline__ __attribute__((noinline))
 #define __shared__ static thread_local
 
 #define threadIdx (Index{simulated::position.thread})

@@ -14,7 +14,7 @@ use crate::parameters::Case;
 
 const SEGMENT: u32 = 512;
 const TILE: u32 = WARPS * 4 * SEGMENT;
-const MAX_GROWN: u32 = 3 * SEGMENT + 32;
+const MAX_GROWN: u32 = 3 * SEGMENT + 16;
 const PAIRS_BYTES: u32 = 8 << 10;
 
 mirror! {
