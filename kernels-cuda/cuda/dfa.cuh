@@ -150,12 +150,12 @@ struct Machine {
         for (int i = 0; i < 4; i++) {
             u32 long_leads = long_lead_bytes(kept.w[i]), leads = (lead_bytes(kept.w[i]) ^ long_leads) >> 7, payload = leads * 0x3F;
             u32 firsts = words[i] & payload, seconds = __funnelshift_r(words[i], words[i + 1], 8) & payload;
-            u32 have_third = words[i] >> 5 & leads, thirds = __funnelshift_r(words[i], words[i + 1], 16) & have_third * 0x3F;
+            u32 thirds = __funnelshift_r(words[i], words[i + 1], 16) & payload;
             kept.w[i] &= ~((kept.w[i] >> 7 & 0x01010101) * 0x7F);
 #pragma unroll
             for (int half = 0; half < 32; half += 16) {
                 u32 c = __dp4a(firsts, 0x4040u << half, __dp4a(seconds, 0x0101u << half, 0u));
-                c = __dp4a(thirds, 0x0101u << half, c * __dp4a(have_third, 0x3F3Fu << half, 1u)) % BASIC_PLANE;
+                if (c >= 0x800) c = __dp4a(thirds, 0x0101u << half, c * 64) % BASIC_PLANE;
                 kept.w[i] |= __ldg(dfa.wide_symbols + c) * (leads & 0xFFFFu << half);
             }
             if (long_leads) {

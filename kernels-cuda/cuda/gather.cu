@@ -5,8 +5,6 @@
 // A warp writes a stretch, in units of sixteen bytes. Each lane takes several, so that their loads
 // overlap.
 constexpr u32 UNITS_PER_LANE = 4, UNITS = 32 * UNITS_PER_LANE, STRETCH = 16 * UNITS;
-// Small pieces come from all over the text. A lane waits for this many at once, which the registers hold.
-constexpr u32 HEADS = 3;
 // A stretch with more pieces than this has mostly empty ones, of which there may be any number.
 constexpr u32 MAX_LISTED = 2 * STRETCH;
 
@@ -55,32 +53,13 @@ struct Gather {
         for (u32 i = 0; i < UNITS_PER_LANE; i++) store_aligned(out + at + 512 * i, loaded[i]);
     }
 
-    // ORs the heads of COUNT pieces into the units that they start inside, with all their loads under
-    // way at once. They are `piece` and every 32nd after it, before `end_piece`.
-    template <u32 COUNT>
-    DEVICE void add_heads(uint4* staged, u32 start, u32 piece, u32 end_piece) const {
-        u32 froms[COUNT], ends[COUNT], sources[COUNT];
-        Words heads[COUNT];
+    // ORs the bytes from `source` on into the bytes `from..to` of a unit.
+    DEVICE void add_head(u32* unit, u32 source, int from, int to) const {
+        const u8* first = base(source) + source / 16 * 16;
+        // What lies before `source` is not wanted, and may not exist.
+        Words bytes = shifted(load_aligned(first), load_aligned(first + (int(source % 16) < from ? 0 : 16)), source - from);
 #pragma unroll
-        for (u32 i = 0; i < COUNT; i++) {
-            u32 own = min(piece + 32 * i, end_piece - 1);
-            froms[i] = target(own), ends[i] = target(own + 1), sources[i] = __ldg(pieces.sources + own);
-            if (piece + 32 * i >= end_piece || froms[i] % 16 == 0) ends[i] = froms[i];
-        }
-#pragma unroll
-        for (u32 i = 0; i < COUNT; i++) {
-            u32 source = froms[i] < ends[i] ? sources[i] : 0;
-            const u8* first = base(source) + source / 16 * 16;
-            // What lies before `source` is not wanted, and may not exist.
-            heads[i] = shifted(load_aligned(first), load_aligned(first + (source % 16 < froms[i] % 16 ? 0 : 16)), source - froms[i]);
-        }
-#pragma unroll
-        for (u32 i = 0; i < COUNT; i++) {
-            if (froms[i] == ends[i]) continue;
-            int from = froms[i] % 16, to = min(ends[i] - froms[i] / 16 * 16, 16u);
-#pragma unroll
-            for (int k = 0; k < 4; k++) atomicOr((u32*)(staged + (froms[i] - start) / 16) + k, heads[i].w[k] & low_bytes(to - 4 * k) & ~low_bytes(from - 4 * k));
-        }
+        for (int i = 0; i < 4; i++) atomicOr(unit + i, bytes.w[i] & low_bytes(to - 4 * i) & ~low_bytes(from - 4 * i));
     }
 
     // For each of this lane's units, the shift and the end of the piece that covers its first byte.
@@ -136,9 +115,10 @@ struct Gather {
             store_aligned((u8*)(staged + 32 * i + lane_index()), bytes);
         }
         __syncwarp();
-        u32 piece = first + 1;
-        for (; piece + 32 * (HEADS - 1) < end_piece; piece += 32 * HEADS) add_heads<HEADS>(staged, start, piece + lane_index(), end_piece);
-        for (; piece < end_piece; piece += 32) add_heads<1>(staged, start, piece + lane_index(), end_piece);
+        for (u32 piece = first + 1 + lane_index(); piece < end_piece; piece += 32) {
+            u32 from = target(piece), end = target(piece + 1), source = __ldg(pieces.sources + piece);
+            if (from % 16 && from < end) add_head((u32*)(staged + (from - start) / 16), source, from % 16, min(end - from / 16 * 16, 16u));
+        }
         __syncwarp();
 #pragma unroll
         for (u32 i = 0; i < UNITS; i += 32) {

@@ -10,7 +10,7 @@ struct WordFilter {
     u32 lengths;  // of each tier's grams, a byte each
 };
 
-// Bit i says whether a gram of `length` bytes at byte i of `text` has both its bits in the filter.
+// Bit i says whether a gram of `length` bytes at byte i of `text` has its four bits in the filter.
 DEVICE u32 passing_grams(const u32* filter, u32 words, u32 length, const u32 (&text)[11]) {
     // A factor that is shifted left ignores the bytes past the gram.
     u32 low = 0x9E3779B1u << 8 * (4 - min(length, 4u)), high = length > 4 ? 0x85EBCA6Bu << 8 * (8 - length) : 0;
@@ -18,9 +18,9 @@ DEVICE u32 passing_grams(const u32* filter, u32 words, u32 length, const u32 (&t
 #pragma unroll
     for (int i = 31; i >= 0; i--) {
         u32 hash = __funnelshift_r(text[i / 4], text[i / 4 + 1], i % 4 * 8) * low + __funnelshift_r(text[i / 4 + 1], text[i / 4 + 2], i % 4 * 8) * high;
-        // Shifts are what bounds this loop, so the bits are picked with few.
-        u32 word = filter[__umulhi(hash, words)];
-        passed = passed * 2 + (__funnelshift_r(word, word, hash) & __funnelshift_r(word, word, hash >> 11) & 1);
+        // A bit in each byte of the word, which one permutation picks by four digits of the hash.
+        u32 wanted = __byte_perm(0x08040201, 0x80402010, hash & 0x7777);
+        if (!(wanted & ~filter[__umulhi(hash, words)])) passed |= 1u << i;
     }
     return passed;
 }

@@ -86,6 +86,8 @@ struct State<'a> {
     schedule: Schedule<'a>,
     /// The threads that compute a chunk, by side.
     computing: [usize; 2],
+    /// How many the GPU has been given.
+    gpu_chunks: usize,
     answer: Answer,
     failure: Option<Failure>,
     is_over: bool,
@@ -107,7 +109,14 @@ impl<'a> Job<'a> {
     pub(super) fn run(self, routing: Routing<'a>) -> Result<Answer, Failure> {
         let schedule = Schedule::new(self.program, self.table, &self.engine.0.results, self.weight);
         let answer = Answer { arrays: vec![Vec::new(); self.table.batches()], ..Answer::default() };
-        let state = State { schedule, computing: [0; 2], answer, failure: None, is_over: false };
+        let state = State {
+            schedule,
+            computing: [0; 2],
+            gpu_chunks: 0,
+            answer,
+            failure: None,
+            is_over: false,
+        };
         let run = Run { job: self, routing, state: state.into(), changes: 0.into() };
         self.engine.0.workers.share(|| run.useful_threads(), || run.work());
 
@@ -235,7 +244,11 @@ impl<'a> Run<'a> {
                 return Some(Task::Deliver(delivery));
             }
             if state.schedule.can_claim(self.window()) {
-                let (route, limit) = self.route(state.computing);
+                let (route, mut limit) = self.route(state.computing);
+                if let Route::Gpu(_) = route {
+                    state.gpu_chunks += 1;
+                    limit = self.staggered(self.share(route), state.gpu_chunks);
+                }
                 state.computing[side(route) as usize] += 1;
                 return Some(Task::Compute(state.schedule.claim(limit), route, limit));
             }
@@ -249,6 +262,13 @@ impl<'a> Run<'a> {
                 if started.elapsed() < SPIN_TIME { thread::yield_now() } else { thread::sleep(NAP) }
             }
         }
+    }
+
+    /// The weight of the GPU's chunk with this number, from 1. The threads of a large job start on
+    /// unequal ones, or the link would be idle until all had staged theirs.
+    fn staggered(&self, Share { threads, chunk }: Share, number: usize) -> usize {
+        let is_large = self.job.weight >= threads * chunk;
+        if is_large && number < threads { (chunk / threads * number).max(1) } else { chunk }
     }
 
     /// The weight of results that may be early.

@@ -17,7 +17,7 @@ const MAX_GRAM_BYTES: usize = 8;
 const SELECTIVE_BYTES: usize = 4;
 /// So few words do not repay another tier.
 const FEW_WORDS: usize = 512;
-/// With two bits set for each gram, about one place in 300 then passes by chance.
+/// With four bits set for each gram, about one place in 300 of real text then passes by chance.
 const FILTER_BITS_PER_GRAM: usize = 48;
 const MIN_FILTER_BYTES: usize = 8 << 10;
 
@@ -98,7 +98,8 @@ impl WordTable {
                 .wrapping_mul(low)
                 .wrapping_add(((gram >> 32) as u32).wrapping_mul(high));
             let place = (u64::from(hash) * count as u64) >> 32;
-            bits[place as usize] |= 1 << (hash % 32) | 1 << ((hash >> 11) % 32);
+            bits[place as usize] |=
+                u32::from_le_bytes([0, 4, 8, 12].map(|digit| 1 << ((hash >> digit) % 8)));
         }
         filters.push_mut(Blob::new(bits.to_byte_slice().to_vec()).into()).clone()
     }
