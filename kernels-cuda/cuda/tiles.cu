@@ -1,6 +1,6 @@
-// contains, find, rfind and char_length on short rows, where search.cu spends most of its
-// instructions on sharing out the work. A block marks the hits and the characters of a tile of rows
-// in shared memory, a bit for each byte, and then a thread reads each row's bits.
+// contains, find, rfind and char_length on rows of up to a few hundred bytes, where search.cu spends
+// most of its instructions on sharing out the work. A block marks the hits and the characters of a
+// tile of rows in shared memory, a bit for each byte, and then a thread reads each row's bits.
 #include "search.cuh"
 
 // The marks of 64 KiB of text leave room for eight blocks a multiprocessor.
@@ -10,7 +10,7 @@ struct Tiles {
     Needle needle;
     u32* results;   // CONTAINS: bits; otherwise a number for each row
     u32* overflow;  // zeroed; set if some tile has too much text, and search.cu must do the work
-    u32 rows;       // of a tile: a multiple of BLOCK
+    u32 rows;       // of a tile: a multiple of 32
 };
 
 // Writes every result, but as if nothing were found in a tile that overflows.

@@ -12,6 +12,7 @@ on_both_back_ends!(
     rare_hits,
     rows_of_unlike_lengths,
     a_long_row_among_them,
+    tiles_of_few_rows,
     needles_spliced_everywhere
 );
 
@@ -77,12 +78,22 @@ fn a_long_row_among_them(t: &Tester) {
         let rng = &mut rng(bytes as u64);
         let mut rows = crowd(rng, MIXED);
         rows[rng.usize(..size())] = Some(text::text(rng, MIXED, bytes) + "xyz");
-        let mut calls = vec![Call::CharLength];
-        for needle in ["é", "xyz", "ab ab"] {
-            calls.extend([Call::Contains(needle.into()), find(needle, false), find(needle, true)]);
-        }
-        t.check_in(Layout::PLAIN, &rows, &calls);
+        t.check_in(Layout::PLAIN, &rows, &searches());
     }
+}
+
+/// A tile of these has fewer rows than its block has threads.
+fn tiles_of_few_rows(t: &Tester) {
+    let rng = &mut rng(0);
+    let distinct = text::short_rows(rng, MIXED, 101, 600);
+    let rows = Vec::from_iter(distinct.into_iter().cycle().take(size() / 2));
+    t.check_in(Layout::PLAIN, &rows, &searches());
+}
+
+fn searches() -> Vec<Call> {
+    let each =
+        |needle: &str| [Call::Contains(needle.into()), find(needle, false), find(needle, true)];
+    ["é", "xyz", "ab ab"].into_iter().flat_map(each).chain([Call::CharLength]).collect()
 }
 
 fn needles_spliced_everywhere(t: &Tester) {

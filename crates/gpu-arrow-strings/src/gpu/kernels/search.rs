@@ -15,8 +15,10 @@ const MIN_SHARE: u32 = 1024;
 /// Rows shorter than this on average, if there are enough to fill the card, go four to a thread.
 const SHORT_ROW_BYTES: u32 = 48;
 const CARRY_WORDS: u32 = 3;
-/// A tile is meant to hold half the text that `tiles.cu` has room for, and at most this many rows.
+/// A tile is meant to hold half the text that `tiles.cu` has room for. With fewer rows than these
+/// their lengths even out too little, and more leave too few blocks.
 const TILE_BYTES: u32 = 32 << 10;
+const MIN_TILE_ROWS: u32 = 64;
 const MAX_TILE_ROWS: u32 = 4 * BLOCK;
 
 mirror! {
@@ -188,9 +190,10 @@ fn search(
     let (share, overflow) = (work.div_ceil(blocks * WARPS), Address::NULL);
     let mut job = Search { needle, bounds, results: results.address(), carries, overflow, share };
 
-    let rows = (TILE_BYTES / (column.bytes / column.rows + 1) / BLOCK * BLOCK).min(MAX_TILE_ROWS);
+    let rows = (TILE_BYTES / (column.bytes / column.rows + 1) / 32 * 32).min(MAX_TILE_ROWS);
     // Tiles cost one more launch, which only enough rows to fill the card repay.
-    if bounds == Address::NULL && rows > 0 && column.rows > resident * BLOCK {
+    if bounds == Address::NULL && rows >= MIN_TILE_ROWS && column.rows > resident * rows.min(BLOCK)
+    {
         job.overflow = stream.counters(1)?;
         let tiles = Tiles { needle, results: job.results, overflow: job.overflow, rows };
         stream.launch(by_tiles, Grid::blocks(column.rows.div_ceil(rows)), (column, tiles))?;
