@@ -246,6 +246,8 @@ impl Engine {
             };
             let rehearsed = self.gpu().and_then(|gpu| {
                 program.steps().for_each(|step| step.op.build_tables());
+                // Some are launched only on more rows than these, or on rare ones.
+                gpu.load_missed()?;
                 gpu.evaluate(&chunk, Patience::Patient, &mut RowCounts::default())
             });
             record.set(match rehearsed.map_err(|error| self.excuse(error)) {

@@ -58,6 +58,7 @@ impl Gpu {
 
     never! {
         warm_up() -> GpuResult<()>;
+        load_missed() -> GpuResult<()>;
         is_warm() -> bool;
         is_compiling() -> bool;
         name() -> &str;

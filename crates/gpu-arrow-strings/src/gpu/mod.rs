@@ -95,6 +95,11 @@ impl Gpu {
         Ok(())
     }
 
+    /// Compiles the kernels that calls have gone without.
+    pub(crate) fn load_missed(&self) -> GpuResult<()> {
+        self.streams.device.context.load_missed()
+    }
+
     pub(crate) fn is_warm(&self) -> bool {
         self.is_warm.load(Relaxed)
     }

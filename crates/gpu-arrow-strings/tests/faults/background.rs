@@ -70,6 +70,22 @@ fn a_call_does_not_wait_for_a_kernel_that_its_rehearsal_did_not_reach() {
     assert!(eventually(|| upper("ﬁn, déjà vu, déjà") > before));
 }
 
+/// A rehearsal takes only the first 256 KiB, which need fewer kernels than these columns do.
+#[test]
+fn a_kernel_that_no_rehearsal_reaches_is_compiled_too() {
+    let rig = Rig::new();
+    let engine = rig.engine(Backend::Auto);
+    let upper = |last: &str| {
+        let rows = || ["déjà vu, déjà vu"; 15_000].into_iter().chain([last]);
+        let result = to_upper(&engine.bind(&StringArray::from_iter_values(rows()))).unwrap();
+        assert_eq!(result, StringArray::from_iter_values(rows().map(str::to_uppercase)));
+        engine.stats().gpu_rows
+    };
+    assert!(eventually(|| upper("fin") > 0));
+    let before = engine.stats().gpu_rows;
+    assert!(eventually(|| upper("ﬁn") > before));
+}
+
 #[test]
 fn one_large_call_is_shared_between_the_back_ends() {
     let rig = Rig::new();

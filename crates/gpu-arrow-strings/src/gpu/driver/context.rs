@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock, Weak};
 
 use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
@@ -38,6 +38,8 @@ pub(in crate::gpu) struct Context {
 struct Module {
     handle: Mutex<Option<sys::CUmodule>>,
     function: OnceLock<Function>,
+    /// Whether a call has gone without it, rather than wait for the compiler.
+    is_missed: AtomicBool,
 }
 
 // SAFETY: the driver's handles may be used from any thread, and each module's is locked.
@@ -128,8 +130,21 @@ impl Context {
     }
 
     /// The kernel with this place in `kernels()`, if it is loaded.
-    pub(in crate::gpu) fn loaded(&self, kernel: usize) -> Option<Function> {
+    fn loaded(&self, kernel: usize) -> Option<Function> {
         self.modules[kernel].function.get().copied()
+    }
+
+    /// As [`Self::loaded`], but one that is not is noted for [`Self::load_missed`].
+    pub(in crate::gpu) fn loaded_or_missed(&self, kernel: usize) -> Option<Function> {
+        let function = self.loaded(kernel);
+        self.modules[kernel].is_missed.fetch_or(function.is_none(), Relaxed);
+        function
+    }
+
+    pub(in crate::gpu) fn load_missed(&self) -> GpuResult<()> {
+        let mut missed = (0..self.modules.len())
+            .filter(|kernel| self.modules[*kernel].is_missed.swap(false, Relaxed));
+        missed.try_for_each(|kernel| self.enter().and_then(|_entered| self.load(kernel).map(drop)))
     }
 
     /// Loads the kernel if need be, which makes the driver compile it. The context must be current.

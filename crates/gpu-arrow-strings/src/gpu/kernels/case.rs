@@ -4,11 +4,11 @@ use gpu_arrow_strings_kernels::{
     ALPHANUMERIC, LOWER, SIGMA_CONTEXTS, SWAP, TITLE, TITLE_UPPER_AT, UPPER,
 };
 
-use super::gather::text_size;
+use super::gather::addressable;
 use super::{Flag, Outcome, Undecided, offsets_grid};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::interface::GpuResult;
-use crate::gpu::memory::Address;
+use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Grid, Stream, WARPS, kernels, mirror};
 use crate::parameters::Case;
 
@@ -98,11 +98,18 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
 
     let mut part = input.clone();
     if stream.wait()?.flag != 0 {
+        give_back(stream, converted)?;
         part.values = shift(stream, mixed, column, undecided)?;
     } else if let Values::Text { text, .. } = &mut part.values {
         *text = converted;
     }
     Ok(Outcome { part, undecided: open })
+}
+
+/// Frees text of no use before its replacement is allocated.
+fn give_back(stream: &mut Stream, text: Buffer) -> GpuResult<()> {
+    drop(text);
+    stream.wait().map(drop)
 }
 
 /// A bit for each byte at which a word starts, if a character does.
@@ -144,10 +151,12 @@ fn shift(
         }?;
         let arguments = (mapping, column, moves, offsets.address());
         stream.launch(CASE_OFFSETS, offsets_grid(column), arguments)?;
-        let bytes = text_size(stream.wait()?.total.into())?;
+        // The sum counts the zeros after the text, so only the CPU can tell if there is too much.
+        let bytes = addressable(stream.wait()?.total.into())?;
         if bytes <= room {
             return Ok(Values::Text { text, offsets, bytes });
         }
+        give_back(stream, text)?;
         room = bytes;
     }
 }

@@ -107,7 +107,7 @@ impl Stream {
         let (context, place) = (&self.device.context, place.expect("a declared kernel has PTX"));
         let function = match self.may_compile {
             true => context.load(place)?,
-            false => context.loaded(place).ok_or(GpuError::NotCompiled)?,
+            false => context.loaded_or_missed(place).ok_or(GpuError::NotCompiled)?,
         };
         let mut blocks = 0;
         // SAFETY: the function is loaded, and the pointer is to a live local.
