@@ -2,6 +2,7 @@
 //! thread holds a lock at the fork.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 use std::{env, process, thread};
 
@@ -15,9 +16,9 @@ const SUCCESS: i32 = 42;
 #[test]
 fn a_fork_and_an_exit_neither_hang_nor_crash() {
     if let Ok(stage) = env::var(HELD_IN) {
-        return fork_and_exit(stage == "compiler");
+        return fork_and_exit(stage == "compiler", stage == "briefly");
     }
-    for stage in ["driver", "compiler"] {
+    for stage in ["driver", "compiler", "briefly"] {
         let run = Command::new(env::current_exe().unwrap())
             .arg("--nocapture")
             .env(HELD_IN, stage)
@@ -29,11 +30,13 @@ fn a_fork_and_an_exit_neither_hang_nor_crash() {
     }
 }
 
-fn fork_and_exit(in_compiler: bool) {
+/// A fork waits for a driver call that `ends_soon`, and gives up on one that hangs.
+fn fork_and_exit(in_compiler: bool, ends_soon: bool) {
+    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     // SAFETY: a plain system call, which turns a hang into a failure.
     unsafe { libc::alarm(120) };
     simulated_driver::load();
-    let card = Card::fresh();
+    let card = &*Box::leak(Box::new(Card::fresh()));
     let engine = Engine::builder().backend(Backend::Auto).ordinal(card.ordinal()).build().unwrap();
     let (rows, upper) =
         (StringArray::from(vec!["déjà vu"; 30_000]), StringArray::from(vec!["DÉJÀ VU"; 30_000]));
@@ -45,12 +48,21 @@ fn fork_and_exit(in_compiler: bool) {
         assert!(is_right());
     }
 
+    if ends_soon {
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(200));
+            HAS_ENDED.store(true, SeqCst);
+            card.hold(false);
+        });
+    }
+
     // SAFETY: the pool's threads are idle, and the child calls only the library.
     let child = unsafe { libc::fork() };
     if child == 0 {
         // SAFETY: as above; a child does not inherit the alarm.
         unsafe { libc::alarm(120) };
-        process::exit(i32::from(!(is_right() && engine.start_gpu().is_err())));
+        let waited = HAS_ENDED.load(SeqCst) == ends_soon;
+        process::exit(i32::from(!(waited && is_right() && engine.start_gpu().is_err())));
     }
     let mut status = -1;
     // SAFETY: the pointer is to a live local.

@@ -99,7 +99,7 @@ pub fn survey(interruption: Interruption, moments: &Moments) -> Result<()> {
     let count = moments.count.get();
     let attempt = |index: u64| {
         let after_ms = (f64::from(moments.within) * (index as f64 / count as f64).powi(2)) as u64;
-        let outcome = times(interruption, after_ms);
+        let outcome = times(interruption, after_ms).with_context(|| format!("after {after_ms} ms"));
         let line = match &outcome {
             Ok((exit, fork)) => json!({"after_ms": after_ms, "exit_ms": exit, "fork_ms": fork}),
             Err(error) => json!({"after_ms": after_ms, "error": format!("{error:#}")}),

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use super::background::unless_exiting;
+use super::background::{between_forks, unless_exiting};
 
 const DEINITIALIZED: i32 = 4;
 const NO_DEVICE: i32 = 100;
@@ -18,7 +18,7 @@ const UNKNOWN: i32 = 999;
 
 static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
     // SAFETY: this is the CUDA driver, which is made to be loaded this way.
-    unsafe { Library::new("libcuda.so.1") }
+    between_forks(|| unsafe { Library::new("libcuda.so.1") })
         .map_err(|error| format!("no CUDA driver is installed ({error})"))
 });
 
@@ -33,9 +33,10 @@ pub(super) fn library() -> Result<&'static Library, &'static String> {
 /// Loads the driver's compiler ahead of the driver, so that its destructors are registered before
 /// the exit handler that must run ahead of them.
 pub(super) fn load_compiler() {
-    static COMPILER: LazyLock<Option<Library>> =
+    static COMPILER: LazyLock<Option<Library>> = LazyLock::new(|| {
         // SAFETY: this is a part of the driver, which loads it the same way.
-        LazyLock::new(|| unsafe { Library::new("libnvidia-ptxjitcompiler.so.1") }.ok());
+        between_forks(|| unsafe { Library::new("libnvidia-ptxjitcompiler.so.1") }.ok())
+    });
     LazyLock::force(&COMPILER);
 }
 
