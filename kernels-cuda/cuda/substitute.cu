@@ -1,4 +1,4 @@
-// Replacing or splitting at every occurrence of a short needle that cannot overlap itself.
+// Replacing or splitting straight from marks, as at a short needle that cannot overlap itself.
 //
 // All such occurrences count, and all change the length alike. So the marks of `occurrences_mark`
 // and their running sums say where each byte goes, with no list of matches or of pieces. The matches
