@@ -21,6 +21,12 @@ DEVICE u32 in_range(u32 word, u32 first, u32 count) {
     return (low + (0x80 - first) * 0x01010101) & ~(low + (0x80 - first - count) * 0x01010101) & ~word & HIGH_BITS;
 }
 
+// As `decode`, but junk under a null gives 0, so that it never reaches into the row after it.
+DEVICE u32 wide_character(u32 word) {
+    u32 shape = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
+    return (word ^ 0x808080C0) & shape ? 0 : decode(word);
+}
+
 struct Case {
     const u8* table;
     const u32* contexts;

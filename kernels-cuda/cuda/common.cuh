@@ -166,12 +166,6 @@ DEVICE u32 decode(u32 word) {
     return starts_four_bytes(word) ? min((basic & 0x7FFF) << 6 | (word >> 24 & 0x3F), 0x10FFFFu) : basic;
 }
 
-// As above, but junk under a null gives 0, so that it never reaches into the row after it.
-DEVICE u32 wide_character(u32 word) {
-    u32 shape = starts_four_bytes(word) ? 0xC0C0C0C0 : word & 0x20 ? 0xC0C0C0 : 0xC0C0;
-    return (word ^ 0x808080C0) & shape ? 0 : decode(word);
-}
-
 DEVICE u32 character_bytes(u32 first_byte) { return first_byte < 0xC0 ? 1 : min(__clz(~first_byte << 24), 4); }
 
 // The start of the character that holds byte `at`, but no less than `floor`.

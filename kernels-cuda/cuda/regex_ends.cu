@@ -68,7 +68,7 @@ struct EndScanner : Machine<2> {
         };
         auto is_open = [&] { return state != DONE && !sink.is_full(); };
         while (is_open()) {
-            // Steps that meet no limit have a loop of their own, with half the instructions. The
+            // Steps that meet no limit have a loop of their own, with fewer instructions. The
             // lanes of a warp then take their last steps together.
             for (; at + 16 < until && budget && is_open(); budget--) take(advance(state, inner_symbols(reader.next(at), at)), 16);
             if (!is_open()) break;

@@ -1,8 +1,8 @@
 //! Patterns that are one class of characters, or runs of one.
 
-use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
+use regex_syntax::hir::{Hir, HirKind, Repetition};
 
-use super::automaton::Blob;
+use super::automaton::{Blob, sets_of};
 use super::parse::Syntax;
 
 /// Mirrored in `runs.cu`.
@@ -24,19 +24,14 @@ impl Runs {
             }
             _ => (&*syntax.hir, false),
         };
-        let ranges = ranges(inside_groups(one))?;
-        let &(from, to) = ranges.last()?;
-        let last = if to == char::MAX { from as usize } else { to as usize + 1 };
-        let mut members = vec![0_u8; (last / 32 + 1) * 4];
-        for c in ranges.iter().flat_map(|&(from, to)| from as usize..=last.min(to as usize)) {
-            members[c / 8] |= 1 << (c % 8);
+        let [ranges] = &sets_of(inside_groups(one))?[..] else { return None };
+        let &(start, end) = ranges.last()?;
+        let last = if end > char::MAX.into() { start } else { end };
+        let mut members = vec![0_u8; (last as usize / 32 + 1) * 4];
+        for c in ranges.iter().flat_map(|&(start, end)| start..end.min(last + 1)) {
+            members[c as usize / 8] |= 1 << (c % 8);
         }
-        Some(Self {
-            members: Blob::new(members),
-            last: last as u32,
-            has_wide: !to.is_ascii(),
-            repeats,
-        })
+        Some(Self { members: Blob::new(members), last, has_wide: end > 0x80, repeats })
     }
 }
 
@@ -45,18 +40,4 @@ fn inside_groups(mut hir: &Hir) -> &Hir {
         hir = &group.sub;
     }
     hir
-}
-
-/// In order, and with both ends included. `None` unless it matches exactly one character.
-fn ranges(hir: &Hir) -> Option<Vec<(char, char)>> {
-    let class = match hir.kind() {
-        HirKind::Class(Class::Unicode(class)) => class,
-        HirKind::Class(Class::Bytes(class)) => &class.to_unicode_class()?,
-        HirKind::Literal(literal) => {
-            let only: char = str::from_utf8(&literal.0).ok()?.parse().ok()?;
-            return Some(vec![(only, only)]);
-        }
-        _ => return None,
-    };
-    Some(class.iter().map(|range| (range.start(), range.end())).collect())
 }

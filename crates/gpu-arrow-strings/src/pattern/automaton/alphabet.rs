@@ -200,7 +200,7 @@ impl Alphabet {
 }
 
 /// The characters that a literal or a class reads, position by position.
-fn sets_of(hir: &Hir) -> Option<Vec<CharSet>> {
+pub(in crate::pattern) fn sets_of(hir: &Hir) -> Option<Vec<CharSet>> {
     let range = |start: u32, last: u32| (start, last + 1);
     Some(match hir.kind() {
         // The parser admits only patterns whose literals are UTF-8 and whose byte classes are ASCII.

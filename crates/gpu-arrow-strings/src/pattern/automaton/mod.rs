@@ -24,6 +24,8 @@ use super::parse::Syntax;
 use super::words::Words;
 use alphabet::Alphabet;
 pub(crate) use alphabet::WORD;
+#[cfg(feature = "cuda")]
+pub(super) use alphabet::sets_of;
 use backward::Backward;
 use explore::Work;
 pub(crate) use groups::GroupTable;
