@@ -39,11 +39,15 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
         Case::Upper if row.len() > MAX_COPIED_BYTES => {
             texts.push_chars(row.chars().flat_map(char::to_uppercase))
         }
-        Case::Lower if row.len() > MAX_COPIED_BYTES && !row.contains('Σ') => {
-            texts.push_chars(row.chars().flat_map(char::to_lowercase));
-        }
         Case::Upper => texts.push(&row.to_uppercase()),
-        Case::Lower => texts.push(&row.to_lowercase()),
+        // Only this letter's lower case depends on its neighbours.
+        Case::Lower if row.contains('Σ') => texts.push(&row.to_lowercase()),
+        // std's string would grow at each `İ`, and threads then wait for the allocator's locks.
+        Case::Lower => row.chars().for_each(|c| match c {
+            _ if c.is_ascii() => texts.push_char(c.to_ascii_lowercase()),
+            _ if c.is_lowercase() => texts.push_char(c),
+            _ => texts.push_chars(c.to_lowercase()),
+        }),
         Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),
         Case::Title => {
             let mut in_word = false;
@@ -59,7 +63,7 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
         Case::Swap => row.chars().for_each(|c| match c {
             _ if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
             _ if c.is_lowercase() => texts.push_chars(c.to_uppercase()),
-            _ => texts.push_chars([c].into_iter()),
+            _ => texts.push_char(c),
         }),
     }
 }

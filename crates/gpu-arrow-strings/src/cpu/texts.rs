@@ -71,9 +71,16 @@ impl Texts {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn push_char(&mut self, c: char) {
+        if self.reserve(c.len_utf8()) {
+            self.text.push(c);
+        }
+    }
+
     #[inline]
     pub(super) fn push_chars(&mut self, chars: impl Iterator<Item = char>) {
-        chars.for_each(|c| self.push(c.encode_utf8(&mut [0; 4])));
+        chars.for_each(|c| self.push_char(c));
     }
 
     pub(super) fn push_edited(&mut self, text: &str, edit: impl FnOnce(&mut str)) {
