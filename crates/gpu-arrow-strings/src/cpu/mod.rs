@@ -31,6 +31,8 @@ pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
 const CHUNKS_PER_THREAD: usize = 4;
 /// Steps that read only offsets or bits get larger chunks, which take at least this long.
 const MIN_CHUNK_NANOS: f64 = 10e3;
+/// Costs are guessed for rows of text. However light the rows, this many take about as long.
+const ENOUGH_ROWS: usize = 128 << 10;
 /// A lone predicate has nothing to keep in the cache, so its chunks may take this long.
 const PREDICATE_CHUNK_NANOS: f64 = 500e3;
 
@@ -42,14 +44,20 @@ pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
     }
 }
 
-/// The least weight of a chunk of `total` that is worth handing out for this program.
-pub(crate) fn least_chunk_weight(program: &Program, total: usize, threads: usize) -> usize {
+/// The least weight that is worth handing out for this program, from `rows` that weigh `total`.
+pub(crate) fn least_chunk_weight(
+    program: &Program,
+    rows: usize,
+    total: usize,
+    threads: usize,
+) -> usize {
     let cost = program.cost();
     let taking = |nanos: f64| ((nanos / cost) as usize).min(MAX_UNSHARED_WEIGHT);
     let is_predicate =
         program.steps().count() == 1 && program.output_types().eq([&DataType::Boolean]);
     let even_share = if is_predicate { total / (threads * CHUNKS_PER_THREAD) } else { 0 };
-    taking(MIN_CHUNK_NANOS).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
+    let of_enough_rows = total / (rows / ENOUGH_ROWS).max(1);
+    taking(MIN_CHUNK_NANOS).min(of_enough_rows).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
 }
 
 /// The text that a step may make of a chunk. It stops a runaway result before every thread has

@@ -151,7 +151,12 @@ impl<'a> Job<'a> {
                 // A reduction reads what the steps give, and may stop early.
                 let least = match self.reduction {
                     Some(_) => 0,
-                    None => cpu::least_chunk_weight(self.program, self.weight, threads),
+                    None => cpu::least_chunk_weight(
+                        self.program,
+                        self.table.rows(),
+                        self.weight,
+                        threads,
+                    ),
                 };
                 Share { threads, chunk: cpu::chunk_weight(self.weight, threads).max(least) }
             }
