@@ -12,7 +12,7 @@ use crate::{Selection, median, tabulate, verdict};
 const MAX_RATIO: f64 = 1.1;
 /// The two sides take turns for this long, and for this many calls each.
 const BUDGET_MS: f64 = 100.0;
-const MIN_SAMPLES: usize = 3;
+const MIN_SAMPLES: usize = 9;
 
 pub fn compare(selection: &Selection) -> Result<()> {
     let cases = selection.pick(cases::all(), |case| case.name)?;
