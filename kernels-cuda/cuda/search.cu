@@ -34,12 +34,9 @@ struct Carry {
 struct Search {
     Needle needle;
     const uint2* bounds;  // for each row, the bytes within which a hit must lie; null for all
-    u32* results;         // CONTAINS: zeroed bits; otherwise a number for each row
+    u32* results;         // CONTAINS: bits, none wrongly set; otherwise a number for each row
     Carry* carries;       // one for each warp; unused by CONTAINS
-    const u32* overflow;  // of tiles.cu, if that went first; then `results` has its bits
     u32 share;
-
-    DEVICE bool is_done() const { return overflow && !__ldg(overflow); }
 };
 
 // The rows `first..=last`, clipped to the bytes `from..to`.
@@ -161,7 +158,6 @@ struct LoneHits {
 
 template <Mode MODE>
 DEVICE void search(const TextColumn& column, const Search& job) {
-    if (job.is_done()) return;
     u32 warp = thread_index() / 32;
     Share share = find_share(column, warp, job.share);
     NeedleFilter filter(job.needle);
@@ -226,7 +222,6 @@ KERNEL search_length(TextColumn column, Search job) { search<LENGTH>(column, job
 // Puts the carries of each row in front of what the warp that ended it stored.
 // Launch: the search's grid. The warp of a row's first carry does the work.
 KERNEL search_stitch(Search job, u32 rows, Mode mode) {
-    if (job.is_done()) return;
     u32 warp = thread_index() / 32, warps = gridDim.x * WARPS, row = job.carries[warp].row;
     if (row == rows || (warp > 0 && job.carries[warp - 1].row == row)) return;
     Partial known = {0, -1};

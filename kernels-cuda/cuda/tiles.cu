@@ -8,9 +8,9 @@ constexpr u32 TILE_WORDS = 2048;
 
 struct Tiles {
     Needle needle;
-    u32* results;   // CONTAINS: bits; otherwise a number for each row
-    u32* overflow;  // zeroed; set if some tile has too much text, and search.cu must do the work
-    u32 rows;       // of a tile: a multiple of 32
+    u32* results;    // CONTAINS: bits; otherwise a number for each row
+    Report* report;  // its flag is set if some tile has too much text, and search.cu must do the work
+    u32 rows;        // of a tile: a multiple of 32
 };
 
 // Writes every result, but as if nothing were found in a tile that overflows.
@@ -21,7 +21,7 @@ DEVICE void search_tile(const TextColumn& column, const Tiles& job) {
     u32 from = __ldg(column.offsets + first) / 32 * 32, words = (__ldg(column.offsets + last) - from) / 32 + 1;
     if (first + 32 * threadIdx.x < last) PREFETCH(column.offsets + first + 32 * threadIdx.x);
     bool fits = words <= TILE_WORDS;
-    if (!fits && threadIdx.x == 0) *job.overflow = 1;
+    if (!fits && threadIdx.x == 0) job.report->flag = 1;
     NeedleFilter filter(job.needle);
     u32 found = MODE == LENGTH && fits;
     for (u32 word = threadIdx.x; fits && word < words; word += BLOCK) {

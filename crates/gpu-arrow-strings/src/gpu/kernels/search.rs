@@ -61,14 +61,13 @@ mirror! {
         bounds: Address,
         results: Address,
         carries: Address,
-        overflow: Address,
         share: u32,
     }
 
     struct Tiles {
         needle: Needle,
         results: Address,
-        overflow: Address,
+        report: Address,
         rows: u32,
     }
 }
@@ -181,25 +180,32 @@ fn search(
         Mode::Last => (SEARCH_LAST, TILES_LAST),
         Mode::Length => (SEARCH_LENGTH, TILES_LENGTH),
     };
-    let (work, resident) = (column.bytes + column.rows * ROW_WORK, stream.resident_blocks(kernel)?);
-    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(resident);
-    let (results, carries) = match mode {
-        Mode::Contains => (stream.bits(column.rows)?, Address::NULL),
-        _ => (stream.words(column.rows)?, stream.words(blocks * WARPS * CARRY_WORDS)?.address()),
+    let resident = stream.resident_blocks(kernel)?;
+    let results = match mode {
+        Mode::Contains => stream.bits(column.rows)?,
+        _ => stream.words(column.rows)?,
     };
-    let (share, overflow) = (work.div_ceil(blocks * WARPS), Address::NULL);
-    let mut job = Search { needle, bounds, results: results.address(), carries, overflow, share };
-
     let rows = (TILE_BYTES / (column.bytes / column.rows + 1) / 32 * 32).min(MAX_TILE_ROWS);
-    // Tiles cost one more launch, which only enough rows to fill the card repay.
+    // Tiles cost a wait, which only enough rows to fill the card repay.
     if bounds == Address::NULL && rows >= MIN_TILE_ROWS && column.rows > resident * rows.min(BLOCK)
     {
-        job.overflow = stream.counters(1)?;
-        let tiles = Tiles { needle, results: job.results, overflow: job.overflow, rows };
+        let tiles = Tiles { needle, results: results.address(), report: stream.report(), rows };
         stream.launch(by_tiles, Grid::blocks(column.rows.div_ceil(rows)), (column, tiles))?;
+        if stream.wait()?.flag == 0 {
+            return Ok(results);
+        }
     } else if mode == Mode::Contains {
-        stream.fill(job.results, 0, column.rows.div_ceil(32) as usize * 4)?;
+        stream.fill(results.address(), 0, column.rows.div_ceil(32) as usize * 4)?;
     }
+
+    let work = column.bytes + column.rows * ROW_WORK;
+    let blocks = work.div_ceil(MIN_SHARE * WARPS).min(resident);
+    let carries = match mode {
+        Mode::Contains => Address::NULL,
+        _ => stream.words(blocks * WARPS * CARRY_WORDS)?.address(),
+    };
+    let share = work.div_ceil(blocks * WARPS);
+    let job = Search { needle, bounds, results: results.address(), carries, share };
     stream.launch(kernel, Grid::blocks(blocks), (column, job))?;
     if mode != Mode::Contains {
         stream.launch(SEARCH_STITCH, Grid::blocks(blocks), (job, column.rows, mode))?;
