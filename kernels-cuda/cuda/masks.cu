@@ -13,23 +13,31 @@ struct Mask {
     }
 };
 
+// Tests LOADS indexes in each thread, from `base`, and sets `flag` if one passes. Returns whether it
+// is set. The whole block calls it.
+template <u32 LOADS, class Load, class Test>
+DEVICE bool find_in_tile(u32 base, u32 count, Flag flag, Load load, Test test) {
+    bool stop = threadIdx.x == 0 && flag.is_set(), found = false;
+    decltype(load(0)) loaded[LOADS];
+#pragma unroll
+    for (u32 i = 0; i < LOADS; i++) loaded[i] = load(min(base + i * BLOCK + threadIdx.x, count - 1));
+#pragma unroll
+    for (u32 i = 0; i < LOADS; i++) found |= test(min(base + i * BLOCK + threadIdx.x, count - 1), loaded[i]);
+    if (!__syncthreads_or(stop || found)) return false;
+    if (threadIdx.x == 0 && !stop) flag.set_now();
+    return true;
+}
+
 // Sets `flag` if `test` holds for some index below `count`, and then stops every block.
 // Launch: any grid.
 template <class Load, class Test>
 DEVICE void find_any(u32 count, Flag flag, Load load, Test test) {
+    // Most columns are decided by their first values, so the first tiles are small.
+    if (find_in_tile<1>(blockIdx.x * BLOCK, count, flag, load, test)) return;
     // Enough under way to keep the memory busy with few blocks, which can then all stop soon.
     constexpr u32 LOADS = 4;
-    for (u32 base = blockIdx.x * BLOCK * LOADS; base < count; base += gridDim.x * BLOCK * LOADS) {
-        bool stop = threadIdx.x == 0 && flag.is_set(), found = false;
-        decltype(load(0)) loaded[LOADS];
-#pragma unroll
-        for (u32 i = 0; i < LOADS; i++) loaded[i] = load(min(base + i * BLOCK + threadIdx.x, count - 1));
-#pragma unroll
-        for (u32 i = 0; i < LOADS; i++) found |= test(min(base + i * BLOCK + threadIdx.x, count - 1), loaded[i]);
-        if (!__syncthreads_or(stop || found)) continue;
-        if (threadIdx.x == 0 && !stop) flag.set_now();
-        return;
-    }
+    for (u32 base = (gridDim.x + blockIdx.x * LOADS) * BLOCK; base < count; base += gridDim.x * BLOCK * LOADS)
+        if (find_in_tile<LOADS>(base, count, flag, load, test)) return;
 }
 
 // Sets `flag` if the mask has a bit.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int8Array, make_array};
+use arrow::array::{
+    ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int8Array, UInt8Array, make_array,
+};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::DataType::{self, *};
@@ -19,6 +21,7 @@ pub const TYPES: [DataType; 12] =
 on_both_back_ends!(
     generated_columns_of_every_type,
     one_deciding_value_anywhere,
+    one_deciding_bit_in_megabytes,
     nan_is_true_and_negative_zero_is_false,
     several_batches_are_one_column,
     a_dictionary_stands_for_its_rows,
@@ -106,6 +109,22 @@ fn one_deciding_value_anywhere(t: &Tester) {
             let uploaded = t.upload(&column(rng, &data_type, &values, usual));
             let answer = if usual { all(&uploaded) } else { any(&uploaded) };
             assert_eq!(answer.unwrap(), Some(!usual), "{data_type}, row {at} of {count}");
+        }
+    }
+}
+
+/// More than the threads of a large card read at once.
+fn one_deciding_bit_in_megabytes(t: &Tester) {
+    const BYTES: usize = 12 << 20;
+    let rng = &mut rng(0);
+    let places = [None, Some(BYTES - 1)].into_iter();
+    for place in places.chain((0..4).map(|_| Some(rng.usize(..BYTES)))) {
+        let mut bytes = vec![0_u8; BYTES];
+        place.inspect(|at| bytes[*at] = 0x80);
+        let numbers = UInt8Array::from(bytes);
+        let bits = BooleanArray::new_from_packed(numbers.values().inner().clone(), 0, 8 * BYTES);
+        for column in [Arc::new(numbers) as ArrayRef, Arc::new(bits)] {
+            assert_eq!(any(&t.upload(&column)).unwrap(), Some(place.is_some()), "{place:?}");
         }
     }
 }

@@ -7,13 +7,11 @@ use super::{Flag, Outcome, take};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::stream::{BLOCK, Grid, Stream, kernels, mirror};
+use crate::gpu::stream::{Grid, Stream, kernels, mirror};
 use crate::operation::OnGpu;
 use crate::parameters::Logic;
 use crate::program::Reduction;
 
-/// What a thread of `find_any` loads at a time.
-const LOADS: u32 = 4;
 const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
 
 mirror! {
@@ -131,7 +129,7 @@ fn has_value(stream: &mut Stream, part: &Part, is_float: bool, wanted: bool) -> 
 /// Just enough threads to keep the memory busy, since all must load once before any can stop.
 fn searching(stream: &Stream, items: u32) -> Grid {
     let most = BLOCKS_PER_MULTIPROCESSOR * stream.device.context.multiprocessors;
-    Grid::blocks(items.div_ceil(LOADS * BLOCK).min(most))
+    Grid::threads(items).at_most(most)
 }
 
 /// `Not` takes the first operand alone.
