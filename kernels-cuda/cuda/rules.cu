@@ -110,9 +110,12 @@ KERNEL rules_candidates(RuleGroup group, TextColumn column, Matrix matrix) {
 
 enum Verdict { REFUTED, CONFIRMED, STILL_OPEN, UNDECIDED };
 
-// A warp is as slow as its longest row, so its candidates wait in a queue for each of these lengths.
-constexpr u32 QUEUES = 4;
-DEVICE u32 queue_for(u32 bytes) { return (bytes > 112) + (bytes > 256) + (bytes > 640); }
+// The rules of a group that one kernel judges, in order.
+struct RuleList {
+    const u16* numbers;
+    u32 count;
+};
+
 // A candidate is its rule, above this many bits for its row in the matrix.
 constexpr u32 ROW_BITS = 22;
 
@@ -124,9 +127,9 @@ DEVICE void judge_candidates(const RuleGroup& group, const TextColumn& column, c
     Rule rule(group, index);
     Row row = Row::of(column, matrix.first_row + place);
     is_own = is_own && matrix.wants(place, group.first_rule + index);
-    bool is_long = row.end - row.start > Judge::MAX_THREAD_BYTES;
+    bool is_long = is_own && Judge::needs_warp(rule, row.end - row.start);
     Verdict verdict = is_own && !is_long ? judge.by_thread(rule, row) : STILL_OPEN;
-    for (u32 lanes = __ballot_sync(ALL_LANES, is_own && is_long); lanes; lanes &= lanes - 1) {
+    for (u32 lanes = __ballot_sync(ALL_LANES, is_long); lanes; lanes &= lanes - 1) {
         Row other = Row::of(column, __shfl_sync(ALL_LANES, row.index, lowest_bit(lanes)));
         Rule its_rule(group, __shfl_sync(ALL_LANES, index, lowest_bit(lanes)));
         Verdict shared = other.end - other.start > MAX_WARP_BYTES ? UNDECIDED : judge.by_warp(its_rule, other);
@@ -140,19 +143,21 @@ DEVICE void judge_candidates(const RuleGroup& group, const TextColumn& column, c
 
 // A warp reads `tile` words of a rule's line at a time, up to 32, and judges the candidates 32 at
 // once. The lower rules come first, so that most rows need not try the higher ones. A Judge has:
-//   MAX_THREAD_BYTES               a longer row is judged by the whole warp
-//   bool takes(Rule)
+//   QUEUES                         up to 4; the candidates of one queue are judged together
+//   u32 queue_for(u32 bytes)
+//   bool needs_warp(Rule, u32 bytes)
 //   Verdict by_thread(Rule, Row)
 //   Verdict by_warp(Rule, Row)     the same in every lane
 template <class Judge>
-DEVICE void verify(const RuleGroup& group, const TextColumn& column, const Matrix& matrix, u32 tile, Undecided undecided, Judge judge) {
-    __shared__ u32 all_queues[WARPS][QUEUES][64];
+DEVICE void verify(const RuleGroup& group, RuleList list, const TextColumn& column, const Matrix& matrix, u32 tile, Undecided undecided,
+                   Judge judge) {
+    __shared__ u32 all_queues[WARPS][Judge::QUEUES][64];
     auto& queues = all_queues[warp_index()];
-    u32 words = (matrix.rows + 31) / 32, tiles = (words + tile - 1) / tile, items = tiles * group.count;
+    u32 words = (matrix.rows + 31) / 32, tiles = (words + tile - 1) / tile, items = tiles * list.count;
+    auto rule_of = [&](u32 item) -> u32 { return __ldg(list.numbers + item / tiles); };
     auto load = [&](u32 item) {
-        u32 rule = item / tiles, word = item % tiles * tile + lane_index();
-        bool exists = item < items && lane_index() < tile && word < words && judge.takes(Rule(group, rule));
-        return exists ? matrix.bits[u64(rule) * matrix.stride + word] : 0;
+        u32 word = item % tiles * tile + lane_index();
+        return item < items && lane_index() < tile && word < words ? matrix.bits[u64(rule_of(item)) * matrix.stride + word] : 0;
     };
     // Each tile is loaded while the one before is at work.
     u32 item = thread_index() / 32, ahead = load(item);
@@ -165,10 +170,10 @@ DEVICE void verify(const RuleGroup& group, const TextColumn& column, const Matri
             u32 candidate = first_candidate + in_hand.select(taken + lane_index()), place = candidate & low_bits(ROW_BITS), own = NONE;
             if (taken + lane_index() < in_hand.total && matrix.wants(place, group.first_rule + (candidate >> ROW_BITS))) {
                 Row row = Row::of(column, matrix.first_row + place);
-                own = queue_for(row.end - row.start);
+                own = Judge::queue_for(row.end - row.start);
             }
 #pragma unroll
-            for (u32 queue = 0; queue < QUEUES; queue++) {
+            for (u32 queue = 0; queue < Judge::QUEUES; queue++) {
                 u32 lanes = __ballot_sync(ALL_LANES, own == queue);
                 if (own == queue) queues[queue][(lengths >> 8 * queue & 0xFF) + __popc(lanes & low_bits(lane_index()))] = candidate;
                 lengths += __popc(lanes) << 8 * queue;
@@ -176,7 +181,7 @@ DEVICE void verify(const RuleGroup& group, const TextColumn& column, const Matri
             taken += 32;
         } else if (!full && item < items) {
             in_hand = __any_sync(ALL_LANES, ahead != 0) ? WarpBits<>::of([&](u32) { return ahead; }) : WarpBits<>{};
-            first_candidate = item / tiles << ROW_BITS | item % tiles * tile * 32, taken = 0;
+            first_candidate = rule_of(item) << ROW_BITS | item % tiles * tile * 32, taken = 0;
             ahead = load(item += gridDim.x * WARPS);
         } else {
             u32 queue = highest_bit(full ? full : lengths) / 8, length = lengths >> 8 * queue & 0xFF, count = min(length, 32u);
@@ -190,11 +195,13 @@ DEVICE void verify(const RuleGroup& group, const TextColumn& column, const Matri
 }
 
 struct DfaJudge {
-    static constexpr u32 MAX_THREAD_BYTES = 2048;
+    static constexpr u32 MAX_THREAD_BYTES = 2048, QUEUES = 4;
 
     const u8* text;
 
-    DEVICE bool takes(const Rule& rule) const { return rule.dfa.table; }
+    // A warp is as slow as its longest row, so it takes rows of like lengths.
+    DEVICE static u32 queue_for(u32 bytes) { return (bytes > 112) + (bytes > 256) + (bytes > 640); }
+    DEVICE static bool needs_warp(const Rule&, u32 bytes) { return bytes > MAX_THREAD_BYTES; }
 
     DEVICE static Verdict verdict(const Rule& rule, Row row, bool accepts) {
         return !accepts ? REFUTED : row.end - row.start < rule.exact_bytes ? CONFIRMED : STILL_OPEN;
@@ -211,18 +218,24 @@ struct DfaJudge {
 };
 
 // Runs each rule's DFA on its candidates, and lowers the firsts or clears the bits. Launch: any grid.
-KERNEL rules_run_dfas(RuleGroup group, TextColumn column, Matrix matrix, u32 tile, Undecided undecided) {
-    verify(group, column, matrix, tile, undecided, DfaJudge{column.text});
+KERNEL rules_run_dfas(RuleGroup group, RuleList list, TextColumn column, Matrix matrix, u32 tile, Undecided undecided) {
+    verify(group, list, column, matrix, tile, undecided, DfaJudge{column.text});
 }
 
 struct PathJudge {
-    // Few candidates get here, so the time is that of the slowest. A lane tries at most this many starts.
-    static constexpr u32 MAX_THREAD_BYTES = 256;
+    // Few candidates get here, so the time is that of the slowest, once for each queue. A lane tries
+    // at most this many starts.
+    static constexpr u32 MAX_THREAD_BYTES = 256, QUEUES = 1;
 
     const u8* text;
     u8* scratch;
 
-    DEVICE bool takes(const Rule& rule) const { return rule.exact_bytes != NONE; }
+    DEVICE static u32 queue_for(u32) { return 0; }
+
+    // An anchored rule has only one start to share out.
+    DEVICE static bool needs_warp(const Rule& rule, u32 bytes) {
+        return bytes > MAX_THREAD_BYTES && !(rule.paths && Paths(rule.paths).is_anchored);
+    }
 
     // Whether a match starts in `from..until`.
     DEVICE Verdict search(const Rule& rule, Row row, u32 from, u32 until) const {
@@ -248,8 +261,8 @@ struct PathJudge {
 };
 
 // As `rules_run_dfas`, for what those left open. Launch: any grid, with SCRATCH_BYTES a thread.
-KERNEL rules_backtrack(RuleGroup group, TextColumn column, Matrix matrix, u32 tile, Undecided undecided, u8* scratch) {
-    verify(group, column, matrix, tile, undecided, PathJudge{column.text, scratch});
+KERNEL rules_backtrack(RuleGroup group, RuleList list, TextColumn column, Matrix matrix, u32 tile, Undecided undecided, u8* scratch) {
+    verify(group, list, column, matrix, tile, undecided, PathJudge{column.text, scratch});
 }
 
 // Adds each row's rules in the verified matrix to its `counts`. Unless `items` is null, it also

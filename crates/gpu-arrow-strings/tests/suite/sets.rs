@@ -26,6 +26,7 @@ on_both_back_ends!(
     generated_regexes,
     literals_that_ignore_case,
     regexes_without_a_dfa,
+    an_anchored_rule_without_a_dfa,
     a_row_that_a_rule_leaves_undecided,
 );
 
@@ -186,6 +187,15 @@ pub fn regexes_without_a_dfa(t: &Tester) {
     let far_apart = format!("key{}=;", "-".repeat(3_000));
     rows.extend(rows_of([text::text(rng, pieces, 9_000), format!("{far_apart}key=;"), far_apart]));
     check_rules(t, rng, &Options::default().with("patterns", rules), &rows);
+}
+
+/// The word lies on either side of the count's limit, in short rows and in long ones.
+fn an_anchored_rule_without_a_dfa(t: &Tester) {
+    let rule = r"^.{0,200}?([a-z]{1,50}|[a-z-]{1,50} ?)spider[a-z]{0,50}/\d";
+    let row = |(before, after)| format!("{}aspider/1{}", "é".repeat(before), "-".repeat(after));
+    let sizes = [0, 199, 200, 201, 900].map(|before| [0, 3_000].map(|after| (before, after)));
+    let rows = rows_of(sizes.concat().into_iter().map(row));
+    check_rules(t, &mut rng(0), &Options::default().with("patterns", [rule, "(-)"]), &rows);
 }
 
 fn a_row_that_a_rule_leaves_undecided(t: &Tester) {

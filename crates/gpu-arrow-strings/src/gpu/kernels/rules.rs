@@ -8,7 +8,7 @@ use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{BLOCK, Grid, Stream, WARPS, kernels, mirror};
 use crate::pattern::rules::Rules;
-use crate::pattern::rules::tables::Group;
+use crate::pattern::rules::tables::{self, Group};
 
 /// The matrix takes at most this, and this share of the device's cap. More rows go in slices.
 const MAX_MATRIX_BYTES: usize = 512 << 20;
@@ -37,6 +37,11 @@ mirror! {
         count: u32,
     }
 
+    struct RuleList {
+        numbers: Address,
+        count: u32,
+    }
+
     struct Matrix {
         bits: Address,
         firsts: Address,
@@ -61,8 +66,8 @@ mirror! {
 
 kernels! { rules:
     RULES_CANDIDATES(RuleGroup, TextColumn, Matrix);
-    RULES_RUN_DFAS(RuleGroup, TextColumn, Matrix, u32, Undecided);
-    RULES_BACKTRACK(RuleGroup, TextColumn, Matrix, u32, Undecided, Address);
+    RULES_RUN_DFAS(RuleGroup, RuleList, TextColumn, Matrix, u32, Undecided);
+    RULES_BACKTRACK(RuleGroup, RuleList, TextColumn, Matrix, u32, Undecided, Address);
     RULES_COLLECT(RuleGroup, Matrix, Address, Address, Address);
     RULES_MATCHED(Address, u32, Address, CaptureTables, Address);
     RULES_CAPTURES(CaptureTables, TextColumn, CaptureRows, Undecided, Address);
@@ -86,6 +91,10 @@ impl RuleGroup {
             first_rule,
             count,
         })
+    }
+
+    fn list(&self, tables::RuleList { place, count }: tables::RuleList) -> RuleList {
+        RuleList { numbers: self.tables.plus(16 * place as usize), count }
     }
 }
 
@@ -138,13 +147,20 @@ impl<'a> Passes<'a> {
                 let matrix = Matrix { bits: self.bits, firsts, first_row, rows, stride };
                 let grid = Grid::threads(rows).sharing(4 * WARPS * group.clauses);
                 stream.launch(RULES_CANDIDATES, grid, (group, column, matrix))?;
-                let warps =
-                    Grid::looping((rows.div_ceil(32 * tile) * group.count).saturating_mul(32));
-                stream.launch(RULES_RUN_DFAS, warps, (group, column, matrix, tile, undecided))?;
-                if own.backtracks {
-                    let (scratch, blocks) = self.scratch(stream)?;
-                    let arguments = (group, column, matrix, tile, undecided, scratch);
-                    stream.launch(RULES_BACKTRACK, warps.at_most(blocks), arguments)?;
+                let warps = |list: RuleList| {
+                    Grid::looping((rows.div_ceil(32 * tile) * list.count).saturating_mul(32))
+                };
+                let list = group.list(own.with_dfa);
+                stream.launch(
+                    RULES_RUN_DFAS,
+                    warps(list),
+                    (group, list, column, matrix, tile, undecided),
+                )?;
+                if own.without_exact_dfa.count > 0 {
+                    let (list, (scratch, blocks)) =
+                        (group.list(own.without_exact_dfa), self.scratch(stream)?);
+                    let arguments = (group, list, column, matrix, tile, undecided, scratch);
+                    stream.launch(RULES_BACKTRACK, warps(list).at_most(blocks), arguments)?;
                 }
                 verified(stream, group, matrix)?;
             }

@@ -52,8 +52,15 @@ pub(crate) struct Group {
     pub clauses: u32,
     pub first_rule: u32,
     pub count: u32,
-    /// Whether some rule has no exact DFA.
-    pub backtracks: bool,
+    pub with_dfa: RuleList,
+    pub without_exact_dfa: RuleList,
+}
+
+/// The numbers of some of a group's rules.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleList {
+    pub place: u32,
+    pub count: u32,
 }
 
 pub(super) fn groups(rules: &Rules) -> Vec<Group> {
@@ -119,14 +126,20 @@ impl Group {
             search.hit_clauses.to_byte_slice(),
             records.as_flattened().to_byte_slice(),
         ];
+        let mut list = |takes: fn(&[u32; 8]) -> bool| {
+            let numbers = (0_u16..).zip(&records).filter(|(_, record)| takes(record));
+            let numbers = Vec::from_iter(numbers.map(|(number, _)| number));
+            RuleList { place: packer.add(numbers.to_byte_slice()), count: numbers.len() as u32 }
+        };
         Self {
+            with_dfa: list(|&[_, moves, ..]| moves != NONE),
+            without_exact_dfa: list(|&[.., exact_bytes]| exact_bytes != NONE),
             places: places.map(|table| packer.add(table)),
             blob: Blob::new(packer.bytes),
             width: search.width,
             clauses: index.clauses() as u32,
             first_rule: first_rule as u32,
             count: plans.len() as u32,
-            backtracks: records.iter().any(|record| record[7] != NONE),
         }
     }
 }
