@@ -7,7 +7,7 @@
 #include "dfa.cuh"
 
 // A thread looks for literals in a piece of a row, and in as much more as the longest of them has.
-constexpr u32 PIECE_BYTES = 112, MAX_LITERAL_BYTES = 16;
+constexpr u32 PIECE_BYTES = 80, MAX_LITERAL_BYTES = 16;
 // In a move of the literals' automaton: a literal ends here.
 constexpr u32 HIT = 0x8000;
 

@@ -30,7 +30,7 @@ enum Code : unsigned {
 constexpr int CARDS = 1 << 20, MULTIPROCESSORS = 2, MULTIPROCESSOR_COUNT_ATTRIBUTE = 16;
 constexpr unsigned RELAXED_CAPTURE = 2;
 constexpr size_t MEMORY_BYTES = size_t(8) << 30, USUAL_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 96 << 10;
-constexpr int MAX_SHARED_ATTRIBUTE = 97, DYNAMIC_SHARED_ATTRIBUTE = 8;
+constexpr int MAX_SHARED_ATTRIBUTE = 97, DYNAMIC_SHARED_ATTRIBUTE = 8, CARVEOUT_ATTRIBUTE = 9;
 
 bool is_fatal(unsigned code) { return code == ILLEGAL_ADDRESS || code == 226 || code == 721 || code == 810 || code == 911; }
 
@@ -344,6 +344,7 @@ EXPORT unsigned cuModuleGetFunction(const simulated::Kernel** kernel, std::strin
 
 EXPORT unsigned cuFuncSetAttribute(const simulated::Kernel* kernel, int attribute, int value) {
     return in_context([&](Card& card) {
+        if (attribute == CARVEOUT_ATTRIBUTE) return value >= 0 && value <= 100 ? SUCCESS : INVALID_VALUE;
         card.with_more_shared.insert(kernel);
         return attribute == DYNAMIC_SHARED_ATTRIBUTE && value == MAX_SHARED_BYTES ? SUCCESS : INVALID_VALUE;
     });

@@ -145,7 +145,7 @@ impl<'a> Passes<'a> {
                 let (rows, stride) =
                     (self.slice_rows.min(column.rows - first_row), self.slice_rows / 32);
                 let matrix = Matrix { bits: self.bits, firsts, first_row, rows, stride };
-                let grid = Grid::threads(rows).sharing(4 * WARPS * group.clauses);
+                let grid = Grid::threads(rows).sharing(4 * WARPS * group.clauses).sparing_cache();
                 stream.launch(RULES_CANDIDATES, grid, (group, column, matrix))?;
                 let warps = |list: RuleList| {
                     Grid::looping((rows.div_ceil(32 * tile) * list.count).saturating_mul(32))

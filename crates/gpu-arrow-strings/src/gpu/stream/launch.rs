@@ -16,6 +16,8 @@ pub(in crate::gpu) const BLOCK: u32 = 256;
 pub(in crate::gpu) const WARPS: u32 = BLOCK / 32;
 /// The shared memory that a block may have without asking for more.
 pub(in crate::gpu) const MAX_SHARED_BYTES: u32 = 48 << 10;
+/// The per cent of a multiprocessor's shared memory that a kernel takes if it spares the L1 cache.
+const SPARING_CARVEOUT: i32 = 70;
 /// The markers of `cuLaunchKernel`'s list of extras.
 const ARGUMENTS_FOLLOW: usize = 1;
 const SIZE_FOLLOWS: usize = 2;
@@ -25,11 +27,12 @@ pub(in crate::gpu) struct Grid {
     blocks: u32,
     shared_bytes: u32,
     at_most_resident: bool,
+    spares_cache: bool,
 }
 
 impl Grid {
     pub(in crate::gpu) fn blocks(blocks: u32) -> Self {
-        Self { blocks, shared_bytes: 0, at_most_resident: false }
+        Self { blocks, shared_bytes: 0, at_most_resident: false, spares_cache: false }
     }
 
     /// A thread for each item.
@@ -49,6 +52,12 @@ impl Grid {
     pub(in crate::gpu) fn sharing(self, shared_bytes: u32) -> Self {
         Self { shared_bytes, ..self }
     }
+
+    /// Shared memory is taken from the L1 cache, so a kernel that reads a large table at random does
+    /// better with fewer blocks at once. Every launch of a kernel must agree on this.
+    pub(in crate::gpu) fn sparing_cache(self) -> Self {
+        Self { spares_cache: true, ..self }
+    }
 }
 
 impl Stream {
@@ -62,7 +71,7 @@ impl Stream {
         if grid.blocks == 0 {
             return Ok(());
         }
-        let (function, resident) = self.kernel(kernel.name, grid.shared_bytes)?;
+        let (function, resident) = self.kernel(kernel.name, grid)?;
         let blocks = if grid.at_most_resident { grid.blocks.min(resident) } else { grid.blocks };
         let mut packed = arguments.pack();
         let mut extras: [*mut c_void; 5] = [
@@ -94,12 +103,12 @@ impl Stream {
 
     /// How many blocks of the kernel the card runs at once.
     pub(in crate::gpu) fn resident_blocks<A>(&mut self, kernel: Kernel<A>) -> GpuResult<u32> {
-        Ok(self.kernel(kernel.name, 0)?.1)
+        Ok(self.kernel(kernel.name, Grid::blocks(1))?.1)
     }
 
-    fn kernel(&mut self, name: &'static str, shared_bytes: u32) -> GpuResult<(Function, u32)> {
+    fn kernel(&mut self, name: &'static str, grid: Grid) -> GpuResult<(Function, u32)> {
         // Rounding bounds the number of entries.
-        let shared_bytes = shared_bytes.next_multiple_of(1024);
+        let shared_bytes = grid.shared_bytes.next_multiple_of(1024);
         if let Some(known) = self.kernels.get(&(name, shared_bytes)) {
             return Ok(*known);
         }
@@ -116,6 +125,11 @@ impl Stream {
                 let attribute =
                     CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
                 call!(cuFuncSetAttribute(function.0, attribute, context.max_shared_bytes as i32))?;
+            }
+            if grid.spares_cache {
+                let attribute =
+                    CUfunction_attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+                call!(cuFuncSetAttribute(function.0, attribute, SPARING_CARVEOUT))?;
             }
             call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 &mut blocks,
