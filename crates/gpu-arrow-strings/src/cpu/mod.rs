@@ -31,8 +31,8 @@ pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
 const CHUNKS_PER_THREAD: usize = 4;
 /// Steps that read only offsets or bits get larger chunks, which take at least this long.
 const MIN_CHUNK_NANOS: f64 = 10e3;
-/// Costs are guessed for rows of text. However light the rows, this many take about as long.
-const ENOUGH_ROWS: usize = 128 << 10;
+/// Costs are guessed by the byte, but a lighter row, such as a boolean, costs as much as one of these.
+const LIGHTEST_ROW_BYTES: f64 = 8.0;
 /// A lone predicate has nothing to keep in the cache, so its chunks may take this long.
 const PREDICATE_CHUNK_NANOS: f64 = 500e3;
 
@@ -51,13 +51,12 @@ pub(crate) fn least_chunk_weight(
     total: usize,
     threads: usize,
 ) -> usize {
-    let cost = program.cost();
+    let cost = program.cost() * (LIGHTEST_ROW_BYTES * rows as f64 / total.max(1) as f64).max(1.0);
     let taking = |nanos: f64| ((nanos / cost) as usize).min(MAX_UNSHARED_WEIGHT);
     let is_predicate =
         program.steps().count() == 1 && program.output_types().eq([&DataType::Boolean]);
     let even_share = if is_predicate { total / (threads * CHUNKS_PER_THREAD) } else { 0 };
-    let of_enough_rows = total / (rows / ENOUGH_ROWS).max(1);
-    taking(MIN_CHUNK_NANOS).min(of_enough_rows).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
+    taking(MIN_CHUNK_NANOS).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
 }
 
 /// The text that a step may make of a chunk. It stops a runaway result before every thread has

@@ -1,16 +1,18 @@
 //! The functions of `text` on the rows that are hard for them, and what they refuse.
 
-use arrow::array::{Array, ArrayRef, AsArray, StringArray};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Int32Array, StringArray, StructArray};
 use arrow::compute::kernels::substring::substring_by_char;
 use gpu_arrow_strings::expr::{Expr, col, lit};
-use gpu_arrow_strings::{Regex, text};
+use gpu_arrow_strings::{Backend, Regex, text};
 
 use crate::harness::case::Case;
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{AMBIGUOUS, LINES, UNICODE};
 use crate::harness::settings::rng;
 use crate::harness::text::{ASCII, MIXED, among_short_rows, pick, ragged_rows, short_rows};
-use crate::harness::{Tester, assert_refused, assert_values, batch_of};
+use crate::harness::{Tester, assert_refused, assert_values, batch_of, builder};
 use crate::support::{Operand, Options, Rows, Value, entry, rows_of, values_of};
 
 on_both_back_ends!(
@@ -225,7 +227,7 @@ fn bad_options_and_operands_are_named(t: &Tester) {
         "c"
     );
 
-    let numbers = Operand::Constant(std::sync::Arc::new(arrow::array::Int32Array::from(vec![1])));
+    let numbers = Operand::Constant(Arc::new(Int32Array::from(vec![1])));
     Case::new("concat", options(), [Operand::Column(column.clone()), numbers])
         .assert_refused(t, "not Int32");
     let shorter = column.slice(0, 2);
@@ -233,4 +235,13 @@ fn bad_options_and_operands_are_named(t: &Tester) {
     assert_refused(text::concat((&t.upload(&column), &t.upload(&shorter))), "3 rows and 2");
     assert_refused(text::concat((&t.upload(&column), &column)), "do not mix");
     assert_refused(text::concat((&column, col("s"))), "do not mix");
+}
+
+#[test]
+fn the_cpu_takes_a_field_of_many_rows_without_a_copy() {
+    let engine = builder(Backend::Cpu).cpu_threads(4).build().unwrap();
+    let numbers: ArrayRef = Arc::new(Int32Array::from_iter_values(0..4_000_000));
+    let structs = StructArray::from(batch_of([("n", numbers.clone())]));
+    let field = text::field(&engine.bind(&structs), "n").unwrap();
+    assert!(field.to_data().ptr_eq(&numbers.to_data()));
 }
