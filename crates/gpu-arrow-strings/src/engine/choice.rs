@@ -28,6 +28,8 @@ const PREPARE_NANOS: f64 = 10e6;
 const UNREACHABLE_NANOS: f64 = 25e6;
 /// A call is expected to go on for no more than this multiple of its time so far.
 const MAX_OUTLOOK: f64 = 20.0;
+/// A saving that is only guessed counts for this share.
+const TRUST_IN_GUESS: f64 = 0.25;
 /// No function repays a trip to the device on fewer bytes.
 const MIN_GPU_WEIGHT: usize = 2 << 10;
 /// A call of this size keeps every thread busy on either back end, so the time of one chunk says
@@ -218,9 +220,17 @@ impl<'a> Choice<'a> {
         let to_come = if done > 1 { self.forgone_so_far() * outlook } else { 0.0 };
         let [own, all] =
             [&self.record.forgone, &self.engine.0.chooser.forgone].map(|n| n.load(Relaxed) as f64);
+        // A costly function's first chunk takes as long as getting ready does.
+        let guessed = if done == 1 && self.is_by_chunk() { self.guessed_saving() } else { 0.0 };
         // Half of what is to come may be over before the driver is up.
-        own + to_come >= PREPARE_NANOS
+        own + to_come + TRUST_IN_GUESS * guessed >= PREPARE_NANOS
             && (all + to_come / 2.0 >= START_NANOS || self.engine.driver_is_up())
+    }
+
+    /// The wall time that the GPU may save a call that keeps every thread busy.
+    fn guessed_saving(&self) -> f64 {
+        let on_one_thread = self.cpu_nanos_per_byte() * self.weight as f64;
+        (on_one_thread / self.engine.0.cpu_threads as f64 - self.gpu_nanos(self.weight)).max(0.0)
     }
 
     /// The wall time that the GPU would have saved this call.

@@ -103,3 +103,16 @@ fn one_large_call_is_shared_between_the_back_ends() {
         "{stats}"
     );
 }
+
+#[test]
+fn a_large_costly_call_is_prepared_from_its_first_chunk_on() {
+    let rig = Rig::new();
+    let engine = rig.engine(Backend::Auto);
+    engine.start_gpu().unwrap();
+    let rows = StringArray::from(vec!["no number ".repeat(100); 40_000]);
+    let masked = regexp_replace(&engine.bind(&rows), &Regex::new(r"#\d+").unwrap(), "#");
+    assert!(masked.unwrap() == rows);
+    let reasons = engine.stats().cpu_reasons;
+    assert!(reasons.contains_key(&CpuReason::GpuStarting), "{reasons:?}");
+    assert!(!reasons.contains_key(&CpuReason::SmallCall), "{reasons:?}");
+}
