@@ -1,6 +1,5 @@
 //! The `apply` program: one registry function over one column of a file.
 
-use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,7 +16,7 @@ use crate::input::{Dialect, Input, Wanted};
 use crate::json::{Object, function_options};
 use crate::output::{Output, OutputFile, Printer};
 use crate::reduction::{Reduction, is_reduction};
-use crate::{back_ends_used, patterns};
+use crate::{back_ends_used, overlap, patterns};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -65,7 +64,7 @@ impl Job {
                 "give --patterns or the option \"patterns\", not both"
             );
             ensure!(
-                *path != self.file,
+                *path != self.file && !overlap::is_one_stream(path, &self.file),
                 "the patterns and the rows cannot both come from {}",
                 path.display()
             );
@@ -119,12 +118,10 @@ impl Job {
     }
 
     fn open_output<'a>(&self, column: Field, out: impl Write + 'a) -> Result<Box<dyn Output + 'a>> {
+        for input in self.patterns.iter().chain([&self.file]) {
+            overlap::ensure_apart(input, self.output.as_deref())?;
+        }
         let Some(path) = &self.output else { return Ok(Box::new(Printer::new(out))) };
-        let [source, target] = [&self.file, path].map(|path| fs::canonicalize(path).ok());
-        ensure!(target.is_none() || source != target, "it is also the input");
-        let place = std::path::absolute(path)?.parent().and_then(|up| up.canonicalize().ok());
-        let is_inside = source.zip(place).is_some_and(|(source, place)| place.starts_with(source));
-        ensure!(!is_inside, "it is in the input folder, where it would pass for a part");
         Ok(Box::new(OutputFile::create(path, column)?))
     }
 

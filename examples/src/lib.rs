@@ -7,6 +7,7 @@ mod format;
 pub mod input;
 mod json;
 mod output;
+mod overlap;
 pub mod patterns;
 mod reduction;
 pub mod timed_jobs;

@@ -1,7 +1,7 @@
 //! Where results go: lines of text, or a file that appears under its name only when complete.
 
 use std::fs::{self, File, Permissions};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,8 +28,8 @@ pub(crate) trait Output {
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
-/// A result a line. A string is printed as it is unless it holds a line break, and a timestamp as
-/// in RFC 3339. All else is JSON.
+/// A result a line. A string is printed as it is unless it [`needs_quotes`], and a timestamp as in
+/// RFC 3339. All else is JSON.
 pub(crate) struct Printer<W: Write>(BufWriter<W>);
 
 impl<W: Write> Printer<W> {
@@ -47,9 +47,7 @@ impl<W: Write> Output for Printer<W> {
         };
         for row in 0..results.len() {
             match row_value(&results, row)? {
-                Value::String(text) if !text.contains('\n') && !text.contains('\r') => {
-                    writeln!(self.0, "{text}")?
-                }
+                Value::String(text) if !needs_quotes(&text) => writeln!(self.0, "{text}")?,
                 value => writeln!(self.0, "{value}")?,
             }
         }
@@ -59,6 +57,22 @@ impl<W: Write> Output for Printer<W> {
     fn finish(self: Box<Self>) -> Result<()> {
         Ok(())
     }
+}
+
+/// Whether the bare text would be several lines, or the line of a null or of a string in quotes.
+fn needs_quotes(text: &str) -> bool {
+    let is_line_of = |other: String| {
+        serde_json::to_string(&other).is_ok_and(|json| json == text) && needs_quotes(&other)
+    };
+    text == "null"
+        || text.contains('\n')
+        || text.contains('\r')
+        || (text.starts_with('"') && serde_json::from_str(text).is_ok_and(is_line_of))
+}
+
+/// The file that writing to `path` replaces. Through a symbolic link, that is the link's target.
+pub(crate) fn destination(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path))
 }
 
 enum Encoder {
@@ -80,8 +94,7 @@ impl OutputFile {
     pub(crate) fn create(path: &Path, column: Field) -> Result<Self> {
         let format = Format::of_name(path)
             .with_context(|| format!("the name must end in {}", Format::EXTENSIONS))?;
-        // Through a symbolic link, it is the target that is replaced.
-        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let destination = destination(path)?;
         let replaced = fs::metadata(&destination).ok();
         ensure!(replaced.as_ref().is_none_or(|old| old.is_file()), "it is not a regular file");
         let draft = tempfile::Builder::new()

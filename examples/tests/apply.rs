@@ -1,12 +1,16 @@
 //! `apply`, from its command line to what it prints and writes.
 
+#[path = "apply/overlap.rs"]
+mod overlap;
 #[path = "apply/tables.rs"]
 mod tables;
 #[path = "apply/text.rs"]
 mod text;
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::iter;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -280,6 +284,49 @@ fn floats_timestamps_and_structs_are_printed_and_written() {
         assert_eq!((column.len(), column.null_count()), (3, lines.matches("null").count()));
     }
     assert_refused(&["concat", &file], "several operands");
+}
+
+#[test]
+fn different_rows_are_never_printed_alike() {
+    let folder = Folder::new();
+    let ordinary =
+        ["", "nullable", " null", r#""a""#, r#""\"a\"""#, r#""c:\temp""#, r"a\nb", "[1]"];
+    let mut rows = Vec::from_iter(ordinary.map(|row| Some(row.to_owned())));
+    let mut expected = Vec::from(ordinary.map(str::to_owned));
+    // Each row is the line of the one before it.
+    for first in [None, Some("a\nb".to_owned()), Some("\r".to_owned())] {
+        let json = |row: &Option<String>| serde_json::to_string(row).unwrap();
+        let chain =
+            Vec::from_iter(iter::successors(Some(first), |row| Some(Some(json(row)))).take(5));
+        expected.extend(chain.iter().map(json));
+        rows.extend(chain);
+    }
+    assert_eq!(HashSet::<_>::from_iter(&expected).len(), rows.len());
+    let file = folder.table("t.arrows", &[batch(StringArray::from(rows))]);
+    assert_eq!(Vec::from_iter(printed(&["to_lower", &file]).lines()), expected);
+    printed(&["to_lower", &file, "--output", &folder.path("o.txt")]);
+    assert_eq!(fs::read_to_string(folder.path("o.txt")).unwrap(), expected.join("\n") + "\n");
+}
+
+#[test]
+fn numbers_times_and_nested_strings_that_differ_are_printed_apart() {
+    let folder = Folder::new();
+    let check = |function, options, rows, lines: &[&str]| {
+        let all = printed(&[function, &folder.text("in", rows), "--options", options]);
+        assert_eq!(Vec::from_iter(all.lines()), lines);
+    };
+    let floats = ["NaN", "inf", "-inf", "null", "0.0", "-0.0", "0.3", "0.30000000000000004"];
+    check("parse_float", "{}", "nan\ninf\n-inf\nx\n0\n-0\n0.3\n0.30000000000000004", &floats);
+    check(
+        "parse_timestamp",
+        r#"{"format": "%Y-%m-%d %H:%M:%S%.f"}"#,
+        "1969-12-31 23:59:59\n1969-12-31 23:59:59.000001\nx",
+        &["1969-12-31T23:59:59Z", "1969-12-31T23:59:59.000001Z", "null"],
+    );
+    let lists = [r#"["null","NaN"]"#, r#"["null\",\"NaN"]"#];
+    check("split", r#"{"pattern": " "}"#, "null NaN\nnull\",\"NaN", &lists);
+    let structs = [r#"{"n":"null"}"#, r#"{"n":null}"#, "null"];
+    check("regexp_extract_groups", r#"{"pattern": "a(?<n>.+)?"}"#, "anull\na\nb", &structs);
 }
 
 #[test]

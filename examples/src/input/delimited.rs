@@ -26,37 +26,35 @@ pub(super) fn column(
 ) -> Result<Column> {
     let mut records = Records::new(source, delimiter, quoting);
     let mut header = Vec::new();
+    records.skip_line_breaks()?;
     records.next(|_, field| header.push(String::from_utf8_lossy(field).into_owned()))?;
     // Spark writes an empty part without a header.
     let wanted = if header.is_empty() { 0 } else { position(&header, name, delimiter)? };
 
     let mut value = Vec::new();
     Ok(strings(move |rows| {
-        let Record { line, fields, follows_blank_line } = loop {
-            let mut only_spaces = true;
-            let record = records.next(|index, field| {
-                only_spaces &= index == 0 && field.trim_ascii().is_empty();
+        let line = loop {
+            if let Some(blank) = records.skip_line_breaks()? {
+                ensure!(
+                    header.len() > 1,
+                    "line {blank} is blank, which in a file of one column may or may not be a \
+                     row: remove it, or write \"\" for an empty string"
+                );
+            }
+            let line = records.line;
+            let fields = records.next(|index, field| {
                 if index == wanted {
                     field.clone_into(&mut value);
                 }
             })?;
-            match record {
-                None => return Ok(None),
-                Some(_) if only_spaces && header.len() > 1 => {}
-                Some(record) => break record,
+            match fields {
+                0 => return Ok(None),
+                _ if fields == header.len() => break line,
+                // A line of spaces is blank, but `""` and `" "` are records.
+                1 if records.raw.trim_ascii().is_empty() => {}
+                _ => bail!("the header has {} fields, but line {line} has {fields}", header.len()),
             }
         };
-        ensure!(
-            fields == header.len(),
-            "the header has {} fields, but line {line} has {fields}",
-            header.len()
-        );
-        ensure!(
-            fields > 1 || !follows_blank_line,
-            "line {} is blank, which in a file of one column may or may not be a row: \
-             remove it, or write \"\" for an empty string",
-            line - 1
-        );
         let text = str::from_utf8(&value)
             .with_context(|| format!("line {line} is not UTF-8; save the file as UTF-8"))?;
         rows.append_value(text);
@@ -90,19 +88,13 @@ fn position(header: &[String], name: &str, delimiter: u8) -> Result<usize> {
     }
 }
 
-struct Record {
-    /// Where it begins.
-    line: u64,
-    fields: usize,
-    follows_blank_line: bool,
-}
-
 /// `csv_core` accepts any input, and would let an unclosed quote swallow the rows after it. So each
 /// field is compared with the bytes that it came from.
 struct Records<R> {
     source: R,
     parser: Reader,
     quoting: bool,
+    /// The last field as the file has it.
     raw: Vec<u8>,
     field: Vec<u8>,
     line: u64,
@@ -115,27 +107,28 @@ impl<R: BufRead> Records<R> {
         Self { source, parser, quoting, raw: vec![], field: vec![], line: 1, after_cr: false }
     }
 
-    /// Gives each field of the next record to `visit`, with its position.
-    fn next(&mut self, mut visit: impl FnMut(usize, &[u8])) -> Result<Option<Record>> {
-        let line_before = self.line;
-        self.skip_line_breaks()?;
-        let (line, mut fields) = (self.line, 0);
+    /// Gives each field of the next record to `visit`, with its position, and returns how many
+    /// there were. That is 0 at the end of the file.
+    fn next(&mut self, mut visit: impl FnMut(usize, &[u8])) -> Result<usize> {
+        let mut fields = 0;
         while let Some((length, ends_record)) = self.read_field()? {
             visit(fields, &self.field[..length]);
             fields += 1;
             if ends_record {
-                return Ok(Some(Record { line, fields, follows_blank_line: line > line_before }));
+                break;
             }
         }
-        Ok(None)
+        Ok(fields)
     }
 
-    fn skip_line_breaks(&mut self) -> Result<()> {
+    /// Moves to the start of the next record, and returns the first blank line on the way.
+    fn skip_line_breaks(&mut self) -> Result<Option<u64>> {
+        let first = self.line;
         while let [byte @ (b'\r' | b'\n'), ..] = *self.source.fill_buf()? {
             self.line += line_breaks(&[byte], &mut self.after_cr);
             self.source.consume(1);
         }
-        Ok(())
+        Ok((self.line > first).then_some(first))
     }
 
     /// The length of the next field in `self.field`, and whether it is the last of its record.

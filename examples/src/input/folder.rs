@@ -3,7 +3,7 @@
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use walkdir::{DirEntry, WalkDir};
@@ -43,18 +43,30 @@ pub(super) fn column(
     Ok(Column { name, data_type, batches: Box::new(batches) })
 }
 
-/// In the order of their names, without the writers' own files, such as `_SUCCESS` and `.x.crc`.
 fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(
         !folder.join("_delta_log").exists(),
         "it is a Delta table, whose files also hold deleted rows; export it as Parquet"
     );
-    let is_data =
-        |entry: &DirEntry| !matches!(entry.file_name().as_encoded_bytes(), [b'.' | b'_', ..]);
-    let entries = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
-    let entries: Vec<_> = entries.into_iter().filter_entry(is_data).collect::<Result<_, _>>()?;
-    let files = entries.into_iter().filter(|entry| entry.file_type().is_file());
-    Ok(files.map(DirEntry::into_path).collect())
+    let mut parts = entries(folder)?;
+    parts.retain(|path| !path.is_dir());
+    if let Some(other) = parts.iter().find(|path| !path.is_file()) {
+        bail!("the part {} is not a regular file", other.display());
+    }
+    Ok(parts)
+}
+
+/// The folder, its subfolders and its parts, in the order of their names.
+pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_data = |entry: &DirEntry| match entry.file_name().as_encoded_bytes() {
+        // A partition's key may begin with an underscore, as in `_day=1`.
+        [b'_', rest @ ..] if entry.file_type().is_dir() && rest.contains(&b'=') => true,
+        // These are the writers' own files, such as `_SUCCESS` and `.x.crc`.
+        [b'.' | b'_', ..] => entry.depth() == 0,
+        _ => true,
+    };
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    walk.into_iter().filter_entry(is_data).map(|entry| Ok(entry?.into_path())).collect()
 }
 
 /// Writers choose a type for each part, so one with only nulls may have the null type.

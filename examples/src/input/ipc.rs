@@ -18,6 +18,7 @@ use arrow::ipc::reader::{read_dictionary, read_footer_length, read_record_batch}
 use arrow::ipc::{self, root_as_footer, root_as_message};
 
 use super::pick::pick;
+use super::seam::{JOINED, ensure_one_file};
 use super::{BATCH_BYTES, Column, Wanted, unpack};
 
 const DAMAGED: &str = "the Arrow IPC data is damaged or cut short";
@@ -38,7 +39,11 @@ pub(super) fn file_column(file: File, wanted: &Wanted) -> Result<Column> {
     let footer = read_footer(&mut file).context(DAMAGED)?;
     let index = root_as_footer(&footer).map_err(|_| anyhow!(DAMAGED))?;
     let blocks = [index.dictionaries(), index.recordBatches()].into_iter().flatten().flatten();
-    let offsets = Vec::from_iter(blocks.map(|block| block.offset() as u64));
+    let blocks = Vec::from_iter(blocks);
+    let size =
+        |block: &&ipc::Block| i128::from(block.metaDataLength()) + i128::from(block.bodyLength());
+    ensure_one_file(file.get_ref(), blocks.iter().map(size).sum(), b"ARROW1ARROW1\0\0")?;
+    let offsets = Vec::from_iter(blocks.iter().map(|block| block.offset() as u64));
     let messages = offsets.into_iter().map(move |offset| {
         file.seek(SeekFrom::Start(offset)).context(DAMAGED)?;
         read_message(&mut file)?.context(DAMAGED)
@@ -51,7 +56,15 @@ pub(super) fn stream_column(
     wanted: &Wanted,
 ) -> Result<Column> {
     let first = read_message(&mut source)?.context(DAMAGED)?;
-    let messages = iter::from_fn(move || read_message(&mut source).transpose()).fuse();
+    let mut next_message = move || {
+        let message = read_message(&mut source)?;
+        if message.is_none() {
+            let rest = source.fill_buf()?;
+            ensure!(rest.is_empty(), if rest[0] == CONTINUATION[0] { JOINED } else { DAMAGED });
+        }
+        Ok(message)
+    };
+    let messages = iter::from_fn(move || next_message().transpose()).fuse();
     column(
         first.header,
         |header| root_as_message(header).ok()?.header_as_schema(),

@@ -1,9 +1,12 @@
 //! One field of a JSON Lines file.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::BufRead;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use regex::{Captures, Regex};
 use serde_json::value::RawValue;
 
 use super::Column;
@@ -20,7 +23,8 @@ pub(super) fn column(source: impl BufRead + Send + 'static, name: &str) -> Colum
             if line.trim().is_empty() {
                 continue;
             }
-            let object: Object = serde_json::from_str(line).with_context(|| {
+            let line = with_non_finite_quoted(line);
+            let object: Object = serde_json::from_str(&line).with_context(|| {
                 format!("line {number} is not one whole JSON object, as JSON Lines needs")
             })?;
             first_keys.get_or_insert_with(|| Vec::from_iter(object.keys().map(|k| abridged(k))));
@@ -35,6 +39,21 @@ pub(super) fn column(source: impl BufRead + Send + 'static, name: &str) -> Colum
             ensure!(is_present, "there is no column {name:?} in any line; the first has {keys:?}");
         }
         Ok(None)
+    })
+}
+
+/// Python writes `NaN`, `Infinity` and `-Infinity`, which JSON lacks. Numbers are read as text
+/// anyway, so these become strings.
+fn with_non_finite_quoted(line: &str) -> Cow<'_, str> {
+    static STRING_OR_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#).expect("the pattern is valid")
+    });
+    if !line.contains("NaN") && !line.contains("Infinity") {
+        return line.into();
+    }
+    STRING_OR_NUMBER.replace_all(line, |token: &Captures| match &token[0] {
+        string if string.starts_with('"') => string.to_owned(),
+        number => format!("\"{number}\""),
     })
 }
 

@@ -7,6 +7,7 @@ mod json_lines;
 mod parquet;
 mod pick;
 mod regroup;
+mod seam;
 mod source;
 pub(crate) mod text;
 mod unpack;
@@ -22,6 +23,8 @@ use arrow::datatypes::DataType;
 use clap::Args;
 
 use crate::format::{Format, TextTable};
+pub(crate) use folder::entries as folder_entries;
+pub(crate) use source::STDIN;
 use source::Source;
 
 const BATCH_BYTES: usize = 32 << 20;
@@ -85,7 +88,7 @@ impl Input {
 
     pub(crate) fn open_as(path: &Path, wanted: Wanted, dialect: Dialect) -> Result<Self> {
         let open = move |path: &Path| open_column(Source::open(path)?, &wanted, dialect);
-        let is_folder = path != source::STDIN && path.is_dir();
+        let is_folder = path != STDIN && path.is_dir();
         let column = if is_folder { folder::column(path, open) } else { open(path) };
         let column = column.with_context(|| cannot_read(path))?;
         let (sender, batches) = sync_channel(0);

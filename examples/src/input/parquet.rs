@@ -17,6 +17,7 @@ use parquet::file::metadata::{
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::pick::pick;
+use super::seam::ensure_one_file;
 use super::unpack::{self, string_type, value_type};
 use super::{Column, Wanted};
 
@@ -26,6 +27,9 @@ const VALUE_BATCH_ROWS: usize = 8192;
 
 pub(super) fn column(file: File, wanted: &Wanted) -> Result<Column> {
     let footer = ParquetMetaDataReader::new().parse_and_finish(&file)?;
+    let chunks = footer.row_groups().iter().flat_map(RowGroupMetaData::columns);
+    let data_bytes = chunks.map(|chunk| i128::from(chunk.compressed_size())).sum();
+    ensure_one_file(&file, data_bytes, b"PAR1PAR1\x15")?;
     let place = pick(&fields(footer.file_metadata()), wanted)?;
     let is_text = string_type(value_type(&place.data_type)).is_some();
     let batch_rows = if is_text { STRING_BATCH_ROWS } else { VALUE_BATCH_ROWS };

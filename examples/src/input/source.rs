@@ -10,7 +10,7 @@ use flate2::read::MultiGzDecoder;
 use super::utf16;
 use crate::format::Format;
 
-pub(super) const STDIN: &str = "-";
+pub(crate) const STDIN: &str = "-";
 const LONGEST_SIGNATURE: u64 = 8;
 const BUFFER_BYTES: usize = 1 << 16;
 

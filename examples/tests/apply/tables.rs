@@ -1,5 +1,8 @@
 //! Parquet and Arrow IPC files as other programs write them.
 
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::symlink;
+
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{Field, Int32Type};
 use arrow::ipc::root_as_message;
@@ -233,6 +236,33 @@ fn a_table_that_is_cut_short_is_refused() {
             assert_refused(&["to_upper", &file], cause);
         }
     }
+}
+
+#[test]
+fn tables_that_are_joined_end_to_end_are_refused() {
+    let folder = Folder::new();
+    for name in TABLES {
+        let bytes = |count| {
+            let rows = StringArray::from_iter_values((0..count).map(|row: i32| row.to_string()));
+            fs::read(folder.table(name, &[batch(rows)])).unwrap()
+        };
+        for counts in [[1, 1], [1, 2000], [2000, 1], [1, 0]] {
+            let file = folder.text(name, counts.map(bytes).concat());
+            assert_refused(&["to_upper", &file], "joined end to end");
+        }
+    }
+}
+
+#[test]
+fn no_part_of_a_folder_is_passed_over() {
+    let folder = Folder::new();
+    fs::create_dir_all(folder.path("_table/_day=1")).unwrap();
+    folder.text("_table/_day=1/part", "a");
+    folder.text("_table/part", "b");
+    assert_eq!(printed(&["to_upper", &folder.path("_table")]), "A\nB\n");
+    let (pipe, _writer) = io::pipe().unwrap();
+    symlink(format!("/dev/fd/{}", pipe.as_raw_fd()), folder.path("_table/piped")).unwrap();
+    assert_refused(&["to_upper", &folder.path("_table")], "piped is not a regular file");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn csv_and_tsv_are_read_with_any_line_end() {
     assert_eq!(upper("t.csv", quoted, &[]), long.to_uppercase() + "\n\n");
     assert_eq!(upper("t.csv", b"caf\xe9,Text \ncaf\xe9,a\n  \n,\n", &[]), "A\n\n");
     assert_eq!(upper("t.csv", "Text,text\na,b\n", &[]), "B\n");
-    assert_eq!(upper("t.csv", "text\r\na\r\n\"\"\r\n\r\n", &[]), "A\n\n");
+    assert_eq!(upper("t.csv", "text\r\na\r\n\"\"\r\n", &[]), "A\n\n");
     assert_eq!(upper("t.csv", "", &[]), "");
 }
 
@@ -143,6 +143,40 @@ fn csv_that_could_be_misread_is_refused() {
     assert_bad("t.csv", b"id,text\n1,a\n2,caf\xe9\n", "line 3 is not UTF-8");
     for field in ["\"open\n2,b\n", "\"open\n2,\"b\"\n", "\"so\" she said\n", "\"a\"\"", "\""] {
         assert_bad("t.csv", format!("id,text\n1,{field}"), "line 2 begins with a quote");
+    }
+}
+
+#[test]
+fn no_record_of_csv_is_taken_for_a_blank_line() {
+    for record in ["\"\"", "\" \"", "\"\n\"", "\u{a0}"] {
+        for rest in ["", "\n", "\r\ny,2\n"] {
+            assert_bad("t.csv", format!("text,b\nx,1\n{record}{rest}"), "but line 3 has 1");
+        }
+    }
+    assert_bad("t.tsv", "text\tb\tc\n\t\n", "but line 2 has 2");
+    assert_eq!(upper("t.tsv", "text\tb\n\t\n \t \n", &[]), "\n \n");
+    assert_eq!(upper("t.csv", "text\n \n\"\"\n ", &[]), " \n\n \n");
+    // Polars and DuckDB write a null in a lone column like this.
+    assert_bad("t.csv", "text\na\n\n", "line 3 is blank");
+    assert_bad("t.csv", "text\r\n\r\n\r\n", "line 2 is blank");
+}
+
+#[test]
+fn json_lines_may_hold_the_numbers_that_python_writes() {
+    let lines = [
+        r#"{"x": NaN, "text": "a", "y": [Infinity, {"z":-Infinity}]}"#,
+        r#"{"NaN": "\\", "text": "NaN \" Infinity", "x": NaN}"#,
+        r#"{"text": -Infinity}"#,
+        r#"{"text": null, "x": NaN}"#,
+    ];
+    assert_eq!(upper("t.jsonl", lines.join("\n"), &[]), "A\nNAN \" INFINITY\n-INFINITY\nnull\n");
+    assert_eq!(upper("t.jsonl", lines[3], &[]), "null\n");
+    let folder = Folder::new();
+    let file = folder.text("t.jsonl", r#"{"a": {"x": NaN, "b": "c", "y": Infinity}}"#);
+    assert_eq!(printed(&["to_upper", &file, "--column", "a.b"]), "C\n");
+    assert_eq!(printed(&["all", &file, "--column", "a.y"]), "true\n");
+    for bad in [r#"{"text": NaNa}"#, r#"{"text": "NaN}"#, "NaN", r#"{"text": "a"} {"text": "b"}"#] {
+        assert_bad("t.jsonl", bad, "line 1 is not one whole JSON object");
     }
 }
 
