@@ -8,6 +8,9 @@
 //! A pair stands for the low six bits of a character's first two bytes. It is the entry itself for
 //! a plain character of two bytes, 0 if no character that starts so changes, and otherwise `LOOK_UP`.
 
+#[path = "src/title_case.rs"]
+mod title_case;
+
 use std::path::PathBuf;
 use std::{env, fs, io};
 
@@ -18,6 +21,7 @@ const LOOK_UP: u16 = 0x80;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=src/title_case.rs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let upper = |c: char| c.to_uppercase().collect();
     let lower = |c: char| c.to_lowercase().collect();
@@ -30,10 +34,15 @@ fn main() -> io::Result<()> {
     fs::write(folder.join("lower"), mapping(lower, IS_SIGMA))?;
     fs::write(folder.join("swap"), mapping(swap, 0))?;
 
-    let mut title = mapping(lower, 0);
+    let capital = |c: char| {
+        let mut text = String::new();
+        title_case::title_case(c, |c| text.push(c));
+        text
+    };
+    let mut title = mapping(lower, IS_SIGMA);
     title.resize(title.len().next_multiple_of(16), 0);
     fs::write(folder.join("title_upper_at.rs"), title.len().to_string())?;
-    title.extend(mapping(upper, 0));
+    title.extend(mapping(capital, 0));
     fs::write(folder.join("title"), title)?;
     fs::write(folder.join("alphanumeric"), alphanumeric())?;
     fs::write(folder.join("fives"), powers_of_five())?;

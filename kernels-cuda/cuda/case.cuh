@@ -59,7 +59,7 @@ struct Case {
     }
 };
 
-// One mapping, but for the characters that `raised` marks, which go to upper case.
+// One mapping, but for the characters that `raised` marks, which go to title case.
 struct Mixed {
     Case usual;
     const u32* raised;  // a bit for each byte of the padded text; null if only `at` is called

@@ -7,16 +7,25 @@ constexpr u32 LESS = 1, EQUAL = 2, GREATER = 4;
 template <class Value>
 DEVICE u32 order_of(Value left, Value right) { return left < right ? LESS : left == right ? EQUAL : GREATER; }
 
-// IEEE 754's total order, as that of integers.
-DEVICE i64 sortable(i64 bits) { return bits ^ i64(u64(bits >> 63) >> 1); }
+// A double as an integer of the same order. There is one zero, and one NaN, above every number.
+DEVICE i64 sortable(i64 bits) {
+    constexpr i64 MAGNITUDE = ~0ull >> 1;
+    return is_nan(bits) ? MAGNITUDE : bits < 0 ? -(bits & MAGNITUDE) : bits;
+}
+
+// What brings two timestamps to one unit. Both are 1 for other types.
+struct Scales {
+    u32 left, right;
+};
 
 // Writes a bit for each row. Launch: a thread for OFFSETS rows.
-KERNEL compare_numbers(NumberColumn left, NumberColumn right, u32 rows, u32 accepts, u32* out) {
+KERNEL compare_numbers(NumberColumn left, NumberColumn right, Scales scales, u32 rows, u32 accepts, u32* out) {
     i64 a[OFFSETS], b[OFFSETS];
     load_both(left, right, rows, a, b);
 #pragma unroll
     for (u32 i = 0; i < OFFSETS; i++) {
         u32 order = left.is_float() || right.is_float() ? order_of(sortable(left.to_float(a[i])), sortable(right.to_float(b[i])))
+                    : scales.left != scales.right ? order_of(i128(a[i]) * scales.left, i128(b[i]) * scales.right)
                     : left.is_huge(a[i]) != right.is_huge(b[i]) ? order_of(left.is_huge(a[i]), right.is_huge(b[i]))
                                                                 : order_of(a[i], b[i]);
         store_bit(out, own_row(i), rows, order & accepts);

@@ -60,8 +60,8 @@ struct NumberColumn {
 
 DEVICE bool is_nan(i64 bits) { return u64(bits) << 1 > 0x7FFull << 53; }
 
-// Floats compare in total order, so which NaN comes out matters. This is the CPU's rule: an
-// operand's if there is one, and else `fresh_nan`.
+// Both back ends give the same bits, so a NaN follows the CPU's rule: an operand's if there is one,
+// and else `fresh_nan`.
 DEVICE i64 with_cpu_nan(double result, i64 left, i64 right, i64 fresh_nan) {
     i64 bits = __double_as_longlong(result);
     return !is_nan(bits) ? bits : is_nan(left) ? left | QUIET_NAN : is_nan(right) ? right | QUIET_NAN : fresh_nan;

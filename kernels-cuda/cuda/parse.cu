@@ -1,4 +1,4 @@
-// Text to integers, floats and timestamps, by the grammars of Rust's `str::parse` and of chrono.
+// Text to integers, floats and timestamps, by the grammars of Rust's `str::parse` and of `strptime`.
 // Each kernel writes eight bytes and a validity bit for each row. Launch: a thread a row.
 #include "number.cuh"
 
@@ -11,6 +11,15 @@ struct Parsed {
     u32* validity;
     Undecided undecided;
 };
+
+// The bytes of the character at `at` if it is Unicode's white space, and else 0.
+DEVICE u32 space_bytes(const u8* text, u32 at) {
+    u32 first = __ldg(text + at);
+    if (first != 0xC2 && first - 0xE1 >= 3) return first == ' ' || first - '\t' < 5;
+    u32 c = decode_basic(load_word(text, at));
+    bool is_space = c == 0x85 || c == 0xA0 || c == 0x1680 || c - 0x2000 <= 10 || c - 0x2028 <= 1 || c == 0x202F || c == 0x205F || c == 0x3000;
+    return is_space ? character_bytes(first) : 0;
+}
 
 struct Input {
     const u8* text;
@@ -25,6 +34,26 @@ struct Input {
     DEVICE bool take(int byte) {
         bool found = peek() == byte;
         return at += found, found;
+    }
+
+    DEVICE void skip_spaces() {
+        while (at < limit) {
+            u32 bytes = space_bytes(text, at);
+            if (!bytes) return;
+            at = min(at + bytes, limit);
+        }
+    }
+
+    // Leaves out the white space at both ends.
+    DEVICE void trim() {
+        skip_spaces();
+        for (u32 skipped = 0; at < end && u32(__ldg(text + end - 1) - '!') >= 0x5F; skipped++) {
+            u32 last = character_start(text, end - 1, at);
+            is_unsure |= skipped == MAX_READ_BYTES;
+            if (is_unsure || !space_bytes(text, last)) break;
+            end = last;
+        }
+        limit = min(limit, end);
     }
 
     // Takes a sign if there is one, and says whether it was a minus.
@@ -49,9 +78,9 @@ DEVICE void parse_rows(const TextColumn& column, const Parsed& out, Parse parse)
         Input input{column.text, start, min(end, start + MAX_READ_BYTES), end};
         i64 value = 0;
         if (is_valid(column.validity, row)) {
-            is_value = parse(input, value) && input.at == end;
+            is_value = parse(input, value) && input.at == input.end;
             // A parser looks a few bytes ahead.
-            if (input.is_unsure || (input.limit < end && input.at + 8 >= input.limit)) out.undecided.add(row);
+            if (input.is_unsure || (input.limit < input.end && input.at + 8 >= input.limit)) out.undecided.add(row);
         }
         out.values[row] = is_value ? value : 0;
     }
@@ -72,6 +101,7 @@ DEVICE u32 four_digits(u32 values) {
 KERNEL parse_integers(TextColumn column, Parsed out) {
     parse_rows(column, out, [](Input& input, i64& value) {
         constexpr u32 MAX_DIGITS = 19;  // which cannot overflow a u64
+        input.trim();
         bool is_negative = input.take_sign();
         while (input.end - input.at > MAX_DIGITS)
             if (!input.take('0')) return false;
@@ -119,6 +149,7 @@ DEVICE u64 nearest_double(u64 digits, int power, const u64* fives) {
 KERNEL parse_floats(TextColumn column, Parsed out, const u64* fives) {
     parse_rows(column, out, [=](Input& input, i64& value) {
         constexpr u64 NAN_LETTERS = 0x6E616E, INFINITY_LETTERS = 0x7974696E69666E69, MOST_DIGITS = 1000000000000000000;
+        input.trim();
         u64 sign = u64(input.take_sign()) << 63, digits = 0;
         if (input.peek() > '9') {
             value = sign | INFINITE;
@@ -144,36 +175,54 @@ KERNEL parse_floats(TextColumn column, Parsed out, const u64* fives) {
             power += is_negative ? -written : written;
         }
         u64 bits = nearest_double(digits, power, fives);
-        input.is_unsure = is_cut && input.at == input.end && bits != nearest_double(digits + 1, power, fives);
+        input.is_unsure |= is_cut && input.at == input.end && bits != nearest_double(digits + 1, power, fives);
         value = sign | bits;
         return has_digits;
     });
 }
 
 // A format is a word for each of these, or for a literal byte. Each field occurs once at most.
-enum Field : u32 { SPACE = 256, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, MONTH_NAME, FRACTION, ZONE };
+enum Field : u32 { SPACE = 256, YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, MONTH_NAME, FRACTION, DOTTED_FRACTION, ZONE };
 
-// chrono also takes Unicode's spaces and its minus sign, whose first bytes leave a row undecided.
-DEVICE void skip_spaces(Input& input, bool and_colons = false) {
-    for (int byte = input.peek();; input.at++, byte = input.peek()) {
-        input.is_unsure |= byte == 0xC2 || u32(byte - 0xE1) < 3;
-        if (byte != ' ' && u32(byte - '\t') >= 5 && !(and_colons && byte == ':')) return;
-    }
+DEVICE bool is_letter(int byte) { return u32((byte | 0x20) - 'a') < 26; }
+
+// Takes just `count` digits, or else none and gives NONE.
+DEVICE u32 take_digits(Input& input, u32 count) {
+    u32 value = 0, start = input.at;
+    while (input.at - start < count && input.has_digit()) value = value * 10 + input.take_digit();
+    return input.at - start == count ? value : (input.at = start, NONE);
 }
 
-// Takes `least` to `most` digits; NONE if there are too few.
-DEVICE u32 take_number(Input& input, u32 least, u32 most) {
-    u32 value = 0, count = 0;
-    for (; count < most && input.has_digit(); count++) value = value * 10 + input.take_digit();
-    return count < least ? NONE : value;
+// Takes a digit, and another unless that would pass `most` whatever it is. NONE if there is none.
+DEVICE u32 take_short_number(Input& input, u32 most) {
+    if (!input.has_digit()) return NONE;
+    u32 first = input.take_digit();
+    return first * 10 <= most && input.has_digit() ? first * 10 + input.take_digit() : first;
 }
 
+// Takes a `Z`, or a sign and hours and perhaps minutes. Seconds, and Unicode's minus, are left to the CPU.
+DEVICE bool take_zone(Input& input, int& zone_minutes) {
+    if (input.take('Z') || input.take('z')) return true;
+    input.is_unsure |= input.peek() == 0xE2;
+    bool is_west = input.take('-');
+    u32 hours = is_west || input.take('+') ? take_digits(input, 2) : NONE, after_hours = input.at;
+    if (hours >= 24) return false;
+    input.take(':');
+    u32 minutes = take_digits(input, 2);
+    if (minutes == NONE) minutes = 0, input.at = after_hours;
+    else input.is_unsure |= input.peek() == ':' || input.has_digit();
+    zone_minutes = int(hours * 60 + minutes) * (is_west ? -1 : 1);
+    return minutes < 60;
+}
+
+// A name that goes on after three letters is left to the CPU.
 DEVICE u32 take_month_name(Input& input) {
     const char* names = "janfebmaraprmayjunjulaugsepoctnovdec";
     u32 next = input.limit - input.at < 3 ? 0 : (load_word(input.text, input.at) & 0xFFFFFF) | 0x202020, month = NONE;
 #pragma unroll
     for (u32 i = 0; i < 12; i++) month = next == u32(names[3 * i] | names[3 * i + 1] << 8 | names[3 * i + 2] << 16) ? i + 1 : month;
-    return input.at += month == NONE ? 0 : 3, month;
+    if (month != NONE) input.at += 3, input.is_unsure |= is_letter(input.peek());
+    return month;
 }
 
 // The days since 1970, with years that start in March so that the leap day comes last (Hinnant).
@@ -208,38 +257,38 @@ DEVICE u32 two_digits(const u8* digits) { return __ldg(digits) * 10 + __ldg(digi
 // In microseconds.
 KERNEL parse_timestamps(TextColumn column, Parsed out, const u32* format, u32 length, UsualStart usual) {
     parse_rows(column, out, [=](Input& input, i64& value) {
-        u32 year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, micros = 0;
+        u32 year = 1900, month = 1, day = 1, hour = 0, minute = 0, second = 0, micros = 0;
         int zone_minutes = 0;
-        u32 index = 0;
+        u32 index = 0, start = input.at;
         if (usual.fits(input)) {
-            auto at = [&](u32 place) { return place == NONE ? 0 : two_digits(input.text + input.at + place); };
-            year = usual.year == NONE ? 0 : at(usual.year) * 100 + at(usual.year + 2);
-            month = at(usual.month), day = at(usual.day);
-            hour = at(usual.hour), minute = at(usual.minute), second = at(usual.second);
-            index = usual.fields, input.at += usual.bytes;
+            auto at = [&](u32 place, u32 otherwise) { return place == NONE ? otherwise : two_digits(input.text + start + place); };
+            year = usual.year == NONE ? year : at(usual.year, 0) * 100 + at(usual.year + 2, 0);
+            month = at(usual.month, 1), day = at(usual.day, 1);
+            hour = at(usual.hour, 0), minute = at(usual.minute, 0), second = at(usual.second, 0);
+            // Two digits that are far too large are one digit and the start of what follows.
+            bool is_misread = month >= 20 || day >= 40 || hour >= 30 || minute >= 60 || second >= 70;
+            if (!is_misread) index = usual.fields, input.at += usual.bytes;
         }
         for (; index < length; index++) {
             u32 field = __ldg(format + index);
             if (field < SPACE) {
-                if (!input.take(field)) return false;
+                if (!input.take(field) && !(is_letter(field) && input.take(field ^ 0x20))) return false;
+            } else if (field == SPACE) {
+                bool joins_numbers = input.has_digit() && input.at > start && u32(__ldg(input.text + input.at - 1) - '0') < 10;
+                if (joins_numbers) return false;
+                input.skip_spaces();
             } else if (field == MONTH_NAME) {
                 if ((month = take_month_name(input)) == NONE) return false;
-            } else if (field == FRACTION) {
-                if (!input.take('.')) continue;
+            } else if (field == FRACTION || field == DOTTED_FRACTION) {
+                if (field == DOTTED_FRACTION && !input.take('.')) continue;
                 if (!input.has_digit()) return false;
-                for (u32 unit = 100000; input.has_digit(); unit /= 10) micros += unit * input.take_digit();
-            } else if (skip_spaces(input), field == ZONE) {
-                bool is_west = input.take('-');
-                u32 hours = is_west || input.take('+') ? take_number(input, 2, 2) : NONE;
-                if (hours >= 24) return false;
-                skip_spaces(input, true);
-                u32 minutes = take_number(input, 2, 2);
-                if (minutes >= 60) return false;
-                zone_minutes = int(hours * 60 + minutes) * (is_west ? -1 : 1);
-            } else if (field != SPACE) {
-                // A year with a sign may have any number of digits.
-                if (field == YEAR && (input.take('+') || input.take('-'))) input.is_unsure |= input.has_digit();
-                u32 number = take_number(input, 1, field == YEAR ? 4 : 2);
+                u32 last = field == FRACTION ? input.at + 9 : NONE;
+                for (u32 unit = 100000; input.at < last && input.has_digit(); unit /= 10) micros += unit * input.take_digit();
+            } else if (input.skip_spaces(), field == ZONE) {
+                if (!take_zone(input, zone_minutes)) return false;
+            } else {
+                u32 most = field == MONTH ? 12 : field == DAY ? 31 : field == HOUR ? 23 : field == MINUTE ? 59 : 60;
+                u32 number = field == YEAR ? take_digits(input, 4) : take_short_number(input, most);
                 if (number == NONE) return false;
                 year = field == YEAR ? number : year, month = field == MONTH ? number : month, day = field == DAY ? number : day;
                 hour = field == HOUR ? number : hour, minute = field == MINUTE ? number : minute, second = field == SECOND ? number : second;
@@ -249,6 +298,6 @@ KERNEL parse_timestamps(TextColumn column, Parsed out, const u32* format, u32 le
         u32 month_days = month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
         value = (((days_of(year, month, day) * 24 + hour) * 60 + minute - zone_minutes) * 60 + second) * 1000000 + micros;
         // The sixtieth second is a leap second.
-        return month - 1 < 12 && day - 1 < month_days && hour < 24 && minute < 60 && second <= 60;
+        return year > 0 && month - 1 < 12 && day - 1 < month_days && hour < 24 && minute < 60 && second <= 60;
     });
 }

@@ -3,7 +3,11 @@
 //! This crate serves that one, and its contents change with it. The CUDA C++ sources are in
 //! `cuda/`; `regenerate` compiles them into `ptx/`, which is committed so that users need no nvcc.
 
+mod title_case;
+
 use std::sync::LazyLock;
+
+pub use title_case::title_case;
 
 macro_rules! modules {
     ($($name:literal),*) => {
@@ -79,7 +83,7 @@ pub static UPPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/upper"));
 pub static LOWER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lower"));
 /// The mapping that swaps case.
 pub static SWAP: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/swap"));
-/// The mapping to lower case with no final sigma, and at [`TITLE_UPPER_AT`] that to upper case.
+/// The mapping to lower case, and at [`TITLE_UPPER_AT`] that to title case.
 pub static TITLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/title"));
 /// Where the second half of [`TITLE`] starts.
 pub const TITLE_UPPER_AT: u32 = include!(concat!(env!("OUT_DIR"), "/title_upper_at.rs"));

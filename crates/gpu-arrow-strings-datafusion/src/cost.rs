@@ -28,7 +28,7 @@ impl Call {
             "ilike" => 2,
             "like" | "contains" | "find" | "rfind" | "count" | "is_in" => 1,
             // Their text must also be copied back.
-            "to_upper" | "to_lower" | "to_title" | "swap_case" | "replace" | "split" => 1,
+            "to_upper" | "to_lower" | "swap_case" | "replace" | "split" => 1,
             // The rest read one end of a row, or only copy it.
             _ => 0,
         })

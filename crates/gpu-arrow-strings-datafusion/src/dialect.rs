@@ -45,7 +45,8 @@ pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>)
     let global = flags.is_some_and(|flags| flags.contains('g'));
     let flags = flags.filter(|flags| *flags != "g").map(|flags| flags.replace('g', ""));
     let call = regex_call("regexp_replace", pattern, flags.as_deref())?;
-    let call = call.with("replacement", &template);
+    let replacement = explicit_template(&template, &Regex::new(&call.pattern).ok()?);
+    let call = call.with("replacement", replacement);
     if global {
         return Some(call);
     }
@@ -53,6 +54,24 @@ pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>)
         return None;
     }
     Some(call.with("max", 1))
+}
+
+/// A template of the `regex` crate as the library takes it. That crate gives no text for a group that
+/// the pattern lacks, and writes a backslash out, where the library refuses what looks like a slip.
+fn explicit_template(template: &str, regex: &Regex) -> String {
+    static MARKS: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"\\|\$\$|\$\{([^}]*)\}|\$([0-9A-Za-z_]+)").expect("the pattern is valid")
+    });
+    let is_known = |name: &str| match name.parse::<usize>() {
+        Ok(number) => number < regex.captures_len(),
+        Err(_) => regex.capture_names().any(|own| own == Some(name)),
+    };
+    let explicit = |mark: &regex::Captures| match mark.get(1).or(mark.get(2)) {
+        Some(name) if !is_known(name.as_str()) => "${}".to_owned(),
+        None if &mark[0] == r"\" => r"\${}".to_owned(),
+        _ => mark[0].to_owned(),
+    };
+    MARKS.replace_all(template, explicit).into_owned()
 }
 
 /// DataFusion takes any pattern spelled `^...` and `....*$` to span the row, and returns the group

@@ -77,7 +77,10 @@ impl Job {
             select = select.filter(translate(filter)?).output(ROW_NUMBER, col(ROW_NUMBER));
         }
 
-        let field = |index: &usize| schema.field(*index).clone().with_name(index.to_string());
+        // Only the type, since DataFusion compares even an ordered dictionary by its text.
+        let field = |index: &usize| {
+            Field::new(index.to_string(), schema.field(*index).data_type().clone(), true)
+        };
         let row_number = Field::new(ROW_NUMBER, DataType::UInt64, false);
         let fields = Vec::from_iter(columns.iter().map(field).chain([row_number]));
         let select_input = Arc::new(Schema::new(fields));

@@ -19,7 +19,6 @@ use datafusion::functions::string::rtrim::RtrimFunc;
 use datafusion::functions::string::split_part::SplitPartFunc;
 use datafusion::functions::string::upper::UpperFunc;
 use datafusion::functions::unicode::character_length::CharacterLengthFunc;
-use datafusion::functions::unicode::initcap::InitcapFunc;
 use datafusion::functions::unicode::left::LeftFunc;
 use datafusion::functions::unicode::lpad::LPadFunc;
 use datafusion::functions::unicode::right::RightFunc;
@@ -170,8 +169,6 @@ fn function(expr: &ScalarFunctionExpr, rows: &[Value]) -> Option<Twin> {
         Call::new("to_upper")
     } else if function.is::<LowerFunc>() {
         Call::new("to_lower")
-    } else if function.is::<InitcapFunc>() {
-        Call::new("to_title")
     } else if function.is::<CharacterLengthFunc>() {
         Call::new("char_length")
     } else if function.is::<OctetLengthFunc>() {
@@ -224,7 +221,7 @@ pub(crate) fn holds_strings(data_type: &DataType) -> bool {
     }
 }
 
-/// Floats are not, since DataFusion takes `-0.0` for `0.0`.
+/// Floats are not, since DataFusion puts a NaN whose sign is set below every number.
 fn is_comparable(operand: &Expr, schema: &Schema) -> bool {
     operand.data_type(schema).is_ok_and(|own| holds_strings(&own) || own.is_signed_integer())
 }

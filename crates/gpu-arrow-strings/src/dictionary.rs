@@ -1,19 +1,19 @@
 //! Dictionary arrays: a function runs on the distinct values, and the keys spread the results.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::ArrowDictionaryKeyType;
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, DictionaryArray, ListArray, UInt64Array,
-    downcast_dictionary_array,
+    Array, ArrayRef, DictionaryArray, ListArray, UInt64Array, downcast_dictionary_array,
 };
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 use arrow_select::dictionary::garbage_collect_any_dictionary;
-use arrow_select::nullif::nullif;
 use arrow_select::take::take;
+use foldhash::fast::RandomState;
 
 use crate::error::{Result, explain_overflow, list_overflow, offset_overflow};
 use crate::layout::{Layout, Rows};
@@ -61,12 +61,32 @@ pub(crate) fn spread(array: &dyn Array, results: ArrayRef) -> Result<ArrayRef> {
     if Layout::of(results.data_type()).is_err() {
         return take(&results, dictionary.keys(), None).map_err(explain_overflow);
     }
-    let (has_null_values, spread) = (results.null_count() > 0, dictionary.with_values(results));
-    // `is_null` and `null_count` look only at the keys.
-    match has_null_values.then(|| spread.logical_nulls()).flatten() {
-        Some(nulls) => nullif(&spread, &BooleanArray::new(!nulls.inner(), None)),
-        None => Ok(spread),
+    downcast_dictionary_array! {
+        array => encode(array, results),
+        other => unreachable!("{other} is no dictionary"),
     }
+}
+
+/// A dictionary with distinct values, none of them null. Other libraries group by the keys, and
+/// Parquet refuses a null value.
+fn encode<K: ArrowDictionaryKeyType>(
+    array: &DictionaryArray<K>,
+    results: ArrayRef,
+) -> Result<ArrayRef> {
+    let (texts, mut firsts) = (Rows::of(&results)?, Vec::new());
+    let mut keys_by_text = HashMap::with_capacity_and_hasher(texts.len(), RandomState::default());
+    let new_keys = Vec::from_iter((0..texts.len()).map(|value| {
+        Some(*keys_by_text.entry(texts.get(value)?).or_insert_with(|| {
+            firsts.push(value as u64);
+            K::Native::usize_as(firsts.len() - 1)
+        }))
+    }));
+    if firsts.len() == results.len() {
+        return Ok(Arc::new(array.with_values(results.clone())));
+    }
+    let keys = array.keys_iter().map(|key| new_keys[key?]).collect();
+    let values = take(&results, &UInt64Array::from(firsts), None)?;
+    Ok(Arc::new(DictionaryArray::<K>::try_new(keys, values)?))
 }
 
 /// Refuses lists that would overflow their offsets, before any is copied.

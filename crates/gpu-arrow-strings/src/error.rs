@@ -56,3 +56,9 @@ pub(crate) fn check_lengths(left: usize, right: usize) -> Result<()> {
         false => Err(invalid(format!("the columns differ in length: {left} rows and {right}"))),
     }
 }
+
+/// The start of a text that may be very long.
+pub(crate) fn excerpt(text: &str, max_bytes: usize) -> String {
+    let start = &text[..text.floor_char_boundary(max_bytes)];
+    format!("{start}{}", if start.len() < text.len() { ".." } else { "" })
+}

@@ -21,6 +21,7 @@
 //! functions. The GPU back end is behind the `cuda` feature.
 
 mod catalogue;
+mod constants;
 mod cpu;
 mod dictionary;
 mod engine;
@@ -41,7 +42,9 @@ mod rearrange;
 mod reason;
 mod sink;
 mod table;
+mod time_format;
 mod unchecked_text;
+mod views;
 mod workers;
 
 /// What every function returns on failure.
@@ -50,7 +53,6 @@ pub use arrow_schema::ArrowError;
 pub use catalogue::{Function, FunctionOptions, OptionValue, call_function, list_functions};
 pub use engine::{Backend, Engine, EngineBuilder, Stats};
 pub use functions::MatchOptions;
-pub use functions::any_where::any_where;
 pub use functions::bound::Bound;
 pub use functions::case::{swap_case, to_lower, to_upper};
 pub use functions::device_array::DeviceArray;

@@ -43,6 +43,10 @@ pub(crate) trait Operation: Identity + Send + Sync {
         true
     }
 
+    fn categories(&self) -> Categories {
+        if self.role() == Role::Plumbing { Categories::PassedOn } else { Categories::AsText }
+    }
+
     /// Whether a few slow rows set the time of a chunk on the GPU, so that fewer chunks are faster.
     fn has_slow_rows(&self) -> bool {
         false
@@ -82,6 +86,16 @@ pub(crate) enum Role {
     Rows,
     /// As `Rows`, but it only moves rows about for a `Select`, and so is not counted as a call.
     Plumbing,
+}
+
+/// What an operation does with the values of an ordered dictionary, whose order is not their text's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Categories {
+    AsText,
+    /// They may be in its result.
+    PassedOn,
+    /// It asks which of two comes first.
+    Ranked,
 }
 
 /// `Eq` and `Hash` for trait objects.

@@ -6,8 +6,9 @@ use std::{fmt, slice};
 use arrow_array::ArrayRef;
 use arrow_schema::{ArrowError, DataType};
 
+use crate::constants::adapted;
 use crate::cpu;
-use crate::error::{Result, invalid};
+use crate::error::{Result, excerpt, invalid};
 use crate::layout::check_column_type;
 use crate::operation::{Argument, Call, Few, Op, Role, Type, item_type};
 
@@ -108,6 +109,15 @@ impl Program {
         program.with_outputs([input])
     }
 
+    /// Applies a projection on the host, to a column of a type that the engine cannot hold.
+    pub(crate) fn project(op: &Op, column: ArrayRef) -> Result<ArrayRef> {
+        let mut program = Self::default();
+        let input = program.input(column.data_type());
+        let result = program.call(op, Few::from_iter([input]))?;
+        let program = program.with_outputs([result]);
+        Ok(cpu::evaluate(&program, column.len(), vec![column], usize::MAX)?.0.remove(0))
+    }
+
     pub(crate) fn input(&mut self, data_type: &DataType) -> Id {
         self.add(data_type.clone(), Source::Input)
     }
@@ -118,7 +128,8 @@ impl Program {
     }
 
     /// Adds a step, or its value if all its operands are constants.
-    pub(crate) fn call(&mut self, op: &Op, operands: Few<Id>) -> Result<Id> {
+    pub(crate) fn call(&mut self, op: &Op, mut operands: Few<Id>) -> Result<Id> {
+        self.adapt_constants(&mut operands);
         let (data_type, on_items) = self.check(op, &operands)?;
         let step = Step { op: op.clone(), operands, on_items };
         let constant = |id: Id| match &self.values[id].source {
@@ -215,6 +226,25 @@ impl Program {
         self.values.len() - 1
     }
 
+    /// Gives each constant the type of a column beside it, where [`adapted`] says so. With no such
+    /// column, a constant that only `UInt64` holds sets the type.
+    fn adapt_constants(&mut self, operands: &mut [Id]) {
+        let has_say = |id: &Id| {
+            let own = item_type(self.data_type(*id));
+            (own.is_primitive() && !self.is_constant(*id)) || *own == DataType::UInt64
+        };
+        let leader =
+            operands.iter().copied().filter(has_say).min_by_key(|id| self.is_constant(*id));
+        let Some(leader) = leader else { return };
+        for operand in operands {
+            if let Source::Constant(array) = &self.values[*operand].source
+                && let Some(array) = adapted(array, item_type(self.data_type(leader)))
+            {
+                *operand = self.add(array.data_type().clone(), Source::Constant(array));
+            }
+        }
+    }
+
     fn is_constant(&self, id: Id) -> bool {
         matches!(self.values[id].source, Source::Constant(_))
     }
@@ -272,10 +302,14 @@ impl fmt::Display for Program {
     }
 }
 
-/// Says where an operand of the wrong type was met.
+/// Says in which expression an operand of the wrong type was met, after the cause and briefly.
 pub(crate) fn in_context(error: ArrowError, context: impl fmt::Display) -> ArrowError {
     match error {
-        ArrowError::InvalidArgumentError(message) => invalid(format!("{context}: {message}")),
+        ArrowError::InvalidArgumentError(message) => invalid(format!(
+            "{}, in {}",
+            excerpt(&message, 600),
+            excerpt(&context.to_string(), 200)
+        )),
         other => other,
     }
 }

@@ -17,8 +17,6 @@ pub enum CpuReason {
     GpuUnavailable,
     /// The needle or the pattern's automaton is too large for the kernels.
     PatternTooLarge,
-    /// Never given: the GPU itself checks the rows that pass its filter.
-    PassedFilter,
     /// A kernel stopped at its limit of work for these rows.
     WorkLimit,
     /// A single row, or the result for a few, is larger than the kernels address.
@@ -35,7 +33,6 @@ impl fmt::Display for CpuReason {
             Self::CpuIsFaster => "the CPU is faster for such a call",
             Self::GpuUnavailable => "no GPU is usable",
             Self::PatternTooLarge => "the pattern is too large for the kernels",
-            Self::PassedFilter => "the rows passed the GPU's relaxed filter and needed verifying",
             Self::WorkLimit => "a kernel reached its work limit on these rows",
             Self::RowTooLarge => "a row or its result is too large for the kernels",
             Self::GpuStarting => "the GPU was still starting",

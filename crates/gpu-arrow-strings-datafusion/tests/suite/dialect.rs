@@ -42,7 +42,6 @@ async fn twins_move_whole_and_agree_at_their_corners() {
     let rows = Vec::from_iter(rows.map(Some).into_iter().chain([None]));
     let mut calls = Vec::from(
         [
-            "initcap(s)",
             "octet_length(s)",
             "s || '-' || r",
             "'-' || s",
@@ -97,6 +96,9 @@ async fn datafusion_keeps_the_calls_that_no_kernel_answers_exactly() {
     let pair = pair(&[Some("xbc"), Some("ab"), Some("a\nb"), Some("b"), None]);
     for call in [
         "replace(s, '', '-')",
+        "initcap(s)",
+        "s ~ 'b++'",
+        r"s ~ '\<b'",
         "regexp_count(s, 'b', 3)",
         r"regexp_replace(s, '^a|(b).*$', '\1')",
         "regexp_replace(s, 'b', NULL)",

@@ -34,6 +34,9 @@ const TEXT: &[&str] = &[
     "Σ",
     "İ",
     "語",
+    "ǆ",
+    "ﬁ",
+    "<",
     "🦀",
     "longer than a view",
 ];
@@ -43,7 +46,10 @@ const ATOMS: &[&str] =
     &["a", "b", "k", "é", ".", r"\d", r"\w", r"\s", "[ab]", "[^a/]", "(a|b1)", "(?:ab)", "(s)"];
 const REPEATS: &[&str] = &["", "", "", "+", "*", "?", "+?", "{2}"];
 const COMPARISONS: &[&str] = &["=", "<>", "<", "<=", ">", ">="];
-const TEMPLATES: &[&str] = &["", "-", r"\1", r"<\1\2>", r"\0\0", "$1", "é$$", r"\\1x"];
+const TEMPLATES: &[&str] = &[
+    "", "-", r"\1", r"<\1\2>", r"\0\0", "$1", "é$$", r"\\1x", "$1_old", "$5", r"\g<1>", r"\\\1",
+    "${no}1", "$2$$1",
+];
 
 struct Generator(Rng);
 
@@ -87,7 +93,7 @@ impl Generator {
                 self.pick(NEEDLES),
                 self.several(NEEDLES, 2)
             ),
-            3 => format!("initcap({subject})"),
+            3 => format!("initcap(upper({subject}))"),
             4 => format!(
                 "{}({subject}{})",
                 self.pick(&["btrim", "ltrim", "rtrim"]),
@@ -340,6 +346,37 @@ async fn queries_agree(layout: usize) {
         let (sql, order) = generator.query();
         // One partition has an order of its own, which the rule must keep.
         pair.agree_on_gpu(&(sql + if partitions > 1 { order } else { "" })).await;
+    }
+}
+
+/// The library refuses these patterns, and has other title cases and floats than
+/// DataFusion. Each query also has a term that moves.
+#[tokio::test]
+async fn what_the_library_reads_otherwise_keeps_datafusions_answer() {
+    const PATTERNS: &[&str] = &[r"\d{2}+", "a++b", r"\w?+\w", r"\<\w", r"b\>", "[+--]|k"];
+    for seed in 0..QUERIES_PER_LAYOUT {
+        let mut generator = Generator(Rng::with_seed(seed));
+        let rows: Vec<_> = (0..ROWS).map(|_| generator.row()).collect();
+        let table = vec![batch(&rows, &layouts()[seed as usize % 3])];
+        let pair = Pair::new(gpu(Offload::Always), 1).with_table(table);
+        let (subject, pattern) = (generator.subject(), generator.pick(PATTERNS));
+        let share = format!(r"CAST(regexp_count({subject}, '\d') AS DOUBLE) / length(s)");
+        let value = match seed % 7 {
+            0 => format!("{subject} ~ '{pattern}'"),
+            1 => format!(
+                "regexp_replace({subject}, '{pattern}', '{}', 'g')",
+                generator.pick(TEMPLATES)
+            ),
+            2 => format!("regexp_count({subject}, '{pattern}')"),
+            3 => format!(
+                "{} OR s ~ '{pattern}'",
+                Vec::from_iter((0..8).map(|n| format!(r"s ~ '{n}\s'"))).join(" OR ")
+            ),
+            4 => format!("lower(r) || initcap({subject})"),
+            5 => format!("{share} {} 0.1", generator.pick(COMPARISONS)),
+            _ => format!("-({share}) {} 0.0", generator.pick(COMPARISONS)),
+        };
+        pair.agree_on_gpu(&format!("SELECT {value} AS a, {} AS b FROM t", generator.test())).await;
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait};
 use arrow_buffer::{Buffer, OffsetBuffer};
+use gpu_arrow_strings_kernels::title_case;
 
 use super::texts::Texts;
 use crate::error::{Result, no_room};
@@ -49,22 +50,28 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
             _ => texts.push_chars(c.to_lowercase()),
         }),
         Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),
-        Case::Title => {
-            let mut in_word = false;
-            for c in row.chars() {
-                if in_word {
-                    texts.push_chars(c.to_lowercase())
-                } else {
-                    texts.push_chars(c.to_uppercase())
-                }
-                in_word = c.is_alphanumeric();
-            }
-        }
+        Case::Title => title(row, texts),
         Case::Swap => row.chars().for_each(|c| match c {
             _ if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
             _ if c.is_lowercase() => texts.push_chars(c.to_uppercase()),
             _ => texts.push_char(c),
         }),
+    }
+}
+
+fn title(row: &str, texts: &mut Texts) {
+    // Only std knows which sigmas end a word, so they are read off its lower case.
+    let lower = if row.contains('Σ') { row.to_lowercase() } else { String::new() };
+    let mut sigmas = lower.chars().filter(|c| matches!(c, 'σ' | 'ς'));
+    let mut in_word = false;
+    for c in row.chars() {
+        let sigma = matches!(c, 'Σ' | 'σ' | 'ς').then(|| sigmas.next()).flatten();
+        match (in_word, sigma) {
+            (true, Some(sigma)) => texts.push_char(sigma),
+            (true, None) => texts.push_chars(c.to_lowercase()),
+            (false, _) => title_case(c, |c| texts.push_char(c)),
+        }
+        in_word = c.is_alphanumeric();
     }
 }
 

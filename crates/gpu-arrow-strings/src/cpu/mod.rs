@@ -10,6 +10,7 @@ pub(crate) mod search;
 pub(crate) mod sets;
 pub(crate) mod slices;
 mod texts;
+mod timestamp;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, StructArray};

@@ -18,6 +18,7 @@ use arrow_select::zip::zip;
 
 use super::operand_nulls;
 use super::texts::Texts;
+use crate::constants::time_scales;
 use crate::error::Result;
 use crate::layout::{Layout, fixed_bytes};
 use crate::operation::{Argument, OnCpu};
@@ -44,8 +45,19 @@ pub(crate) fn compare(call: &OnCpu, comparison: Comparison) -> Result<ArrayRef> 
         Ok(Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(call.rows, holds), nulls)))
     };
     let common = match (left.data_type, right.data_type) {
-        (first, second) if first == second => first,
         (first, second) if first.is_floating() || second.is_floating() => &DataType::Float64,
+        (first, second) if first == second => first,
+        (first @ DataType::Timestamp(unit, _), second @ DataType::Timestamp(other, _))
+            if unit != other =>
+        {
+            let ([first_scale, second_scale], [first, second]) = (
+                time_scales(first, second).map(i128::from),
+                [left, right].map(|side| ScalarBuffer::<i64>::from(fixed_bytes(&side.value))),
+            );
+            return by_order(&|a, b| {
+                (i128::from(first[a]) * first_scale).cmp(&(i128::from(second[b]) * second_scale))
+            });
+        }
         (DataType::UInt64, _) | (_, DataType::UInt64) => {
             let (first, second) = (exact_integers(&left.value), exact_integers(&right.value));
             return by_order(&|a, b| first[a].cmp(&second[b]));
@@ -66,7 +78,18 @@ pub(crate) fn compare(call: &OnCpu, comparison: Comparison) -> Result<ArrayRef> 
         Comparison::Gt => cmp::gt,
         Comparison::GtEq => cmp::gt_eq,
     };
-    Ok(Arc::new(kernel(&convert(left, common)?, &convert(right, common)?)?))
+    let [left, right] = [left, right].map(|side| convert(side, common).map(with_one_nan_and_zero));
+    Ok(Arc::new(kernel(&left?, &right?)?))
+}
+
+/// Arrow's kernels order floats by their bits, which would tell -0.0 from 0.0 and put the NaN of
+/// 0 / 0 below every number.
+fn with_one_nan_and_zero(Converted(array, is_constant): Converted) -> Converted {
+    let Some(floats) = array.as_primitive_opt::<Float64Type>() else {
+        return Converted(array, is_constant);
+    };
+    let plain = |value: f64| if value.is_nan() { f64::NAN.abs() } else { value + 0.0 };
+    Converted(Arc::new(floats.unary::<_, Float64Type>(plain)), is_constant)
 }
 
 pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {

@@ -1,4 +1,4 @@
-//! Text to numbers by Rust's std, and to timestamps by chrono.
+//! Text to numbers by Rust's std, and to timestamps.
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -6,37 +6,18 @@ use std::sync::Arc;
 use arrow_array::types::TimestampMicrosecondType;
 use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
 use arrow_buffer::NullBufferBuilder;
-use chrono::format::{Item, Parsed};
-use chrono::{FixedOffset, NaiveTime};
 
+use super::timestamp;
 use crate::layout::with_rows;
 use crate::operation::OnCpu;
+use crate::time_format::TimeFormat;
 
 pub(crate) fn numbers<T: ArrowPrimitiveType<Native: FromStr>>(call: &OnCpu) -> ArrayRef {
-    parse::<T>(call, |row| row.parse().ok())
+    parse::<T>(call, |row| row.parse().or_else(|_| row.trim().parse()).ok())
 }
 
-pub(crate) fn timestamps(call: &OnCpu, format: &[Item]) -> ArrayRef {
-    parse::<TimestampMicrosecondType>(call, |row| timestamp(row, format))
-}
-
-/// In microseconds. No zone means UTC, and no time midnight.
-pub(crate) fn timestamp(text: &str, format: &[Item]) -> Option<i64> {
-    let mut parsed = Parsed::new();
-    chrono::format::parse(&mut parsed, text, format.iter()).ok()?;
-    let zone = FixedOffset::east_opt(parsed.offset().unwrap_or(0))?;
-    let clock = [
-        parsed.hour_div_12(),
-        parsed.hour_mod_12(),
-        parsed.minute(),
-        parsed.second(),
-        parsed.nanosecond(),
-    ];
-    let local = match clock == [None; 5] && parsed.timestamp().is_none() {
-        true => parsed.to_naive_date().ok()?.and_time(NaiveTime::MIN),
-        false => parsed.to_naive_datetime_with_offset(zone.local_minus_utc()).ok()?,
-    };
-    Some(local.checked_sub_offset(zone)?.and_utc().timestamp_micros())
+pub(crate) fn timestamps(call: &OnCpu, format: &TimeFormat) -> ArrayRef {
+    parse::<TimestampMicrosecondType>(call, |row| timestamp::read(row, format))
 }
 
 fn parse<T: ArrowPrimitiveType>(

@@ -63,22 +63,6 @@ impl Resident {
         Ok(Self { engine: engine.clone(), data_type, place })
     }
 
-    /// As `upload`, but `auto` does not wait for the driver. It has it started if `much_follows`.
-    pub(crate) fn upload_if_it_pays(
-        engine: &Engine,
-        array: ArrayRef,
-        much_follows: bool,
-    ) -> Result<Self> {
-        if engine.backend() != Backend::Auto
-            || engine.0.gpu.opened().is_some_and(|gpu| gpu.is_warm())
-        {
-            return Self::upload(engine, &[&array]);
-        }
-        let reason = if much_follows { engine.warm_up_later() } else { CpuReason::SmallCall };
-        let data_type = array.data_type().clone();
-        Ok(Self { engine: engine.clone(), data_type, place: Place::Host(array, reason) })
-    }
-
     /// Copies an array that another library has on the engine's GPU.
     ///
     /// # Safety

@@ -1,8 +1,6 @@
 //! Starting the GPU, now or in the background, and what becomes of its failures.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -33,7 +31,6 @@ pub(super) struct GpuState {
     failures: Mutex<Vec<String>>,
     /// `None` while no thread works on them.
     rehearsals: Mutex<Option<VecDeque<Rehearsal>>>,
-    is_warming: AtomicBool,
 }
 
 /// A program and a little of its input. Running it starts the driver, builds the automata and
@@ -214,20 +211,6 @@ impl Engine {
                 .flatten()
                 .for_each(|dropped| dropped.record.set(Readiness::Cold));
         }
-    }
-
-    /// As [`Self::start_gpu`], without waiting for it. It says why the CPU works meanwhile.
-    pub(super) fn warm_up_later(&self) -> CpuReason {
-        let (state, engine) = (&self.0.gpu, self.clone());
-        if state.is_broken() || gpu::check_process().is_err() {
-            return CpuReason::GpuUnavailable;
-        }
-        if !state.is_warming.swap(true, Relaxed) {
-            gpu::in_background(move || {
-                engine.0.gpu.is_warming.store(engine.start_gpu().is_ok(), Relaxed)
-            });
-        }
-        CpuReason::GpuStarting
     }
 
     fn rehearse_all(&self) {

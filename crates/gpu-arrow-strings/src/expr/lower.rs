@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use arrow_schema::{DataType, Schema};
+use arrow_array::new_empty_array;
+use arrow_schema::{ArrowError, DataType, Field, Schema};
 
 use super::graph::{Graph, MAX_NODES, too_large};
 use super::plumbing::{Keep, Pick, Repeat};
@@ -10,7 +11,7 @@ use super::{Expr, Kind};
 use crate::dictionary::value_type;
 use crate::error::{Result, invalid};
 use crate::layout::check_column_type;
-use crate::operation::{Op, Role};
+use crate::operation::{Categories, Op, Role};
 use crate::program::{Id, Program, in_context};
 
 /// What the filter needs comes first, on all rows. The rest runs on the rows that pass.
@@ -34,8 +35,22 @@ struct Line {
 pub(super) struct Lowered {
     /// It gives the schedule's outputs, and then the mask if that was asked for.
     pub program: Program,
-    /// The name of each of its inputs.
-    pub inputs: Vec<String>,
+    pub inputs: Vec<Input>,
+}
+
+/// A column of the input, or a field of one.
+#[derive(Clone)]
+pub(super) struct Input {
+    pub column: String,
+    /// Applied on the host, since the struct's other fields have types that the engine cannot hold.
+    pub projections: Vec<Op>,
+}
+
+/// What a line has become.
+enum Typed {
+    Value(Id),
+    /// Of use only to a projection.
+    OnHost(Input, DataType),
 }
 
 impl Schedule {
@@ -103,35 +118,38 @@ impl Schedule {
 
     /// Checks every type against `schema`.
     pub(super) fn lower(&self, schema: &Schema, gives_mask: bool) -> Result<Lowered> {
-        let (mut program, mut inputs) = (Program::default(), Vec::new());
-        for line in &self.lines {
-            let context = |error| match self.graph.expr(line.node) {
-                Some(expr) => in_context(error, expr),
-                None => error,
+        let mut lowered = Lowered { program: Program::default(), inputs: Vec::new() };
+        let (mut typed, mut ordered) = (Vec::new(), Vec::new());
+        for (number, line) in self.lines.iter().enumerate() {
+            let context = |error| self.in_context(error, number);
+            let field = match &line.kind {
+                Kind::Column(name) => Some(schema.field(column_index(schema, name)?)),
+                _ => None,
             };
-            // Each line adds one value, so they have the same numbers.
-            match &line.kind {
-                Kind::Column(name) => {
-                    let data_type =
-                        value_type(schema.field(column_index(schema, name)?).data_type());
-                    check_column_type(data_type).map_err(context)?;
-                    inputs.push(name.clone());
-                    program.input(data_type)
+            ordered.push(check_order(line, field, &ordered).map_err(context)?);
+            typed.push(lowered.add(line, field, &typed).map_err(context)?);
+            if self.mask == Some(number) {
+                let found = lowered.program.data_type(typed[number].id().map_err(context)?);
+                if *found != DataType::Boolean {
+                    let error = invalid(format!("a filter must give booleans, not {found}"));
+                    return Err(context(error));
                 }
-                Kind::Constant(array) => program.constant(array.clone()).map_err(context)?,
-                Kind::Call(op) => program.call(op, line.operands[..].into()).map_err(context)?,
-                Kind::Uploaded(_) => unreachable!("only an uploaded column has such an expression"),
-            };
-            if let Some(mask) = self.mask.filter(|mask| std::ptr::eq(line, &self.lines[*mask]))
-                && *program.data_type(mask) != DataType::Boolean
-            {
-                let found = program.data_type(mask);
-                return Err(context(invalid(format!("a filter must give booleans, not {found}"))));
             }
         }
-        self.pick.into_iter().for_each(|pick| program.set_pick(pick));
+        let id = |line: Id| typed[line].id().map_err(|error| self.in_context(error, line));
+        if let Some(pick) = self.pick {
+            lowered.program.set_pick(id(pick)?);
+        }
         let outputs = self.outputs.iter().copied().chain(self.mask.filter(|_| gives_mask));
-        Ok(Lowered { program: program.with_outputs(outputs), inputs })
+        let outputs = outputs.map(id).collect::<Result<Vec<_>>>()?;
+        Ok(Lowered { program: lowered.program.with_outputs(outputs), ..lowered })
+    }
+
+    fn in_context(&self, error: ArrowError, line: Id) -> ArrowError {
+        match self.graph.expr(self.lines[line].node) {
+            Some(expr) => in_context(error, expr),
+            None => error,
+        }
     }
 
     fn call(&mut self, op: impl Into<Op>, operands: Vec<Id>, node: Id) -> Id {
@@ -141,6 +159,78 @@ impl Schedule {
     fn add(&mut self, kind: Kind, operands: Vec<Id>, node: Id) -> Id {
         self.lines.push(Line { kind, operands, node });
         self.lines.len() - 1
+    }
+}
+
+impl Lowered {
+    /// `field` is that of the line's column, if it is one.
+    fn add(&mut self, line: &Line, field: Option<&Field>, earlier: &[Typed]) -> Result<Typed> {
+        match (&line.kind, field) {
+            (Kind::Column(name), Some(field)) => {
+                check_extension(field)?;
+                let input = Input { column: name.clone(), projections: Vec::new() };
+                Ok(self.add_input(input, field.data_type()))
+            }
+            (Kind::Constant(array), _) => self.program.constant(array.clone()).map(Typed::Value),
+            (Kind::Call(op), _) => match line.operands.first().map(|line| &earlier[*line]) {
+                Some(Typed::OnHost(input, data_type)) if op.role() == Role::Projection => {
+                    let mut input = input.clone();
+                    input.projections.push(op.clone());
+                    let field = Program::project(op, new_empty_array(data_type))?;
+                    Ok(self.add_input(input, field.data_type()))
+                }
+                _ => {
+                    let operands = line.operands.iter().map(|line| earlier[*line].id());
+                    self.program.call(op, operands.collect::<Result<_>>()?).map(Typed::Value)
+                }
+            },
+            _ => unreachable!("only an uploaded column has such an expression"),
+        }
+    }
+
+    fn add_input(&mut self, input: Input, data_type: &DataType) -> Typed {
+        if check_column_type(value_type(data_type)).is_err() {
+            return Typed::OnHost(input, data_type.clone());
+        }
+        self.inputs.push(input);
+        Typed::Value(self.program.input(value_type(data_type)))
+    }
+}
+
+impl Typed {
+    fn id(&self) -> Result<Id> {
+        match self {
+            Self::Value(id) => Ok(*id),
+            Self::OnHost(_, data_type) => {
+                Err(check_column_type(value_type(data_type)).expect_err("it stayed for its type"))
+            }
+        }
+    }
+}
+
+/// The numbers in an extension type need not mean what plain ones do: a period's is an ordinal.
+fn check_extension(field: &Field) -> Result<()> {
+    match field.extension_type_name() {
+        Some(name) if value_type(field.data_type()).is_primitive() => Err(invalid(format!(
+            "functions do not know what the values of the extension type {name} mean: \
+             cast the column first"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Refuses to rank the values of an ordered dictionary by their text. Returns whether the line's
+/// result may hold such values, which `earlier` says of the lines before it.
+fn check_order(line: &Line, field: Option<&Field>, earlier: &[bool]) -> Result<bool> {
+    let Kind::Call(op) = &line.kind else {
+        return Ok(field.and_then(Field::dict_is_ordered) == Some(true));
+    };
+    match (op.categories(), line.operands.iter().any(|line| earlier[*line])) {
+        (Categories::Ranked, true) => Err(invalid(
+            "the categories of an ordered dictionary have an order of their own, which functions \
+             do not know: list the wanted ones for is_in, or cast the column to plain values",
+        )),
+        (categories, has_ordered) => Ok(has_ordered && categories == Categories::PassedOn),
     }
 }
 

@@ -43,14 +43,21 @@ impl<R: RecordBatchReader> Reader<R> {
                 None => break,
             }
         }
-        if !group.is_empty() {
-            match self.plan.run(&group) {
-                Ok(results) => self.merge(results),
-                Err(error) => failure = Some(error),
-            }
-        }
+        let outcome = match self.run(&group) {
+            // A function may have failed on one batch only, so each is tried alone.
+            Err(_) if group.len() > 1 => group.chunks(1).try_for_each(|batch| self.run(batch)),
+            outcome => outcome,
+        };
+        let failure = outcome.err().or(failure);
         self.input = (failure.is_none() && bytes >= GROUP_BYTES).then_some(input);
         self.ready.extend(failure.map(Err));
+    }
+
+    fn run(&mut self, batches: &[RecordBatch]) -> Result<()> {
+        if !batches.is_empty() {
+            self.merge(self.plan.run(batches)?);
+        }
+        Ok(())
     }
 
     fn merge(&mut self, mut results: Vec<RecordBatch>) {

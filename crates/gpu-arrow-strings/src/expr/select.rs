@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
-use super::lower::{Lowered, Schedule, column_index};
+use super::lower::{Input, Lowered, Schedule, column_index};
 use super::plumbing::Keep;
 use super::reader::Reader;
 use super::{Expr, Kind};
@@ -20,6 +20,7 @@ use crate::layout::check_column_type;
 use crate::program::{Operand, Program, Reduction, in_context};
 use crate::rearrange::filter;
 use crate::table::Table;
+use crate::views::release_unused_text;
 
 /// An optional filter and named outputs, run in one trip to the card.
 ///
@@ -113,7 +114,8 @@ impl Select {
         self
     }
 
-    /// Adds a column to the result. A bare [`col`](super::col) of any type passes through.
+    /// Adds a column to the result. A bare [`col`](super::col) of any type passes through, with its
+    /// whole field.
     pub fn output(mut self, name: impl Into<String>, value: impl Into<Expr>) -> Self {
         self.outputs.push((name.into(), value.into()));
         self
@@ -225,7 +227,8 @@ impl Select {
             Schedule::new(self.filter.as_ref(), &[value])?.lower(first.schema_ref(), false)?;
         let check = |data_type| check_reducible(data_type, reduction);
         program.output_types().try_for_each(check).map_err(|error| in_context(error, value))?;
-        self.engine()?.reduce(&program, &table_of(batches, first.schema_ref(), &inputs)?, reduction)
+        let columns = read_inputs(batches, first.schema_ref(), &inputs)?;
+        self.engine()?.reduce(&program, &table_of(batches, &columns), reduction)
     }
 
     fn engine(&self) -> Result<&Engine> {
@@ -261,7 +264,7 @@ impl Select {
             has_filter: self.filter.is_some(),
             passed,
             input: input.clone(),
-            schema: Arc::new(Schema::new(fields)),
+            schema: Arc::new(Schema::new_with_metadata(fields, input.metadata().clone())),
         })
     }
 }
@@ -304,8 +307,8 @@ impl Plan {
         let passed =
             self.passed.iter().flatten().map(|name| columns_named(batches, &self.input, name));
         let mut passed = passed.collect::<Result<Vec<_>>>()?;
-        let table = table_of(batches, &self.input, &self.lowered.inputs)?;
-        let mut computed = self.engine.run(&self.lowered.program, &table)?;
+        let columns = read_inputs(batches, &self.input, &self.lowered.inputs)?;
+        let mut computed = self.engine.run(&self.lowered.program, &table_of(batches, &columns))?;
 
         let mut rows = Vec::from_iter(batches.iter().map(RecordBatch::num_rows));
         let filtered;
@@ -314,8 +317,13 @@ impl Plan {
             rows = masks.iter().map(|mask| mask.as_boolean().true_count()).collect();
             filtered = passed
                 .iter()
-                .map(|column| self.filter(column, &masks))
+                .map(|column| self.filter(column, &masks).map(release_unused_text))
                 .collect::<Result<Vec<_>>>()?;
+            for output in 0..computed[0].len() {
+                let column = computed.iter().map(|batch| batch[output].clone()).collect();
+                let batches = computed.iter_mut().zip(release_unused_text(column));
+                batches.for_each(|(batch, array)| batch[output] = array);
+            }
             passed = filtered.iter().map(|column| column.iter().collect()).collect();
         }
         let assemble = |(batch, computed): (usize, Vec<ArrayRef>)| {
@@ -363,15 +371,26 @@ fn columns_named<'a>(
     batches.iter().map(column).collect()
 }
 
-fn table_of<'a>(
-    batches: &'a [RecordBatch],
+/// For each input, its array in each batch.
+fn read_inputs(
+    batches: &[RecordBatch],
     schema: &Schema,
-    inputs: &[String],
-) -> Result<Table<'a>> {
-    let columns = inputs.iter().map(|name| columns_named(batches, schema, name));
-    let (columns, mut table) = (columns.collect::<Result<Vec<_>>>()?, Table::new(inputs.len()));
+    inputs: &[Input],
+) -> Result<Vec<Vec<ArrayRef>>> {
+    let read = |input: &Input| {
+        let project = |column: &ArrayRef| {
+            let mut projections = input.projections.iter();
+            projections.try_fold(column.clone(), |column, op| Program::project(op, column))
+        };
+        columns_named(batches, schema, &input.column)?.into_iter().map(project).collect()
+    };
+    inputs.iter().map(read).collect()
+}
+
+fn table_of<'a>(batches: &[RecordBatch], columns: &'a [Vec<ArrayRef>]) -> Table<'a> {
+    let mut table = Table::new(columns.len());
     for (number, batch) in batches.iter().enumerate() {
         table.add_batch(batch.num_rows(), columns.iter().map(|column| column[number].as_ref()));
     }
-    Ok(table)
+    table
 }

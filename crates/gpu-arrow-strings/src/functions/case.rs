@@ -54,8 +54,8 @@ pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
     run(rows, Case::Swap)
 }
 
-/// Lowers each character that follows a letter or a digit, and raises any other, each on its own.
-/// That is DataFusion's `initcap`.
+/// Lowers each character that follows a letter or a digit, final sigma included, and puts any
+/// other in title case. So `ﬁn` gives `Fin`, and `ǆep` gives `ǅep`.
 ///
 /// # Errors
 /// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded

@@ -9,6 +9,7 @@ use super::arithmetic::{is_number, widest};
 use super::logic::check_booleans;
 use super::prelude::*;
 use crate::layout::Layout;
+use crate::operation::Categories;
 
 /// Tells whether each row is null; for lists, each item.
 ///
@@ -45,7 +46,8 @@ pub fn fill_null<L: Operand, R: Operand>(
 /// Takes `then` in each row where `condition` is true, and `otherwise` where it is false or null.
 ///
 /// Both are computed for every row. They hold text in any layouts, numbers, booleans, or timestamps of
-/// one type. Numbers of different types become `Int64`, or `Float64` if one is a float.
+/// one type. Numbers of different types become `Int64`, or `Float64` if one is a float. A constant
+/// takes the type of a `Float32`, `UInt64` or timestamp column beside it, if it fits.
 ///
 /// # Errors
 /// If the types do not agree, the columns differ in length, or a demanded GPU fails.
@@ -116,6 +118,10 @@ impl Operation for FillNull {
         0.3
     }
 
+    fn categories(&self) -> Categories {
+        Categories::PassedOn
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let valid = match call.first().nulls().filter(|nulls| nulls.null_count() > 0) {
             Some(_) if call.operands[0].is_constant => BooleanBuffer::new_unset(call.rows),
@@ -145,6 +151,10 @@ impl Operation for IfElse {
 
     fn cost(&self) -> f64 {
         0.3
+    }
+
+    fn categories(&self) -> Categories {
+        Categories::PassedOn
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

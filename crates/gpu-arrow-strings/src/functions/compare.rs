@@ -4,13 +4,16 @@ use arrow_array::BooleanArray;
 
 use super::arithmetic::is_number;
 use super::prelude::*;
+use crate::constants::zones_agree;
+use crate::operation::Categories;
 use crate::parameters::Comparison;
 
 /// Tells whether `left` equals `right` in each row.
 ///
 /// Text compares by its bytes, in any layouts. Numbers of any types compare by value, but an integer
-/// beside a float becomes a `Float64`. Floats are in total order, as in arrow: NaN equals itself, and
-/// -0.0 is less than 0.0. Booleans compare too, and timestamps of one unit.
+/// beside a float becomes a `Float64`, and a constant beside a `Float32` column a `Float32`. As in
+/// Polars and DuckDB, NaN equals itself and is above every number, and -0.0 equals 0.0. Booleans
+/// compare too, and timestamps of any units.
 ///
 /// # Errors
 /// If the types do not compare, the columns differ in length, or a demanded GPU fails.
@@ -137,7 +140,14 @@ impl Operation for Comparison {
         let (left, right) = (&operands[0], &operands[1]);
         match (left.data_type, right.data_type) {
             (DataType::Boolean, DataType::Boolean) => {}
-            (DataType::Timestamp(unit, _), DataType::Timestamp(other, _)) if unit == other => {}
+            (DataType::Timestamp(_, zone), DataType::Timestamp(_, other)) => {
+                if !zones_agree(zone.as_deref(), other.as_deref()) {
+                    let zone = zone.as_deref().or(other.as_deref()).unwrap_or_default();
+                    return Err(invalid(format!(
+                        "a time in the zone {zone} does not compare with one in no zone: give both a zone"
+                    )));
+                }
+            }
             (first, second) if is_number(first) && is_number(second) => {}
             _ if left.layout().is_ok() && right.layout().is_ok() => {}
             (first, second) => {
@@ -149,6 +159,10 @@ impl Operation for Comparison {
 
     fn cost(&self) -> f64 {
         0.15
+    }
+
+    fn categories(&self) -> Categories {
+        if matches!(self, Self::Eq | Self::Neq) { Categories::AsText } else { Categories::Ranked }
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -12,6 +12,7 @@ use crate::engine::{Engine, Resident};
 use crate::error::{Result, check_lengths, invalid};
 use crate::expr::Expr;
 use crate::expr::graph::{MAX_NODES, too_large};
+use crate::layout::check_column_type;
 use crate::operation::{Few, Op, Role};
 use crate::program::{Operand, Program};
 use crate::table::Table;
@@ -108,6 +109,15 @@ fn on_host(engine: &Engine, op: &Op, operands: &[Operand<&[&dyn Array]>]) -> Res
         return Err(invalid(format!(
             "the columns differ in their number of batches: {left} and {right}"
         )));
+    }
+    // A struct's other fields may have types that the engine cannot hold.
+    let is_foreign = |batch: &&dyn Array| check_column_type(batch.data_type()).is_err();
+    if op.role() == Role::Projection && columns[0].iter().any(is_foreign) {
+        let project = |batch: &&dyn Array| {
+            let plain = dictionary::unpack(*batch)?;
+            Program::project(op, plain.unwrap_or_else(|| batch.slice(0, batch.len())))
+        };
+        return columns[0].iter().map(project).collect();
     }
     // A function of one dictionary runs on the distinct values. Beside others it is unpacked.
     let compact = |batch: &&dyn Array| {

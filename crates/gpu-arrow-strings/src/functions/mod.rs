@@ -1,6 +1,5 @@
 //! The public functions, a file a family: each with its operation and its entry in the catalogue.
 
-pub(crate) mod any_where;
 pub(crate) mod arithmetic;
 pub(crate) mod bound;
 pub(crate) mod case;

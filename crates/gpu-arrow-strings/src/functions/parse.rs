@@ -1,16 +1,14 @@
 //! Reading numbers and timestamps.
 
-use std::fmt::Write;
-
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Float64Array, Int64Array, TimestampMicrosecondArray};
 use arrow_schema::TimeUnit;
-use chrono::DateTime;
-use chrono::format::{Item, StrftimeItems};
 
 use super::prelude::*;
+use crate::time_format::TimeFormat;
 
-/// Reads each row as an integer, as [`str::parse`] does. The result is null where that fails.
+/// Reads each row as an integer, as [`str::parse`] does, but for white space around it, which is
+/// ignored. The result is null where that fails.
 ///
 /// # Errors
 /// If the input does not hold strings, or a demanded GPU fails.
@@ -18,7 +16,7 @@ use super::prelude::*;
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
 /// let rows = StringArray::from(vec!["-42", " 42", "4.2"]);
-/// assert_eq!(parse_int(&rows)?, Int64Array::from(vec![Some(-42), None, None]));
+/// assert_eq!(parse_int(&rows)?, Int64Array::from(vec![Some(-42), Some(42), None]));
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("to_integer", "to_integers"))]
@@ -26,8 +24,8 @@ pub fn parse_int<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Int64Array>> {
     run(rows, Parse::Int)
 }
 
-/// Reads each row as a float, correctly rounded, as [`str::parse`] does. The result is null where
-/// that fails.
+/// Reads each row as a float, correctly rounded, as [`str::parse`] does, but for white space
+/// around it, which is ignored. The result is null where that fails.
 ///
 /// # Errors
 /// If the input does not hold strings, or a demanded GPU fails.
@@ -43,10 +41,12 @@ pub fn parse_float<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Float64Array
     run(rows, Parse::Float)
 }
 
-/// Reads each row as a time in UTC, by a `format` of chrono. The result is null where that fails.
+/// Reads each row as a time in UTC, by a `format` of POSIX and Python's `strptime`, or with chrono's
+/// additions, such as `%.f`. The result is null where that fails.
 ///
-/// No zone means UTC, and no time midnight. The GPU takes formats that are made of
-/// `%Y %m %d %b %H %M %S %.f %z` and what stands for them, such as `%F` and `%T`; the CPU takes any.
+/// No zone means UTC, and other fields that are left out are those of 1900-01-01 00:00:00. The GPU
+/// takes formats that are made of `%Y %m %d %b %H %M %S %f %.f %z` and what stands for them, such as
+/// `%F` and `%T`; the CPU takes any.
 ///
 /// # Errors
 /// If the format is wrong or cannot give a time, the input does not hold strings, or a demanded GPU
@@ -64,40 +64,21 @@ pub fn parse_timestamp<S: Strings + ?Sized>(
     rows: &S,
     format: &str,
 ) -> Result<S::Each<TimestampMicrosecondArray>> {
-    run(rows, Parse::timestamp(format)?)
+    run(rows, Parse::Timestamp(TimeFormat::parse(format)?))
 }
 
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(parse_int [] "Reads an Int64, or gives null" => |_| Parse::Int),
     entry!(parse_float [] "Reads a Float64, or gives null" => |_| Parse::Float),
-    entry!(parse_timestamp [format] "Reads a timestamp by a format of chrono, or gives null"
-        => |o| Parse::timestamp(o.text("format")?)?),
+    entry!(parse_timestamp [format] "Reads a timestamp by a format of strptime, or gives null"
+        => |o| Parse::Timestamp(TimeFormat::parse(o.text("format")?)?)),
 ];
 
 #[derive(Hash, PartialEq)]
 enum Parse {
     Int,
     Float,
-    Timestamp(String, Vec<Item<'static>>),
-}
-
-impl Parse {
-    fn timestamp(format: &str) -> Result<Self> {
-        let bad = |cause| invalid(format!("bad format {format:?}: {cause}"));
-        let items = StrftimeItems::new(format)
-            .parse_to_owned()
-            .map_err(|_| bad("it has an unknown or unfinished % field"))?;
-        // A format that cannot read back what it wrote would make every row null.
-        let (sample, mut written) = (
-            DateTime::from_timestamp(1_700_000_000, 123_000_000).unwrap_or_default(),
-            String::new(),
-        );
-        let is_written = write!(written, "{}", sample.format_with_items(items.iter())).is_ok();
-        if is_written && cpu::parse::timestamp(&written, &items).is_none() {
-            return Err(bad("it needs a year, a month and a day, and minutes if it has hours"));
-        }
-        Ok(Self::Timestamp(format.to_owned(), items))
-    }
+    Timestamp(TimeFormat),
 }
 
 impl Operation for Parse {
@@ -110,7 +91,7 @@ impl Operation for Parse {
     }
 
     fn options(&self) -> String {
-        if let Self::Timestamp(format, _) = self { format!("{format:?}") } else { String::new() }
+        if let Self::Timestamp(format) = self { format.to_string() } else { String::new() }
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -129,7 +110,7 @@ impl Operation for Parse {
         Ok(match self {
             Self::Int => cpu::parse::numbers::<Int64Type>(call),
             Self::Float => cpu::parse::numbers::<Float64Type>(call),
-            Self::Timestamp(_, format) => cpu::parse::timestamps(call, format),
+            Self::Timestamp(format) => cpu::parse::timestamps(call, format),
         })
     }
 
@@ -138,7 +119,7 @@ impl Operation for Parse {
         match self {
             Self::Int => kernels::parse::integers(stream, call.first()),
             Self::Float => kernels::parse::floats(stream, call.first()),
-            Self::Timestamp(_, format) => kernels::parse::timestamps(stream, format, call.first()),
+            Self::Timestamp(format) => kernels::parse::timestamps(stream, format, call.first()),
         }
     }
 }

@@ -193,14 +193,6 @@ pub(crate) fn check_reducible(data_type: &DataType, reduction: Reduction) -> Res
     }
 }
 
-/// An expression has no rows until it meets a table.
-pub(crate) fn needs_rows(function: &str) -> arrow_schema::ArrowError {
-    invalid(format!(
-        "{function} needs rows, and an expression has none yet: \
-         use Select::any, Select::all or Select::true_count, which take the batches"
-    ))
-}
-
 fn checked<'s, 'a>(source: &'s Source<'a>, reduction: Reduction) -> Result<&'s Source<'a>> {
     source
         .data_types()
@@ -223,6 +215,9 @@ fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
             Ok(total)
         }
         Source::Device(column) => column.reduce(reduction),
-        Source::Expr(_) => Err(needs_rows("a reduction")),
+        Source::Expr(_) => Err(invalid(
+            "a reduction needs rows, and an expression has none yet: \
+             use Select::any, Select::all or Select::true_count, which take the batches",
+        )),
     }
 }

@@ -48,10 +48,11 @@ pub fn replace_with_options<S: Strings + ?Sized>(
 /// Replaces each match of `regex` in each row, as the `regex` crate's `replace_all` does.
 ///
 /// In `replacement`, `$1` and `${name}` stand for groups and `$$` for a dollar sign. A group that
-/// is unknown or took no part gives no text. A name runs as far as it can: write `${1}a`, not `$1a`.
+/// took no part gives no text. A name runs as far as it can: write `${1}a`, not `$1a`.
 ///
 /// # Errors
-/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// If `replacement` names a group that the pattern lacks, or has `\1` or `\g<1>`, which are no groups
+/// here. Or if the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
 /// GPU fails.
 ///
 /// ```
@@ -90,7 +91,7 @@ pub fn regexp_replace_with_options<S: Strings + ?Sized>(
     replacement: &str,
     options: &MatchOptions,
 ) -> Result<S::Text> {
-    run(rows, Replace::regex(regex, replacement, options))
+    run(rows, Replace::regex(regex, replacement, options)?)
 }
 
 pub(crate) const FUNCTIONS: &[Function] = &[
@@ -98,7 +99,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         => |o| Replace::needle(o.pattern()?, o.text("replacement")?, &o.matches()?)),
     entry!(regexp_replace [pattern, replacement, max, flags, dollar_before_final_newline, ascii]
         "Replaces the regex's matches; $1 and ${name} are groups"
-        => |o| Replace::regex(&o.regex()?, o.text("replacement")?, &o.matches()?)),
+        => |o| Replace::regex(&o.regex()?, o.text("replacement")?, &o.matches()?)?),
 ];
 
 #[derive(Hash, PartialEq)]
@@ -117,13 +118,13 @@ impl Replace {
         }
     }
 
-    fn regex(regex: &Regex, replacement: &str, options: &MatchOptions) -> Self {
-        let template = Template::parse(replacement, &regex.pattern);
+    fn regex(regex: &Regex, replacement: &str, options: &MatchOptions) -> Result<Self> {
+        let template = Template::parse(replacement, &regex.pattern)?;
         let finder = match template.groups().is_empty() {
             true => Finder::pattern(&regex.pattern),
             false => Finder::Pattern(regex.pattern.clone()),
         };
-        Self { finder, template, options: *options }
+        Ok(Self { finder, template, options: *options })
     }
 }
 

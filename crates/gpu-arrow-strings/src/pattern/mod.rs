@@ -11,6 +11,7 @@ mod group_names;
 mod like;
 mod limits;
 mod literal;
+mod misread;
 mod nfa;
 mod options;
 mod parse;
@@ -129,9 +130,7 @@ impl fmt::Display for Pattern {
 
 /// The start of a text that may be very long.
 fn excerpt(text: &str) -> String {
-    const MAX_BYTES: usize = 200;
-    let start = &text[..text.floor_char_boundary(MAX_BYTES)];
-    format!("{start}{}", if start.len() < text.len() { ".." } else { "" })
+    crate::error::excerpt(text, 200)
 }
 
 impl fmt::Debug for Pattern {

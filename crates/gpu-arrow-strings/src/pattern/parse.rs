@@ -8,10 +8,10 @@ use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::classes::{Classes, without_flag};
 use super::group_names::GroupNames;
-use super::limits;
 use super::options::RegexOptions;
 use super::rewrite::rewrite;
 use super::syntax_error;
+use super::{limits, misread};
 use crate::error::{Result, invalid};
 
 #[derive(Clone)]
@@ -75,6 +75,7 @@ pub(super) fn parse(pattern: &str, options: &RegexOptions) -> Result<Syntax> {
         .parse(&lower_z_escapes(pattern))
         .map_err(|error| syntax_error::from_parser(pattern, &error))?;
     limits::check_classes(&ast)?;
+    misread::refuse(pattern, &ast)?;
     let groups = GroupNames::new(&ast)?;
 
     let mut preparer = Preparer {

@@ -45,8 +45,6 @@ pub enum RegexPath {
     Equals,
     /// Automata that take one step for each byte.
     Dfa,
-    /// Never given: such patterns take [`Self::Backtrack`].
-    Filter,
     /// The pattern is too large for any kernel, so the CPU answers.
     Cpu,
     /// The automata would be too large, so a slower kernel tries the pattern's paths in turn.
@@ -77,8 +75,8 @@ impl Regex {
     /// Compiles `pattern` with no flags.
     ///
     /// # Errors
-    /// If the syntax is wrong, the pattern uses look-around, back-references or atomic groups, or
-    /// it is too large.
+    /// If the syntax is wrong, the pattern uses look-around, back-references, atomic groups,
+    /// possessive repeats or `\<`, or it is too large.
     pub fn new(pattern: &str) -> Result<Self> {
         Self::with_options(pattern, &RegexOptions::default())
     }

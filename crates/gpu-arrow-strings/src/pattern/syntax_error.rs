@@ -28,7 +28,7 @@ pub(super) fn from_translator(pattern: &str, error: &hir::Error) -> ArrowError {
     describe(pattern, error.span(), error.kind())
 }
 
-fn describe(pattern: &str, span: &ast::Span, cause: &dyn Display) -> ArrowError {
+pub(super) fn describe(pattern: &str, span: &ast::Span, cause: &dyn Display) -> ArrowError {
     let start = pattern[..span.start.offset].chars().count();
     let width = pattern[span.start.offset..span.end.offset].chars().count().clamp(1, CONTEXT);
     let skipped = start.saturating_sub(CONTEXT);

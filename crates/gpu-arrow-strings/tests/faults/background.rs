@@ -21,8 +21,9 @@ fn a_little_work_never_starts_the_driver() {
     let rig = Rig::new();
     let (engine, word) = (rig.engine(Backend::Auto), Regex::new(r"(\w)\w+").unwrap());
     (0..3).for_each(|_| costly_call(&engine, &word, 200));
-    let tiny = vec![StringArray::from(vec!["a few words"]); 40];
-    assert!(!any_where(&engine.bind(&tiny), |slice| contains(slice, "?")).unwrap());
+    let tiny = vec![arrow::array::record_batch!(("s", Utf8, ["a few words"])).unwrap(); 40];
+    let has_question = contains(&expr::col("s"), "?").unwrap();
+    assert!(!expr::Select::new().on(&engine).any(&has_question, &tiny).unwrap());
     assert_eq!(rig.card.ledger(), Ledger::default());
     assert_eq!(Vec::from_iter(engine.stats().cpu_reasons.into_keys()), [CpuReason::SmallCall]);
 }

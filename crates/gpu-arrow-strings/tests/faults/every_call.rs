@@ -252,12 +252,12 @@ fn a_select() {
 #[test]
 fn reductions() {
     let numbers: ArrayRef = Arc::new(Int32Array::from(vec![Some(3), None, Some(7)]));
-    let rows = StringArray::from(vec!["a", "b"]);
+    let rows = arrow::array::record_batch!(("s", Utf8, ["a", "b"])).unwrap();
     let strict = ReduceOptions::default().with_skip_nulls(false);
     let work = |engine: &Engine| {
         assert_eq!(any(&engine.bind(&numbers))?, Some(true));
         assert_eq!(all_with_options(&engine.upload(&numbers)?, &strict)?, None);
-        assert!(any_where(&engine.bind(&rows), |slice| starts_with(slice, "b"))?);
+        assert!(expr::Select::new().on(engine).any(&starts_with(&expr::col("s"), "b")?, &rows)?);
         Ok(())
     };
     Sweep::of(&work).run();

@@ -1,8 +1,8 @@
-//! Calls on the results of other calls: `filter`, `and`, `or`, `not`, `true_count` and `any_where`.
+//! Calls on the results of other calls: `filter`, `and`, `or`, `not` and `true_count`.
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, DictionaryArray, Int8Array, StringArray};
+use arrow::array::{ArrayRef, AsArray, BooleanArray, StringArray};
 use arrow::compute;
 use fastrand::Rng;
 use gpu_arrow_strings::*;
@@ -19,9 +19,6 @@ on_both_back_ends!(
     filter_agrees_with_arrow,
     results_are_inputs_to_every_function,
     a_chain_uploads_once,
-    any_where_finds_a_row_in_any_batch,
-    any_where_stops_uploading_once_decided,
-    any_where_unpacks_a_dictionary_slice_by_slice,
     a_mask_may_come_untyped,
 );
 
@@ -121,54 +118,6 @@ fn a_chain_uploads_once(t: &Tester) {
     assert_eq!(paths.is_on_gpu(), t.on_gpu());
     assert_eq!(paths.download().unwrap(), StringArray::from(["login", "été"].repeat(100)));
     assert_eq!(t.engine.stats().uploaded_bytes, uploaded);
-}
-
-fn any_where_finds_a_row_in_any_batch(t: &Tester) {
-    t.repeat(12, |rng| {
-        let rows = text::short_rows(rng, MIXED, 60, 12);
-        let needle = text::text(rng, &["a", "b", "é"], 4);
-        let expected = rows.iter().flatten().any(|row| row.to_lowercase().contains(&needle));
-        let holds = |slice: &DeviceArray<ArrayRef>| contains(&to_lower(slice)?, &needle);
-        let batches: Vec<_> = rows.chunks(25).map(|rows| Layout::random(rng).build(rows)).collect();
-        assert_eq!(any_where(&t.engine.bind(&batches), holds).unwrap(), expected, "{needle:?}");
-        let uploaded = t.upload(&Layout::random(rng).build(&rows));
-        assert_eq!(any_where(&uploaded, holds).unwrap(), expected, "{needle:?}");
-    });
-}
-
-fn any_where_stops_uploading_once_decided(t: &Tester) {
-    const BYTES: u64 = 20_000 * 1_000;
-    let mut rows = vec!["-".repeat(1_000); 20_000];
-    (rows[10], rows[19_999]) = ("early".into(), "late".into());
-    let rows = StringArray::from(rows);
-    let search = |prefix| {
-        let (before, mut seen) = (t.engine.stats().uploaded_bytes, 0);
-        let found = any_where(&t.engine.bind(&rows), |slice| {
-            seen += slice.len();
-            starts_with(slice, prefix)
-        });
-        (found.unwrap(), seen, t.engine.stats().uploaded_bytes - before)
-    };
-    let (found, seen, uploaded) = search("early");
-    assert!(found && seen < 10_000 && uploaded < BYTES / 2, "{seen} rows, {uploaded} bytes");
-    for (prefix, expected) in [("late", true), ("never", false)] {
-        let (found, seen, uploaded) = search(prefix);
-        assert_eq!((found, seen, uploaded > BYTES * 9 / 10), (expected, 20_000, t.on_gpu()));
-    }
-}
-
-/// Unpacked whole, the column would have 4 GiB.
-fn any_where_unpacks_a_dictionary_slice_by_slice(t: &Tester) {
-    let values = StringArray::from(vec!["-".repeat(1 << 20), "hit".into(), "-".repeat(9 << 20)]);
-    let key = |row| [(1, None), (3, Some(2)), (11, Some(1))].into_iter().find(|(at, _)| *at == row);
-    let keys = Int8Array::from_iter((0..4_096).map(|row| key(row).map_or(Some(0), |(_, key)| key)));
-    let (column, mut lengths) = (DictionaryArray::new(keys, Arc::new(values)), Vec::new());
-    let found = any_where(&t.engine.bind(&column), |slice| {
-        lengths.push(slice.len());
-        starts_with(slice, "hit")
-    });
-    // Under 4 MiB; one row that is over 8; under 16.
-    assert_eq!((found.unwrap(), lengths), (true, vec![3, 1, 16]));
 }
 
 fn a_mask_may_come_untyped(t: &Tester) {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, DictionaryArray, Int32Array};
+use arrow::array::{ArrayRef, AsArray, DictionaryArray, Int32Array, StringArray};
+use arrow::datatypes::Int8Type;
 use gpu_arrow_strings::expr::col;
-use gpu_arrow_strings::to_upper;
+use gpu_arrow_strings::{Regex, regexp_extract, to_upper};
 
 use crate::harness::layout::Layout;
 use crate::harness::{Check, Tester, assert_values, batch_of};
@@ -15,6 +16,7 @@ on_both_back_ends!(
     few_rows_over_many_values,
     many_rows_that_use_few_values,
     batches_that_share_their_values,
+    a_result_has_distinct_values_and_no_null_one,
 );
 
 const VALUES: usize = 20_000;
@@ -66,4 +68,11 @@ fn batches_that_share_their_values(t: &Tester) {
         Ok(())
     });
     assert_eq!(cost.rows, 200);
+}
+
+fn a_result_has_distinct_values_and_no_null_one(t: &Tester) {
+    let rows = DictionaryArray::<Int8Type>::from_iter(["a1", "b", "c1", "d2", "b"]);
+    let digits = regexp_extract(&t.engine.bind(&rows), &Regex::new(r"\d").unwrap(), 0).unwrap();
+    assert_eq!(digits.values().as_string(), &StringArray::from(vec!["1", "2"]));
+    assert_eq!(Vec::from_iter(digits.keys_iter()), [Some(0), None, Some(0), Some(1), None]);
 }

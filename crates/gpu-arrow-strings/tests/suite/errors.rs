@@ -95,7 +95,6 @@ fn a_column_of_the_wrong_type_is_named() {
                 assert_refused(call.run(&engine.bind(&vec![&strings, &array])), &cause);
                 assert_refused(engine.upload(&array).and_then(|column| call.run(&column)), &cause);
             }
-            assert_refused(any_where(&engine.bind(&array), |rows| contains(rows, "a")), &cause);
         }
         assert_refused(any(&engine.bind(&strings)), "not Utf8");
         assert_refused(all(&engine.upload(&strings).unwrap()), "not Utf8");

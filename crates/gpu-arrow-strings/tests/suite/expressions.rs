@@ -5,7 +5,7 @@ use arrow::error::Result;
 use fastrand::Rng;
 use gpu_arrow_strings::expr::{Expr, Select, col, lit};
 
-use crate::functions::{SIGNED_YEARS, forms, of_rows};
+use crate::functions::{forms, of_rows};
 use crate::harness::case::{Case, constant};
 use crate::harness::columns::Style;
 use crate::harness::settings::SETTINGS;
@@ -37,7 +37,6 @@ impl Node {
 }
 
 fn generated_selects(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     t.repeat(40, |rng| {
         let count = pick(rng, &[1, 8, 64, 64, 256]);
         let count = text::near(rng, count);
@@ -46,7 +45,6 @@ fn generated_selects(t: &Tester) {
 }
 
 fn generated_selects_of_many_rows(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     t.repeat(5, |rng| check_a_select(t, rng, 5_000, 7));
 }
 

@@ -20,9 +20,6 @@ on_both_back_ends!(
 );
 in_small_chunks!(columns_of_several_chunks);
 
-/// The share of generated rows that start like a year with a sign, which kernels leave to chrono.
-pub const SIGNED_YEARS: f64 = 0.001;
-
 /// All but the reductions.
 pub fn of_rows() -> Vec<&'static Entry> {
     FUNCTIONS.iter().filter(|entry| !matches!(entry.way, Way::Reduction { .. })).collect()
@@ -52,7 +49,6 @@ fn every_function_has_a_reference_with_its_options_and_operands() {
 }
 
 fn every_signature_typed_and_by_name(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     t.repeat(1, |rng| {
         for entry in of_rows() {
             for (sorts, on_items) in forms(entry) {
@@ -64,7 +60,6 @@ fn every_signature_typed_and_by_name(t: &Tester) {
 }
 
 fn text_in_every_layout(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     let garbage = [Kind::GarbageViews, Kind::Dictionary(&Kind::GarbageViews)];
     let holds_text = |sort: &Sort| {
         matches!(sort, Sort::Text | Sort::Struct | Sort::List(Sort::Text | Sort::Struct))
@@ -95,7 +90,6 @@ fn no_rows_and_one_row(t: &Tester) {
 }
 
 fn generated_calls(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     t.repeat(6, |rng| {
         for entry in beyond_calls() {
             let count = pick(rng, &[8, 32, 32, 64, 256, 1024]);
@@ -106,7 +100,6 @@ fn generated_calls(t: &Tester) {
 }
 
 fn columns_of_several_chunks(t: &Tester) {
-    t.allow_cpu_share(SIGNED_YEARS);
     t.repeat(1, |rng| {
         for entry in beyond_calls() {
             Case::generate(rng, entry, 6_000).check_on_host(t);

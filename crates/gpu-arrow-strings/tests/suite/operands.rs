@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::*;
-use arrow::compute::kernels::{cmp, numeric};
+use arrow::compute::kernels::numeric;
 use arrow::datatypes::DataType::{self, *};
 use arrow::datatypes::TimeUnit;
 use gpu_arrow_strings::expr::{col, lit};
@@ -21,7 +21,9 @@ on_both_back_ends!(
     every_pair_of_numeric_types,
     overflow_is_an_error_exactly_where_it_happens,
     a_row_that_is_null_or_filtered_out_cannot_overflow,
-    floats_agree_with_arrow,
+    float_arithmetic_agrees_with_arrow,
+    floats_have_one_nan_and_one_zero,
+    a_constant_takes_the_type_of_the_column_beside_it,
     text_with_long_common_prefixes,
     null_constants_on_either_side,
     constants_are_written_plainly,
@@ -96,16 +98,65 @@ fn a_row_that_is_null_or_filtered_out_cannot_overflow(t: &Tester) {
     );
 }
 
-fn floats_agree_with_arrow(t: &Tester) {
+fn float_arithmetic_agrees_with_arrow(t: &Tester) {
     let [a, b] = all_pairs(&Float64, &Float64);
-    let masks = [cmp::eq, cmp::neq, cmp::lt, cmp::lt_eq, cmp::gt, cmp::gt_eq];
-    let masks = masks.map(|kernel| Arc::new(kernel(&a, &b).unwrap()) as ArrayRef);
     let numbers = [numeric::add, numeric::sub, numeric::mul, numeric::div]
         .map(|kernel| kernel(&a, &b).unwrap());
-    let names = COMPARISONS.into_iter().chain(["add", "sub", "mul", "div"]);
-    for (name, arrows) in names.zip(masks.iter().chain(&numbers)) {
+    for (name, arrows) in ["add", "sub", "mul", "div"].into_iter().zip(&numbers) {
         assert_values(&case(name, &[&a, &b]).on_host(t).unwrap(), &values_of(arrows), &name);
     }
+}
+
+fn floats_have_one_nan_and_one_zero(t: &Tester) {
+    let ranked = [
+        (0, f64::NEG_INFINITY),
+        (1, -0.0),
+        (1, 0.0),
+        (2, f64::INFINITY),
+        (3, f64::NAN),
+        (3, -f64::NAN),
+    ];
+    let pairs = Vec::from_iter(ranked.iter().flat_map(|left| ranked.map(|right| (*left, right))));
+    let left = Float64Array::from_iter_values(pairs.iter().map(|(left, _)| left.1));
+    let right = Float32Array::from_iter_values(pairs.iter().map(|(_, right)| right.1 as f32));
+    let by_rank = |holds: fn(&i32, &i32) -> bool| {
+        BooleanArray::from(Vec::from_iter(
+            pairs.iter().map(|(left, right)| holds(&left.0, &right.0)),
+        ))
+    };
+    assert_eq!(ops::lt(&t.engine.bind(&left), &right).unwrap(), by_rank(i32::lt));
+    assert_eq!(ops::eq(&t.engine.bind(&left), &right).unwrap(), by_rank(i32::eq));
+
+    let share = ops::div(col("failed"), col("tried")).unwrap();
+    let counts =
+        batch_of([("failed", from_bits(&Int64, [0, 1])), ("tried", from_bits(&Int64, [0, 20]))]);
+    assert_eq!(t.select().true_count(&ops::lt(share, 0.1).unwrap(), &counts).unwrap(), 1);
+}
+
+fn a_constant_takes_the_type_of_the_column_beside_it(t: &Tester) {
+    let scores = Float32Array::from(vec![Some(0.7), Some(0.0), None]);
+    let mask = |values: [bool; 2]| BooleanArray::from(vec![Some(values[0]), Some(values[1]), None]);
+    let scores = t.engine.bind(&scores);
+    assert_eq!(ops::eq(&scores, 0.7).unwrap(), mask([true, false]));
+    // As a Float32 it would be 0.
+    assert_eq!(ops::gt_eq(&scores, 1e-60).unwrap(), mask([true, false]));
+    let filled = ops::fill_null(&scores, 0.1).unwrap();
+    assert_eq!(filled.as_primitive(), &Float32Array::from(vec![0.7, 0.0, 0.1]));
+
+    let hashes = UInt64Array::from(vec![Some(u64::MAX), None]);
+    let filled = ops::fill_null(&t.engine.bind(&hashes), 0).unwrap();
+    assert_eq!(filled.as_primitive(), &UInt64Array::from(vec![u64::MAX, 0]));
+
+    let times = TimestampMillisecondArray::from(vec![Some(5), None]);
+    let fill = |nanos| {
+        let constant = TimestampNanosecondArray::from(vec![nanos]).with_timezone("UTC");
+        ops::fill_null(&t.engine.bind(&times), lit(Scalar::new(constant)))
+    };
+    assert_eq!(
+        fill(-2_000_000).unwrap().as_primitive(),
+        &TimestampMillisecondArray::from(vec![5, -2])
+    );
+    assert_refused(fill(2_000_001), "timestamps of one type");
 }
 
 fn text_with_long_common_prefixes(t: &Tester) {
@@ -204,7 +255,22 @@ fn timestamps_of_every_unit(t: &Tester) {
         COMPARISONS.into_iter().for_each(|name| case(name, &[&a, &b]).check(t));
     }
     let [a, b] = all_pairs(&Timestamp(Second, None), &Timestamp(Millisecond, None));
-    case("lt", &[&a, &b]).assert_refused(t, "Timestamp");
+    let ticks = |array: &ArrayRef| {
+        Vec::from_iter(values_of(array).into_iter().map(|value| match value {
+            Value::Number(ticks) => ticks,
+            other => panic!("{other:?} is no time"),
+        }))
+    };
+    let exact = ticks(&a).into_iter().zip(ticks(&b)).map(|(a, b)| Value::Bool(a * 1_000 < b));
+    let exact = Vec::from_iter(exact);
+    assert_values(&case("lt", &[&a, &b]).on_host(t).unwrap(), &exact, &"seconds first");
+    assert_values(&case("gt", &[&b, &a]).on_host(t).unwrap(), &exact, &"seconds last");
+
+    let (micros, later) =
+        (TimestampMicrosecondArray::from(vec![7]), TimestampNanosecondArray::new_scalar(7_500));
+    assert!(ops::lt(&t.engine.bind(&micros), lit(later)).unwrap().value(0));
+    let in_tokyo = micros.clone().with_timezone("Asia/Tokyo");
+    assert_refused(ops::lt(&t.engine.bind(&micros), &in_tokyo), "Asia/Tokyo");
 }
 
 fn operands_that_do_not_fit_are_named(t: &Tester) {

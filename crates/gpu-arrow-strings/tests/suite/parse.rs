@@ -1,7 +1,9 @@
-//! `parse_int` and `parse_float` against std, and `parse_timestamp` against chrono.
+//! `parse_int` and `parse_float` against std, and `parse_timestamp` against a reference and Python's answers.
 
-use chrono::{DateTime, FixedOffset};
+use arrow::array::StringArray;
+use chrono::{DateTime, FixedOffset, NaiveDateTime};
 use fastrand::Rng;
+use gpu_arrow_strings::text::parse_timestamp;
 
 use crate::harness::Tester;
 use crate::harness::case::Case;
@@ -19,6 +21,7 @@ on_both_back_ends!(
     timestamps_as_programs_print_them,
     timestamps_that_are_odd_or_damaged,
     formats_that_the_kernel_lacks,
+    formats_mean_what_they_do_in_python,
     a_bad_format_is_named,
 );
 
@@ -43,9 +46,11 @@ fn integers_at_their_limits(t: &Tester) {
         ]));
     }
     // A kernel reads only the first kilobyte of a row.
-    t.allow_cpu_share(0.01);
+    t.allow_cpu_share(0.02);
     let zeros = "0".repeat(70_000);
     rows.extend(rows_of([format!("-{zeros}7"), format!("7{zeros}"), format!("{zeros}x"), zeros]));
+    let spaces = " ".repeat(3_000);
+    rows.extend(rows_of([format!("{spaces}7"), format!("7{spaces}")]));
     check(t, &mut rng(0), "parse_int", &rows);
 }
 
@@ -53,7 +58,7 @@ fn text_that_is_almost_a_number(t: &Tester) {
     #[rustfmt::skip]
     const PIECES: Alphabet = &[
         "0", "0", "1", "1", "9", "25", "+", "-", "-", ".", ".", "e", "E", "e-", " ", "_", ",", "/", ":", "x", "\0",
-        "٣", "inf", "INF", "inity", "Infinity", "nan", "NaN", "in",
+        "\t", "\n", "\u{a0}", "\u{85}", "\u{2003}", "\u{3000}", "\u{200b}", "\u{1c}", "あ", "٣", "inf", "INF", "inity", "Infinity", "nan", "NaN", "in",
     ];
     t.repeat(3, |rng| {
         let rows = text::short_rows(rng, PIECES, 2_000, 6);
@@ -151,7 +156,7 @@ fn floats_of_very_many_digits(t: &Tester) {
 }
 
 /// The kernel has all their fields.
-const FORMATS: [&str; 7] = [
+const FORMATS: [&str; 10] = [
     "%Y-%m-%d",
     "%Y%m%d%H%M%S",
     "%Y-%m-%dT%H:%M:%S%.f",
@@ -159,6 +164,9 @@ const FORMATS: [&str; 7] = [
     "%d/%b/%Y:%H:%M:%S %z",
     "%b %d, %Y  %H:%M",
     "%Y年%m月%d日 100%% %z",
+    "%Y-%m-%d %H:%M:%S.%f",
+    "%Y-%m",
+    "%d %H",
 ];
 
 fn printed_times(rng: &mut Rng, format: &str, count: usize) -> Vec<String> {
@@ -202,7 +210,7 @@ fn timestamps_that_are_odd_or_damaged(t: &Tester) {
         "", "", "", "0", "1", "2", "3", "6", "9", "60", "24", "00", "29", "31", " ", "  ", "\t", "\u{2003}", "+", "-", "−",
         ":", ".", "Z", "z", "T", "é", "FEB", "sep", "September", "\0",
     ];
-    // A kernel leaves years with a sign, and what is not ASCII, to chrono.
+    // A kernel leaves whole names of months, and unusual offsets, to the CPU.
     t.allow_cpu_share(0.2);
     t.repeat(2, |rng| {
         for format in FORMATS {
@@ -256,10 +264,84 @@ fn formats_that_the_kernel_lacks(t: &Tester) {
     t.allow_cpu_share(1.0);
     let rng = &mut rng(0);
     for format in
-        ["%s", "%+", "%F %T%:z", "%Y-%j", "%a %e %B %y %I:%M %p", "%F %T%.3f", "%-d.%-m.%Y"]
+        ["%+", "%F %T%:z", "%Y-%j", "%a %e %B %Y %I:%M %p", "%F %T%.3f", "%-d.%-m.%Y", "%G-W%V-%u"]
     {
         let rows = [printed_times(rng, format, 50), vec!["".into(), "soon".into()]].concat();
         check_times(t, rng, format, rows);
+    }
+}
+
+fn formats_mean_what_they_do_in_python(t: &Tester) {
+    /// A format, a row, and its time in UTC, or nothing for null. Python's `strptime` gave these.
+    const OF_PYTHON: &[(&str, &str, &str)] = &[
+        ("%Y-%m-%d %H:%M:%S.%f", "2024-03-01 12:00:00.25", "2024-03-01T12:00:00.250000"),
+        ("%Y-%m-%d %H:%M:%S.%f", "2024-03-01 12:00:00.000123", "2024-03-01T12:00:00.000123"),
+        ("%Y-%m-%d %H:%M:%S.%f", "2024-03-01 12:00:00.", ""),
+        ("%S%f%d", "0512345602", "1900-01-02T00:00:05.123456"),
+        ("%Y-%m-%d %H:%M %Z", "2024-03-01 12:00 PST", ""),
+        ("%Y-%m-%d %H:%M %Z", "2024-03-01 12:00 GMT", "2024-03-01T12:00:00"),
+        ("%Y-%m-%d %H:%M %Z", "2024-03-01 12:00 utc", "2024-03-01T12:00:00"),
+        ("%Y-%m-%d %H:%M %Z%z", "2024-03-01 12:00 GMT+0130", "2024-03-01T10:30:00"),
+        ("%Y-%m-%dT%H:%M%z", "2024-03-01T12:00Z", "2024-03-01T12:00:00"),
+        ("%Y-%m-%dT%H:%M%z", "2024-03-01t12:00-08:00", "2024-03-01T20:00:00"),
+        ("%Y-%m-%dT%H:%M%z", "2024-03-01T12:00+01:02:03", "2024-03-01T10:57:57"),
+        ("%d/%m/%Y", "6/5/24", ""),
+        ("%d/%m/%Y", "6/5/024", ""),
+        ("%d/%m/%Y", "6/5/2024", "2024-05-06T00:00:00"),
+        ("%d/%m/%Y", "6/5/0000", ""),
+        ("%d/%m/%Y", "6/5/-2024", ""),
+        ("%d/%m/%y", "6/5/68", "2068-05-06T00:00:00"),
+        ("%d/%m/%y", "6/5/69", "1969-05-06T00:00:00"),
+        ("%d/%m/%y", "6/5/4", ""),
+        ("%Y-%m", "2024-02", "2024-02-01T00:00:00"),
+        ("%Y", "2024", "2024-01-01T00:00:00"),
+        ("%Y-%m-%d %H", "2020-02-03 4", "2020-02-03T04:00:00"),
+        ("%Y-%m-%d %H", "2020-02-03", ""),
+        ("%Y-%m-%d %H", "2020-02-45", ""),
+        ("%H%M", "930", "1900-01-01T09:30:00"),
+        ("%b %d %H:%M:%S", "Mar  7 01:02:03", "1900-03-07T01:02:03"),
+        ("%b %d %H:%M:%S", "Feb 29 01:02:03", ""),
+        ("%I:%M", "12:30", "1900-01-01T00:30:00"),
+        ("%I %p", "12 am", "1900-01-01T00:00:00"),
+        ("%I %p", "12 PM", "1900-01-01T12:00:00"),
+        ("%I %p", "1 pm", "1900-01-01T13:00:00"),
+        ("%a %d %b %Y", "Mon 1 Mar 2024", "2024-03-01T00:00:00"),
+        ("%A, %B %d %Y", "friday, MARCH 1 2024", "2024-03-01T00:00:00"),
+        ("%c", "Fri Mar  1 12:00:00 2024", "2024-03-01T12:00:00"),
+        ("%x %X", "03/01/24 12:00:00", "2024-03-01T12:00:00"),
+        ("%Y %U %w", "2024 0 0", "2023-12-31T00:00:00"),
+        ("%Y %U %w", "2023 1 0", "2023-01-01T00:00:00"),
+        ("%Y %U %w", "2024 9 5", "2024-03-08T00:00:00"),
+        ("%Y %W %a", "2024 1 Mon", "2024-01-01T00:00:00"),
+        ("%Y %W %a", "2023 0 Sun", "2023-01-01T00:00:00"),
+        ("%Y %W %a", "2024 53 Sun", "2025-01-05T00:00:00"),
+        ("%G %V %u", "2020 53 7", "2021-01-03T00:00:00"),
+        ("%Y %j", "2024 366", "2024-12-31T00:00:00"),
+    ];
+    /// What only POSIX or chrono reads.
+    const OF_OTHERS: &[(&str, &str, &str)] = &[
+        ("%F %T.%f", "2024-03-01 12:00:00.123456789", "2024-03-01T12:00:00.123456"),
+        ("%F %T%z", "2024-03-01 12:00:00+02", "2024-03-01T10:00:00"),
+        ("%F %R %z %Z", "2024-03-01 12:00 -0800 PST", "2024-03-01T20:00:00"),
+        ("%C%y", "1868", "1868-01-01T00:00:00"),
+        ("%b %Y", "September 2024", "2024-09-01T00:00:00"),
+        ("%s", "86400", "1970-01-02T00:00:00"),
+        ("%s%.f", "-0.25", "1969-12-31T23:59:59.75"),
+        ("%s", "99999999999999999999", ""),
+        ("%Y-Q%q", "2024-Q3", "2024-07-01T00:00:00"),
+        ("%Y/%F", "2024/2023-01-01", ""),
+        ("%H %p", "03 PM", ""),
+        ("%Ey-%Om", "24-3", "2024-03-01T00:00:00"),
+        ("%T%.3f", "01:02:03.4", ""),
+        ("%+", "2024-03-01 12:00:00 UTC", "2024-03-01T12:00:00"),
+    ];
+    t.allow_cpu_share(1.0);
+    for (format, row, expected) in [OF_PYTHON, OF_OTHERS].concat() {
+        let expected = expected.parse::<NaiveDateTime>().ok();
+        let rows = StringArray::from(vec![row]);
+        let times = parse_timestamp(&t.engine.bind(&rows), format).unwrap();
+        let expected = expected.map(|time| time.and_utc().timestamp_micros());
+        assert_eq!(Vec::from_iter(&times), [expected], "{row:?} by {format:?}");
     }
 }
 
@@ -269,7 +351,9 @@ fn a_bad_format_is_named(t: &Tester) {
         Case::on_columns("parse_timestamp", Options::default().with("format", format), &[column])
     };
     let no_rows = column.slice(0, 0);
-    for format in ["%Y-%m-%Q", "%Y-%m-%d%", "%H:%M", "%F %H"] {
+    for format in
+        ["%Y-%m-%Q", "%Y-%m-%d%", "%.é", "yyyy-MM-dd", "%Y-W%V-%u", "%Y %U", "%F %p", "%s %Y"]
+    {
         case(format, &column).assert_refused(t, format);
         case(format, &no_rows).assert_refused(t, format);
     }

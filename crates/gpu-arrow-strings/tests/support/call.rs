@@ -55,13 +55,14 @@ impl Call {
         ]
     }
 
-    /// Every function that takes a regex; the extract is of the last group.
+    /// Every function that takes a regex; the extract is of the last group. Groups that the pattern
+    /// lacks are left out of the template.
     pub fn with_pattern(pattern: &Pattern, template: &str, max: Option<usize>) -> Vec<Self> {
         let calls = [
             RegexCall::IsMatch,
             RegexCall::MatchesStart,
             RegexCall::Count,
-            RegexCall::Replace { template: template.to_owned(), max },
+            RegexCall::Replace { template: pattern.without_unknown_groups(template), max },
             RegexCall::Split { max },
             RegexCall::Extract(pattern.groups() - 1),
             RegexCall::Captures,

@@ -1,6 +1,7 @@
 //! What the tests know of one function, and the rules that all share: nulls, lists and constants.
 
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef};
+use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use arrow::error::ArrowError;
 
@@ -105,7 +106,7 @@ impl Entry {
 
     /// For operands that are no dictionaries.
     pub fn result_type(&self, operands: &[Operand], options: &Options) -> DataType {
-        let on_items = self.is_on_items(operands);
+        let (on_items, operands) = (self.is_on_items(operands), with_adapted_constants(operands));
         let row_type = |array: &ArrayRef| match array.data_type() {
             DataType::List(item) if on_items => item.data_type().clone(),
             other => plain(other).clone(),
@@ -124,6 +125,7 @@ impl Entry {
         operands: &[Operand],
         options: &Options,
     ) -> Result<Vec<Value>, Overflow> {
+        let operands = &with_adapted_constants(operands)[..];
         let columns = Vec::from_iter(operands.iter().map(|operand| read(operand.array())));
         let count = operands.iter().find_map(Operand::column).unwrap().len();
         let row = |row: usize| {
@@ -189,6 +191,39 @@ pub fn plain(data_type: &DataType) -> &DataType {
         DataType::Dictionary(_, values) => values,
         plain => plain,
     }
+}
+
+/// A constant takes the type of a `Float32` column or of a `UInt64` beside it, if it fits.
+fn with_adapted_constants(operands: &[Operand]) -> Vec<Operand> {
+    let row_type = |operand: &Operand| match plain(operand.array().data_type()) {
+        DataType::List(item) => item.data_type().clone(),
+        other => other.clone(),
+    };
+    let column = operands
+        .iter()
+        .filter(|own| own.column().is_some())
+        .map(row_type)
+        .find(DataType::is_numeric);
+    let wanted = column.or(operands.iter().map(row_type).find(|own| *own == DataType::UInt64));
+    let adapt = |operand: &Operand| match (operand, &wanted) {
+        (Operand::Constant(own), Some(wanted)) if own.data_type().is_numeric() => {
+            let new = cast(own, wanted).unwrap();
+            let class = |array: &ArrayRef| {
+                let size = read(array)[0].as_f64().abs();
+                (size == 0.0, size.is_finite())
+            };
+            let fits = match wanted {
+                DataType::Float32 => own.is_null(0) || class(own) == class(&new),
+                DataType::UInt64 => {
+                    own.data_type().is_integer() && own.is_null(0) == new.is_null(0)
+                }
+                _ => false,
+            };
+            Operand::Constant(if fits { new } else { own.clone() })
+        }
+        _ => operand.clone(),
+    };
+    operands.iter().map(adapt).collect()
 }
 
 fn convert(value: Value, to: &DataType) -> Result<Value, Overflow> {

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use arrow::array::{ArrayRef, ListArray, StructArray};
 use arrow::datatypes::{DataType, Field, TimeUnit};
-use chrono::{DateTime, NaiveDateTime};
 use gpu_arrow_strings::text::{PadOptions, Side, TrimOptions};
 use gpu_arrow_strings::{list, ops, text};
 
@@ -16,8 +15,9 @@ use super::entry::Sort::{Flag, List, Number, Struct, Text, Time};
 use super::entry::{Answer, Entry, Gives, Signatures, Way};
 use super::options::Choices::{self, Booleans, Integers, Texts};
 use super::options::{Parameter, optional, required};
+use super::reference::lower_but;
 use super::typed::Typed;
-use super::{Call, Operand, Options, RegexCall, Value};
+use super::{Call, Operand, Options, RegexCall, Value, times};
 
 pub static FUNCTIONS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     [searches(), text_functions(), operations(), list_functions(), super::sets::entries()]
@@ -241,15 +241,9 @@ fn text_functions() -> Vec<Entry> {
             &[],
             common_type,
             |row, _| {
-                let (mut title, mut is_in_word) = (String::new(), false);
-                for c in row[0].as_str().chars() {
-                    match is_in_word {
-                        true => title.extend(c.to_lowercase()),
-                        false => title.extend(c.to_uppercase()),
-                    }
-                    is_in_word = c.is_alphanumeric();
-                }
-                Value::Text(title)
+                Value::Text(lower_but(row[0].as_str(), |before| {
+                    !before.is_some_and(char::is_alphanumeric)
+                }))
             },
             typed!(ArrayRef: |_| (rows) => text::to_title(rows)),
         ),
@@ -319,7 +313,9 @@ fn text_functions() -> Vec<Entry> {
             TEXT,
             &[],
             |_, _| DataType::Int64,
-            |row, _| row[0].as_str().parse().map_or(Value::Null, |n: i64| Value::Number(n.into())),
+            |row, _| {
+                row[0].as_str().trim().parse().map_or(Value::Null, |n: i64| Value::Number(n.into()))
+            },
             typed!(ArrayRef: |_| (rows) => text::parse_int(rows)),
         ),
         function(
@@ -327,7 +323,7 @@ fn text_functions() -> Vec<Entry> {
             TEXT,
             &[],
             |_, _| DataType::Float64,
-            |row, _| row[0].as_str().parse().map_or(Value::Null, Value::float),
+            |row, _| row[0].as_str().trim().parse().map_or(Value::Null, Value::float),
             typed!(ArrayRef: |_| (rows) => text::parse_float(rows)),
         ),
         function(
@@ -336,17 +332,8 @@ fn text_functions() -> Vec<Entry> {
             options![required("format", Texts(&["%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%d-%m-%Y"]))],
             |_, _| DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
             |row, o| {
-                let (mut row, mut format) = (row[0].as_str().to_owned(), o.string("format"));
-                if !["%H", "%I", "%T", "%s", "%+"].iter().any(|time| format.contains(time)) {
-                    (row, format) = (row + "|00:00", format + "|%H:%M");
-                }
-                let time = match ["%z", "%:z", "%+"].iter().any(|zone| format.contains(zone)) {
-                    true => DateTime::parse_from_str(&row, &format).map(|time| time.to_utc()),
-                    false => {
-                        NaiveDateTime::parse_from_str(&row, &format).map(|time| time.and_utc())
-                    }
-                };
-                time.map_or(Value::Null, |time| Value::Number(time.timestamp_micros().into()))
+                let time = times::timestamp(row[0].as_str(), &o.string("format"));
+                time.map_or(Value::Null, |time| Value::Number(time.into()))
             },
             typed!(ArrayRef: |o| (rows) => text::parse_timestamp(rows, &o.string("format"))),
         ),
@@ -374,7 +361,10 @@ fn operations() -> Vec<Entry> {
         match (left, right) {
             (Value::Text(left), Value::Text(right)) => left.cmp(right),
             (Value::Number(left), Value::Number(right)) => left.cmp(right),
-            _ => left.as_f64().total_cmp(&right.as_f64()),
+            _ => {
+                let (left, right) = (left.as_f64(), right.as_f64());
+                left.partial_cmp(&right).unwrap_or(left.is_nan().cmp(&right.is_nan()))
+            }
         }
     }
     fn arithmetic(

@@ -9,6 +9,7 @@ mod functions;
 mod options;
 mod reference;
 mod sets;
+mod times;
 mod value;
 
 pub use call::{Call, RegexCall};

@@ -1,6 +1,7 @@
 //! The expected answers, from std, the `regex` crate and arrow.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use arrow::array::StringArray;
 use arrow::compute::{ilike, like};
@@ -63,7 +64,7 @@ impl Pattern {
             "W" => "[^0-9A-Za-z_]".into(),
             "s" => r"[\t-\r\x20]".into(),
             "S" => r"[^\t-\r\x20]".into(),
-            edge if edge.starts_with(['b', 'B', '<', '>']) => format!(r"(?-u:\{edge})"),
+            edge if edge.starts_with(['b', 'B']) => format!(r"(?-u:\{edge})"),
             _ => found[0].to_owned(),
         });
         let twin = compile(&twin);
@@ -87,6 +88,21 @@ impl Pattern {
     pub fn group_labels(&self) -> Vec<String> {
         let names = self.reference.capture_names().enumerate().skip(1);
         names.map(|(number, name)| name.map_or(number.to_string(), String::from)).collect()
+    }
+
+    pub fn without_unknown_groups(&self, template: &str) -> String {
+        static REFERENCE: LazyLock<regex::Regex> = LazyLock::new(|| {
+            regex::Regex::new(r"\$\$|\$\{([[:word:]]+)\}|\$([[:word:]]+)").unwrap()
+        });
+        let is_known = |name: &str| match name.parse::<usize>() {
+            Ok(number) => number < self.groups(),
+            Err(_) => self.reference.capture_names().any(|own| own == Some(name)),
+        };
+        let kept = |found: &regex::Captures| match found.get(1).or(found.get(2)) {
+            Some(name) if !is_known(name.as_str()) => "${}".to_owned(),
+            _ => found[0].to_owned(),
+        };
+        REFERENCE.replace_all(template, kept).into_owned()
     }
 
     /// The groups of every match.
@@ -187,6 +203,30 @@ fn swap_case(row: &str) -> String {
         }
     }
     swapped
+}
+
+/// By Unicode's own table, and std's for the characters that are newer than that.
+pub fn title_case(c: char) -> String {
+    let text = |mapped: [u32; 3]| match mapped {
+        [0, ..] => c.to_string(),
+        _ => mapped.into_iter().filter(|code| *code != 0).filter_map(char::from_u32).collect(),
+    };
+    let upper = c.to_uppercase().to_string();
+    match text(unicode_case_mapping::to_uppercase(c)) == upper {
+        true => text(unicode_case_mapping::to_titlecase(c)),
+        false => upper,
+    }
+}
+
+/// The row in lower case, but for the characters that `is_raised` picks by the one before.
+pub fn lower_but(row: &str, is_raised: impl Fn(Option<char>) -> bool) -> String {
+    let (lower, mut result, mut before) = (row.to_lowercase(), String::new(), None);
+    let mut lower = lower.chars();
+    for c in row.chars() {
+        let lowered = String::from_iter(lower.by_ref().take(c.to_lowercase().len()));
+        result += &if is_raised(before.replace(c)) { title_case(c) } else { lowered };
+    }
+    result
 }
 
 /// Python's `str.find` and `str.rfind`.

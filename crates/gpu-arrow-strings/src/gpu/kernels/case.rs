@@ -75,7 +75,7 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
         Case::Swap => (SWAP, 0x20, b'a'),
         Case::Title => (TITLE, 0, b'A'),
     };
-    let has_sigma = case == Case::Lower;
+    let has_sigma = matches!(case, Case::Lower | Case::Title);
     let mapping = Mapping {
         table: stream.table(table)?,
         contexts: if has_sigma { stream.table(SIGMA_CONTEXTS)? } else { Address::NULL },

@@ -2,6 +2,7 @@
 
 use super::numbers::NumberColumn;
 use super::{Flag, OFFSETS, Outcome, masks};
+use crate::constants::time_scales;
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
@@ -17,10 +18,15 @@ mirror! {
         right: TextColumn,
         right_step: u32,
     }
+
+    struct Scales {
+        left: u32,
+        right: u32,
+    }
 }
 
 kernels! { compare:
-    COMPARE_NUMBERS(NumberColumn, NumberColumn, u32, u32, Address);
+    COMPARE_NUMBERS(NumberColumn, NumberColumn, Scales, u32, u32, Address);
     COMPARE_TEXT(TextPair, u32, Address, Address, Flag);
     COMPARE_TAILS(TextPair, Address);
 }
@@ -68,8 +74,10 @@ pub(crate) fn compare(
             )?;
         }
     } else {
+        let [left_scale, right_scale] = time_scales(left.data_type, right.data_type);
+        let scales = Scales { left: left_scale, right: right_scale };
         let arguments =
-            (NumberColumn::of(left), NumberColumn::of(right), rows, accepts, out.address());
+            (NumberColumn::of(left), NumberColumn::of(right), scales, rows, accepts, out.address());
         stream.launch(COMPARE_NUMBERS, Grid::threads(rows.div_ceil(OFFSETS)), arguments)?;
     }
     Ok(Part { rows, validity, values: Values::Bits(out) }.into())

@@ -3,7 +3,6 @@
 use std::iter::repeat_n;
 
 use arrow_buffer::ToByteSlice;
-use chrono::format::{Fixed, Item, Numeric};
 use gpu_arrow_strings_kernels::POWERS_OF_FIVE;
 
 use super::{Outcome, Undecided};
@@ -12,6 +11,7 @@ use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::Address;
 use crate::gpu::stream::{Grid, Stream, kernels, mirror};
 use crate::reason::CpuReason;
+use crate::time_format::{self, Item, TimeFormat};
 
 mirror! {
     struct Parsed {
@@ -51,6 +51,7 @@ enum Field {
     Second,
     MonthName,
     Fraction,
+    DottedFraction,
     Zone,
 }
 
@@ -67,7 +68,11 @@ pub(crate) fn floats(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
     })
 }
 
-pub(crate) fn timestamps(stream: &mut Stream, format: &[Item], input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn timestamps(
+    stream: &mut Stream,
+    format: &TimeFormat,
+    input: &Part,
+) -> GpuResult<Outcome> {
     let words = translate(format).ok_or(GpuError::Declined(CpuReason::PatternTooLarge))?;
     let (format, length) = (stream.constant(words.to_byte_slice())?, words.len() as u32);
     let usual = usual_start(stream, &words)?;
@@ -123,33 +128,31 @@ fn parse(
 }
 
 /// `None` if the kernel lacks one of its fields, or one comes twice and would have to agree.
-fn translate(format: &[Item]) -> Option<Vec<u32>> {
-    let (mut words, mut seen) = (Vec::new(), 0_u32);
-    for item in format {
-        let field = match item {
-            Item::OwnedLiteral(text) => {
-                words.extend(text.bytes().map(u32::from));
-                continue;
-            }
-            Item::OwnedSpace(_) => Field::Space,
-            Item::Numeric(Numeric::Year, _) => Field::Year,
-            Item::Numeric(Numeric::Month, _) => Field::Month,
-            Item::Numeric(Numeric::Day, _) => Field::Day,
-            Item::Numeric(Numeric::Hour, _) => Field::Hour,
-            Item::Numeric(Numeric::Minute, _) => Field::Minute,
-            Item::Numeric(Numeric::Second, _) => Field::Second,
-            Item::Fixed(Fixed::ShortMonthName) => Field::MonthName,
-            Item::Fixed(Fixed::Nanosecond) => Field::Fraction,
-            Item::Fixed(Fixed::TimezoneOffset | Fixed::TimezoneOffsetColon) => Field::Zone,
+fn translate(format: &TimeFormat) -> Option<Vec<u32>> {
+    let mut seen = [false; time_format::Field::COUNT];
+    let word = |item: &Item| {
+        if item.field().is_some_and(|field| std::mem::replace(&mut seen[field as usize], true)) {
+            return None;
+        }
+        let field = match *item {
+            Item::Byte(byte) => return Some(byte.into()),
+            Item::Space => Field::Space,
+            Item::Number(number) => match number.field {
+                time_format::Field::Year => Field::Year,
+                time_format::Field::Month => Field::Month,
+                time_format::Field::Day => Field::Day,
+                time_format::Field::Hour => Field::Hour,
+                time_format::Field::Minute => Field::Minute,
+                time_format::Field::Second => Field::Second,
+                _ => return None,
+            },
+            Item::MonthName => Field::MonthName,
+            Item::Fraction { most: 9, is_exact: false } => Field::Fraction,
+            Item::DottedFraction { exactly: None } => Field::DottedFraction,
+            Item::Offset => Field::Zone,
             _ => return None,
         };
-        let bit = match field {
-            Field::Space => 0,
-            Field::MonthName => 1 << (Field::Month as u32 % 32),
-            other => 1 << (other as u32 % 32),
-        };
-        seen = Some(seen | bit).filter(|_| seen & bit == 0)?;
-        words.push(field as u32);
-    }
-    Some(words)
+        Some(field as u32)
+    };
+    format.items.iter().map(word).collect()
 }

@@ -36,8 +36,8 @@ pub const UNICODE: Dialect = Dialect {
         "[^aé]", r"[\w--a]", "[[:alpha:]]", "[[:^digit:]]", r"[\x{800}-\x{1F600}]", "[a&&b]", "",
     ],
     assertions: &[
-        r"\b", r"\b", r"\B", r"\<", r"\>", r"\b{start}", r"\b{end}", r"\b{start-half}",
-        r"\b{end-half}", r"(?-u:\b)", r"(?-u:\B)", r"(?-u:\<)", r"(?-u:\>)",
+        r"\b", r"\b", r"\B", r"\b{start}", r"\b{end}", r"\b{start-half}",
+        r"\b{end-half}", r"(?-u:\b)", r"(?-u:\B)", r"(?-u:\b{start})", r"(?-u:\b{end})",
         r"(?-u:\b{start-half})", r"(?-u:\b{end-half})", "^", "$",
     ],
     flags: &["i", "i", "-i", "s", "U", "x"],
