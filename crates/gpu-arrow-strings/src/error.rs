@@ -38,6 +38,19 @@ pub(crate) fn too_much_text() -> ArrowError {
     ArrowError::OffsetOverflowError(i32::MAX as usize)
 }
 
+/// As [`too_much_text`], from a step that went on to count what it would have written.
+pub(crate) fn counted_text(bytes: usize) -> ArrowError {
+    ArrowError::OffsetOverflowError(bytes)
+}
+
+/// The bytes that [`counted_text`] was given.
+pub(crate) fn text_counted_in(error: &ArrowError) -> Option<usize> {
+    match error {
+        ArrowError::OffsetOverflowError(bytes) if *bytes != i32::MAX as usize => Some(*bytes),
+        _ => None,
+    }
+}
+
 pub(crate) fn unfit_import(flaw: impl std::fmt::Display) -> ArrowError {
     invalid(format!("the column cannot be imported: {flaw}"))
 }

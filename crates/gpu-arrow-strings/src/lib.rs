@@ -27,10 +27,12 @@ mod dictionary;
 mod engine;
 mod error;
 pub mod expr;
+mod fork;
 mod functions;
 #[cfg_attr(not(feature = "cuda"), path = "gpu/absent.rs")]
 mod gpu;
 pub mod interop;
+mod interrupt;
 mod layout;
 mod lists;
 mod memory;

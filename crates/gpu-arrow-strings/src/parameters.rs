@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use crate::fork::LazyLock;
 use crate::pattern::automaton::Need;
 use crate::pattern::{Literal, Pattern};
 

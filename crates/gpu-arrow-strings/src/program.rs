@@ -163,6 +163,14 @@ impl Program {
         self.outputs.iter().map(|id| self.data_type(*id))
     }
 
+    /// The outputs that a step makes, with their types.
+    pub(crate) fn output_steps(&self) -> impl Iterator<Item = (&Step, &DataType)> {
+        self.outputs.iter().filter_map(|id| match &self.values[*id].source {
+            Source::Step(step) => Some((step, self.data_type(*id))),
+            _ => None,
+        })
+    }
+
     /// Which output is the filter's mask. It has all rows, and the others those that pass.
     pub(crate) fn mask_output(&self) -> Option<usize> {
         let Source::Step(pick) = &self.values[self.pick?].source else { return None };

@@ -1,20 +1,20 @@
 //! The threads that work on chunks, for either back end.
 
-use std::process;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::fork::{self, OnceLock};
+
 /// Threads that start when first needed.
 pub(crate) struct Workers {
     threads: usize,
     /// Callers and helpers inside `share`.
     busy: AtomicUsize,
-    /// With the process that started it: a forked child has none of its threads.
-    pool: OnceLock<Option<(ThreadPool, u32)>>,
+    /// With the generation of the process that started it: a forked child has none of its threads.
+    pool: OnceLock<Option<(ThreadPool, usize)>>,
 }
 
 /// Counts a thread as busy while it lives.
@@ -74,7 +74,7 @@ impl Workers {
         items: Vec<T>,
         task: impl Fn(T) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let (threads, failure) = (threads.min(items.len()), OnceLock::new());
+        let (threads, failure) = (threads.min(items.len()), std::sync::OnceLock::new());
         let items = parking_lot::Mutex::new(items.into_iter());
         let next = || {
             let item = items.lock().next().filter(|_| failure.get().is_none());
@@ -98,9 +98,17 @@ impl Workers {
         let build = || {
             let builder = ThreadPoolBuilder::new().thread_name(|i| format!("arrow-strings-{i}"));
             let pool = (self.threads > 1).then(|| builder.num_threads(self.threads).build());
-            Some((pool?.ok()?, process::id()))
+            Some((pool?.ok()?, fork::generation()))
         };
         let (pool, owner) = self.pool.get_or_init(build).as_ref()?;
-        (*owner == process::id()).then_some(pool)
+        (*owner == fork::generation()).then_some(pool)
+    }
+}
+
+impl Drop for Workers {
+    /// Ending a pool takes its threads' locks, which a fork may have left held.
+    fn drop(&mut self) {
+        let pool = self.pool.take().flatten();
+        std::mem::forget(pool.filter(|(_, owner)| *owner != fork::generation()));
     }
 }

@@ -1,5 +1,6 @@
 // The driver calls that the library makes, on any number of simulated cards.
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -52,12 +53,14 @@ struct Card {
     std::mutex lock;
     Ledger ledger{};
     uint64_t failing_call = UINT64_MAX;
-    unsigned fault = SUCCESS;
+    unsigned fault = SUCCESS, answer_to_pinning = SUCCESS;
     bool poisoned = false, is_capturing = false;
     std::atomic<uint64_t> resets{0};
     // The calls that take long on a real card wait while the first is set. The second counts them.
     std::atomic<int> is_held{0}, held_calls{0};
     std::map<uintptr_t, size_t> device_memory, pinned_memory, registered_memory;
+    // For a registered range that a fork has moved: the old pages, which copies go on using.
+    std::map<uintptr_t, std::vector<char>> old_pages;
     std::set<Stream*> streams;
     std::set<const simulated::Kernel*> launched, with_more_shared;
 
@@ -90,6 +93,13 @@ struct Card {
     }
 
     bool holds(uintptr_t at, size_t bytes) const { return within(device_memory, at, bytes); }
+
+    // Where a copy that names this address really goes.
+    void* reached(uintptr_t at) {
+        for (auto& [start, pages] : old_pages)
+            if (at - start < pages.size()) return &pages[at - start];
+        return (void*)at;
+    }
 };
 
 Card* card_of(int ordinal) {
@@ -103,6 +113,7 @@ Card* card_of(int ordinal) {
 thread_local Card* contexts[16];
 thread_local int depth;
 thread_local unsigned capture_mode;
+thread_local int cuda_version = 12000;
 
 Card* current() { return depth ? contexts[depth - 1] : nullptr; }
 
@@ -141,6 +152,7 @@ unsigned release(std::map<uintptr_t, size_t> Card::*kind, uintptr_t at) {
                 if (used - at < found->second && !card->poisoned) return card->violation();
     size_t page = getpagesize();
     if (kind != &Card::registered_memory) munmap((void*)(at / page * page), rounded(found->second, page) + page);
+    card->old_pages.erase(at);
     (card->*kind).erase(found);
     return card->ledger.live_objects--, SUCCESS;
 }
@@ -156,7 +168,8 @@ unsigned enqueue(Card& card, Stream* stream, std::function<void()> work, std::ve
 unsigned copy(uintptr_t to, uintptr_t from, size_t bytes, uintptr_t on_device, Stream* stream, bool is_within = false) {
     return in_context([&](Card& card) {
         if (!card.holds(on_device, bytes) || (is_within && !card.holds(from, bytes))) return card.violation();
-        return enqueue(card, stream, [=] { memcpy((void*)to, (void*)from, bytes); }, {to, from});
+        void *target = card.reached(to), *source = card.reached(from);
+        return enqueue(card, stream, [=] { memcpy(target, source, bytes); }, {to, from});
     });
 }
 
@@ -189,6 +202,28 @@ EXPORT void simulated_reset(unsigned ordinal) {
     card->resets++;
 }
 
+EXPORT void simulated_refuse_pinning(unsigned ordinal, unsigned code) {
+    Card* card = card_of(ordinal);
+    std::lock_guard guard(card->lock);
+    card->answer_to_pinning = code;
+}
+
+EXPORT void simulated_set_version(int version) { cuda_version = version; }
+
+// A child for each registered range tells whether children inherit it.
+EXPORT void simulated_fork(unsigned ordinal) {
+    Card* card = card_of(ordinal);
+    auto ranges = (std::lock_guard(card->lock), card->registered_memory);
+    for (auto [at, bytes] : ranges) {
+        int status = 0;
+        pid_t child = fork();
+        if (child == 0) _exit(msync((void*)at, bytes, MS_ASYNC) != 0);
+        waitpid(child, &status, 0);
+        std::lock_guard guard(card->lock);
+        if (status == 0) card->old_pages.try_emplace(at, (char*)at, (char*)at + bytes);
+    }
+}
+
 EXPORT Ledger simulated_ledger(unsigned ordinal) {
     Card* card = card_of(ordinal);
     std::lock_guard guard(card->lock);
@@ -202,7 +237,7 @@ EXPORT bool simulated_has_launched(unsigned ordinal, const char* name, size_t le
 }
 
 EXPORT unsigned cuInit(unsigned) { return SUCCESS; }
-EXPORT unsigned cuDriverGetVersion(int* version) { return *version = 12000, SUCCESS; }
+EXPORT unsigned cuDriverGetVersion(int* version) { return *version = cuda_version, SUCCESS; }
 EXPORT unsigned cuDeviceGetCount(int* count) { return *count = CARDS, SUCCESS; }
 
 EXPORT unsigned cuGetErrorName(unsigned code, const char** name) {
@@ -244,7 +279,7 @@ EXPORT unsigned cuDevicePrimaryCtxRetain(Card** context, int device) {
 }
 
 EXPORT unsigned cuDevicePrimaryCtxRelease_v2(int device) { return card_of(device)->released(); }
-EXPORT unsigned cuCtxGetId(Card* context, uint64_t* id) { return *id = context->resets, SUCCESS; }
+EXPORT unsigned cuCtxGetId(Card* context, uint64_t* id) { return *id = context->resets, cuda_version < 12000 ? NOT_FOUND : SUCCESS; }
 EXPORT unsigned cuThreadExchangeStreamCaptureMode(unsigned* mode) { return std::swap(*mode, capture_mode), SUCCESS; }
 EXPORT unsigned cuCtxGetCurrent(Card** context) { return *context = current(), SUCCESS; }
 EXPORT unsigned cuCtxPushCurrent_v2(Card* context) { return contexts[depth++] = context, SUCCESS; }
@@ -307,7 +342,10 @@ EXPORT unsigned cuMemFreeHost(uintptr_t at) { return release(&Card::pinned_memor
 EXPORT unsigned cuMemHostUnregister(uintptr_t at) { return release(&Card::registered_memory, at); }
 
 EXPORT unsigned cuMemHostRegister_v2(uintptr_t at, size_t bytes, unsigned) {
-    return in_context([&](Card& card) { return card.registered_memory.emplace(at, bytes).second ? card.created() : card.violation(); });
+    return in_context([&](Card& card) {
+        if (card.answer_to_pinning != SUCCESS) return card.answer_to_pinning;
+        return card.registered_memory.emplace(at, bytes).second ? card.created() : card.violation();
+    });
 }
 
 EXPORT unsigned cuMemcpyHtoDAsync_v2(uintptr_t to, uintptr_t from, size_t n, Stream* s) { return copy(to, from, n, to, s); }

@@ -27,6 +27,12 @@ pub fn library_path() -> &'static Path {
     Path::new(concat!(env!("OUT_DIR"), "/libsimulated-cuda.so"))
 }
 
+/// Makes the driver, as this thread sees it, one for this CUDA version, such as 11080 for 11.8.
+pub fn set_version(version: i32) {
+    // SAFETY: this is the signature in `driver.cpp`.
+    unsafe { symbol::<extern "C" fn(i32)>("simulated_set_version")(version) };
+}
+
 /// What a driver call can be made to report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -42,6 +48,10 @@ pub enum Fault {
     Poisoned = 700,
     /// `CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES`, once: a copy or a launch that fails and does no harm.
     Refused = 701,
+    /// `CUDA_ERROR_NOT_PERMITTED`.
+    NotPermitted = 800,
+    /// `CUDA_ERROR_NOT_SUPPORTED`.
+    NotSupported = 801,
     /// `CUDA_ERROR_CONTAINED`, which poisons the context too, as do the three below.
     Contained = 226,
     /// `CUDA_ERROR_TENSOR_MEMORY_LEAK`.
@@ -99,6 +109,20 @@ impl Card {
     pub fn reset(&self) {
         // SAFETY: this is the signature in `driver.cpp`.
         unsafe { symbol::<extern "C" fn(u32)>("simulated_reset")(self.0) };
+    }
+
+    /// Makes every request to pin the caller's own memory fail.
+    pub fn refuse_pinning(&self, fault: Fault) {
+        // SAFETY: this is the signature in `driver.cpp`.
+        let refuse = unsafe { symbol::<extern "C" fn(u32, u32)>("simulated_refuse_pinning") };
+        refuse(self.0, fault as u32);
+    }
+
+    /// Forks the process, as on a system that then moves the pinned pages which a child inherited.
+    /// The card's copies go on using the old pages, until they are unpinned. The card must be idle.
+    pub fn fork_and_move_pinned_pages(&self) {
+        // SAFETY: this is the signature in `driver.cpp`.
+        unsafe { symbol::<extern "C" fn(u32)>("simulated_fork")(self.0) };
     }
 
     /// Acts as if a thread were capturing a graph in global mode, which an allocation spoils

@@ -3,12 +3,13 @@
 mod options;
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, BooleanArray};
 
 use crate::engine::{Engine, Resident};
 use crate::error::{Result, invalid};
+use crate::fork::LazyLock;
 use crate::functions::operand::Operands;
 use crate::functions::sealed::{FromOutput, Output, Source, Token};
 use crate::functions::{self, dispatch, reduce};

@@ -10,6 +10,7 @@ use memchr::memmem;
 
 use super::texts::Texts;
 use crate::error::Result;
+use crate::interrupt::Pace;
 use crate::layout::with_rows;
 use crate::operation::OnCpu;
 use crate::parameters::Finder;
@@ -19,14 +20,14 @@ use crate::pattern::{Pattern, Piece, Session, Template};
 type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
 
 enum Matches<'a> {
-    Needle(memmem::Finder<'a>),
+    Needle(memmem::Finder<'a>, Pace),
     Pattern(Session<'a>),
 }
 
 impl<'a> Matches<'a> {
     fn new(finder: &'a Finder, last_group: usize) -> Self {
         match finder {
-            Finder::Needle(needle) => Self::Needle(memmem::Finder::new(needle)),
+            Finder::Needle(needle) => Self::Needle(memmem::Finder::new(needle), Pace::new()),
             Finder::Pattern(pattern) => Self::Pattern(pattern.searcher().session(last_group + 1)),
         }
     }
@@ -45,8 +46,10 @@ impl<'a> Matches<'a> {
             done = span.end;
         };
         match self {
-            Self::Needle(finder) => {
-                for start in finder.find_iter(row.as_bytes()).take(max) {
+            Self::Needle(finder, pace) => {
+                for start in
+                    finder.find_iter(row.as_bytes()).take(max).take_while(|_| pace.allows(1))
+                {
                     cut(&|_| Some(start..start + finder.needle().len()));
                 }
             }

@@ -12,6 +12,7 @@ use arrow_string::like as arrow_like;
 use memchr::memmem;
 
 use crate::error::{Result, invalid};
+use crate::interrupt::Pace;
 use crate::layout::{Layout, Rows, with_rows};
 use crate::parameters::{Find, Finder};
 use crate::pattern::{Anchor, Literal, Pattern};
@@ -60,8 +61,10 @@ pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
 pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
     match finder {
         Finder::Needle(needle) => {
-            let needle = memmem::Finder::new(needle);
-            numbers(rows, |row| needle.find_iter(row.as_bytes()).count() as i64)
+            let (needle, mut pace) = (memmem::Finder::new(needle), Pace::new());
+            numbers(rows, |row| {
+                needle.find_iter(row.as_bytes()).take_while(|_| pace.allows(1)).count() as i64
+            })
         }
         Finder::Pattern(pattern) => {
             let mut session = pattern.searcher().session(0);

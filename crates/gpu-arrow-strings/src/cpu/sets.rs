@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int32Array, ListArray};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field};
-use foldhash::HashMap;
 
 use super::search::{booleans, numbers};
 use super::texts::Texts;
 use crate::error::{Result, too_much_text};
+use crate::interrupt::Pace;
 use crate::layout::{Rows, with_rows};
 use crate::operation::OnCpu;
 use crate::pattern::TextList;
@@ -21,16 +21,18 @@ pub(crate) fn is_in(rows: Rows, set: &StringSet) -> ArrayRef {
 }
 
 pub(crate) fn contains_any(rows: Rows, set: &StringSet) -> ArrayRef {
-    booleans(rows, |row| occurrences(set, row, 1) > 0)
+    let mut pace = Pace::new();
+    booleans(rows, |row| occurrences(set, row, 1, &mut pace) > 0)
 }
 
 pub(crate) fn count_any(rows: Rows, set: &StringSet) -> Result<ArrayRef> {
-    numbers(rows, |row| occurrences(set, row, usize::MAX))
+    let mut pace = Pace::new();
+    numbers(rows, |row| occurrences(set, row, usize::MAX, &mut pace))
 }
 
-fn occurrences(set: &StringSet, row: &str, max: usize) -> i64 {
+fn occurrences(set: &StringSet, row: &str, max: usize, pace: &mut Pace) -> i64 {
     let mut count = 0;
-    set.for_each(row, max, |_, _| count += 1);
+    set.for_each(row, max, pace, |_, _| count += 1);
     count
 }
 
@@ -39,11 +41,11 @@ pub(crate) fn replace_many(
     set: &StringSet,
     replacements: &TextList,
 ) -> Result<ArrayRef> {
-    let mut texts = Texts::new(call, call.text().bytes());
+    let (mut texts, mut pace) = (Texts::new(call, call.text().bytes()), Pace::new());
     with_rows!(call.text(), array => for row in array {
         if let Some(row) = row {
             let mut done = 0;
-            set.for_each(row, usize::MAX, |place, word| {
+            set.for_each(row, usize::MAX, &mut pace, |place, word| {
                 texts.push(&row[done..place.start]);
                 texts.push(replacements.get(word.min(replacements.len() - 1)));
                 done = place.end;
@@ -78,16 +80,11 @@ pub(crate) fn which_match(call: &OnCpu, rules: &Rules) -> Result<ArrayRef> {
 
 pub(crate) fn first_captures(call: &OnCpu, rules: &Rules) -> Result<ArrayRef> {
     let (rows, mut session) = (call.text(), RuleSession::new(rules));
-    let (mut texts, mut capturing) = (Texts::new(call, 0), HashMap::default());
+    let mut texts = Texts::new(call, 0);
     for row in 0..rows.len() {
         let first = rows.get(row).and_then(|row| Some((row, session.matches(row).next()?)));
         if let Some((row, rule)) = first {
-            let searcher = rules.patterns[rule].searcher();
-            let own = capturing.entry(rule).or_insert_with(|| searcher.session(searcher.groups()));
-            own.for_each_match(row, 1, |found| {
-                (1..searcher.groups())
-                    .for_each(|group| texts.add_string(found.group(group).map(|at| &row[at])));
-            });
+            session.for_each_group(rule, row, |group| texts.add_string(group));
         }
         texts.end_list(first.is_some());
     }

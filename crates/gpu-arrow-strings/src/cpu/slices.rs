@@ -80,12 +80,8 @@ pub(crate) fn pad(call: &OnCpu, &Pad { width, at_end, fill }: &Pad) -> Result<Ar
     let mut texts = Texts::new(call, least.max(rows.bytes()));
     with_rows!(rows, array => for row in array {
         if let Some(row) = row {
-            let mut missing = width.saturating_sub(chars(row));
             texts.push(if at_end { row } else { "" });
-            while missing > 0 && !texts.has_failed() {
-                texts.push(&run[..missing.min(RUN) * fill.len_utf8()]);
-                missing -= missing.min(RUN);
-            }
+            texts.push_cycled(&run, width.saturating_sub(chars(row)) * fill.len_utf8());
             texts.push(if at_end { "" } else { row });
         }
         texts.end_string(row.is_some());

@@ -7,11 +7,12 @@ use arrow_array::{ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, Stri
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 
-use crate::error::{Result, list_overflow, no_room, too_much_text};
+use crate::error::{Result, counted_text, list_overflow, no_room, too_much_text};
 use crate::layout::Layout;
 use crate::operation::{OnCpu, item_type};
 
-/// Strings, perhaps grouped in lists. After a failure it takes no more, and `finish` reports it.
+/// Strings, perhaps grouped in lists. After a failure it only counts the text, and `finish`
+/// reports the failure.
 pub(super) struct Texts {
     layout: Layout,
     text: String,
@@ -22,6 +23,8 @@ pub(super) struct Texts {
     list_offsets: Vec<i32>,
     list_nulls: NullBufferBuilder,
     budget: usize,
+    /// The text that came after a failure.
+    unwritten: usize,
     failure: Option<ArrowError>,
 }
 
@@ -45,6 +48,7 @@ impl Texts {
             } else {
                 usize::MAX
             }),
+            unwritten: 0,
             failure: None,
         };
         texts.grow_offsets(call.rows + 1);
@@ -68,6 +72,21 @@ impl Texts {
     pub(super) fn push(&mut self, text: &str) {
         if self.reserve(text.len()) {
             self.text.push_str(text);
+        } else {
+            self.unwritten += text.len();
+        }
+    }
+
+    /// Adds `bytes` of `run`, over and over. They must end between two of its characters.
+    #[inline]
+    pub(super) fn push_cycled(&mut self, run: &str, mut bytes: usize) {
+        if !self.reserve(bytes) {
+            self.unwritten += bytes;
+            return;
+        }
+        while bytes > 0 {
+            self.text.push_str(&run[..bytes.min(run.len())]);
+            bytes -= bytes.min(run.len());
         }
     }
 
@@ -75,6 +94,8 @@ impl Texts {
     pub(super) fn push_char(&mut self, c: char) {
         if self.reserve(c.len_utf8()) {
             self.text.push(c);
+        } else {
+            self.unwritten += c.len_utf8();
         }
     }
 
@@ -109,9 +130,11 @@ impl Texts {
     }
 
     pub(super) fn finish(mut self) -> Result<ArrayRef> {
-        self.failure.map_or(Ok(()), Err)?;
-        if self.text.len() > self.budget {
-            return Err(too_much_text());
+        let bytes = self.text.len() + self.unwritten;
+        match self.failure {
+            None if bytes <= self.budget => {}
+            None | Some(ArrowError::OffsetOverflowError(_)) => return Err(counted_text(bytes)),
+            Some(other) => return Err(other),
         }
         if self.text.capacity() > self.text.len() + self.text.len() / 4 {
             self.text.shrink_to_fit();

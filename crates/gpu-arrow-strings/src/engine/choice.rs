@@ -9,11 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::Engine;
 use super::speeds::{Side, Speeds};
 use super::start::Rehearsal;
+use crate::fork::Mutex;
 use crate::gpu::{self, Gpu};
 use crate::program::Program;
 use crate::reason::CpuReason;

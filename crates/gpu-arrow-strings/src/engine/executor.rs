@@ -1,5 +1,6 @@
 //! Running a program on host columns, chunk by chunk, on either back end or both.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,16 +9,18 @@ use std::time::{Duration, Instant};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, new_empty_array};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType};
 use parking_lot::Mutex;
 
 use super::choice::{Choice, Readiness, Route};
 use super::schedule::{Cost, Delivery, Outputs, Piece, Schedule, snap};
 use super::speeds::Side;
-use super::{Backend, Engine, interrupt};
+use super::{Backend, Engine};
 use crate::cpu;
-use crate::error::Result;
+use crate::error::{Result, text_counted_in};
 use crate::gpu::{Chunk, Evaluated, Gpu, GpuError, GpuResult, Patience, Want};
+use crate::interrupt::{self, Stop};
+use crate::operation::item_type;
 use crate::program::{Program, Reduction};
 use crate::reason::{CpuReason, RowCounts};
 use crate::sink::copy_of;
@@ -80,6 +83,7 @@ struct Run<'a> {
     state: Mutex<State<'a>>,
     /// Counts the changes of state that a waiting thread may care about.
     changes: AtomicUsize,
+    stop: Stop,
 }
 
 struct State<'a> {
@@ -88,6 +92,9 @@ struct State<'a> {
     computing: [usize; 2],
     /// How many the GPU has been given.
     gpu_chunks: usize,
+    /// The batches that were suspected of too much text, and how many are being measured now.
+    suspects: BTreeSet<usize>,
+    measuring: usize,
     answer: Answer,
     failure: Option<Failure>,
     is_over: bool,
@@ -113,12 +120,15 @@ impl<'a> Job<'a> {
             schedule,
             computing: [0; 2],
             gpu_chunks: 0,
+            suspects: BTreeSet::new(),
+            measuring: 0,
             answer,
             failure: None,
             is_over: false,
         };
-        let run = Run { job: self, routing, state: state.into(), changes: 0.into() };
-        self.engine.0.workers.share(|| run.useful_threads(), || run.work());
+        let run =
+            Run { job: self, routing, state: state.into(), changes: 0.into(), stop: Stop::new() };
+        self.engine.0.workers.share(|| run.useful_threads(), || run.stop.heed(|| run.work()));
 
         let State { schedule, mut answer, failure, .. } = run.state.into_inner();
         failure.map_or(Ok(()), Err)?;
@@ -142,6 +152,15 @@ impl<'a> Job<'a> {
             empty.extend(self.program.output_types().map(new_empty_array));
         }
         Ok(answer)
+    }
+
+    /// The segment's rows of each column, fit for the CPU to read.
+    pub(super) fn checked_slices(&self, segment: &Segment) -> Result<Vec<ArrayRef>> {
+        let slices = self.table.slices(segment)?;
+        if let Some(check) = self.table.text_check {
+            slices.iter().try_for_each(|slice| check(slice))?;
+        }
+        Ok(slices)
     }
 
     pub(super) fn share(&self, route: Route) -> Share {
@@ -180,7 +199,7 @@ impl<'a> Run<'a> {
                 if share.threads == 1
                     && self.job.reduction.is_none()
                     && self.job.program.steps().count() == 1
-                    && !interrupt::is_watched() =>
+                    && !self.stop.is_watched() =>
             {
                 Share { chunk: share.chunk.max(cpu::MAX_UNSHARED_WEIGHT), ..share }
             }
@@ -214,7 +233,7 @@ impl<'a> Run<'a> {
             }
         }
         let guard = Guard(self);
-        let (rows, done) = match interrupt::check().map(|()| self.next_task()) {
+        let (rows, done) = match self.next_task() {
             Ok(Some(Task::Compute(rows, route, limit))) => {
                 (rows.len(), Some(self.compute(rows, route, limit)))
             }
@@ -226,7 +245,10 @@ impl<'a> Run<'a> {
         let goes_on = matches!(done, Some(Ok(())));
         if let Some(Err(error)) = done {
             self.change(|state| {
-                state.failure.get_or_insert(Failure { error, rows });
+                // Once the call is over, an error may only be that of a chunk that was cut short.
+                if !state.is_over {
+                    state.failure = Some(Failure { error, rows });
+                }
                 state.is_over = true;
             });
         }
@@ -234,37 +256,48 @@ impl<'a> Run<'a> {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State<'a>) -> T) -> T {
-        let result = change(&mut self.state.lock());
+        let mut state = self.state.lock();
+        let result = change(&mut state);
+        if state.is_over {
+            self.stop.request();
+        }
+        drop(state);
         self.changes.fetch_add(1, Relaxed);
         result
     }
 
-    fn next_task(&self) -> Option<Task<'a>> {
+    fn next_task(&self) -> Result<Option<Task<'a>>> {
+        interrupt::check()?;
         loop {
             let (changes, mut state) = (self.changes.load(Relaxed), self.state.lock());
             if state.is_over {
-                return None;
+                return Ok(None);
             }
             if let Some(delivery) = state.schedule.deliveries.pop_front() {
-                return Some(Task::Deliver(delivery));
+                return Ok(Some(Task::Deliver(delivery)));
             }
-            if state.schedule.can_claim(self.window()) {
+            if state.measuring == 0 && state.schedule.can_claim(self.window()) {
                 let (route, mut limit) = self.route(state.computing);
                 if let Route::Gpu(_) = route {
                     state.gpu_chunks += 1;
                     limit = self.staggered(self.share(route), state.gpu_chunks);
                 }
                 state.computing[side(route) as usize] += 1;
-                return Some(Task::Compute(state.schedule.claim(limit), route, limit));
+                return Ok(Some(Task::Compute(state.schedule.claim(limit), route, limit)));
             }
             // Those chunks may yet bring deliveries, or come back in part.
             if state.computing == [0; 2] {
-                return None;
+                return Ok(None);
             }
             drop(state);
             let started = Instant::now();
             while self.changes.load(Relaxed) == changes {
-                if started.elapsed() < SPIN_TIME { thread::yield_now() } else { thread::sleep(NAP) }
+                if started.elapsed() < SPIN_TIME {
+                    thread::yield_now();
+                } else {
+                    thread::sleep(NAP);
+                    interrupt::check()?;
+                }
             }
         }
     }
@@ -334,6 +367,9 @@ impl<'a> Run<'a> {
         if matches!(computed, Ok(Computed::Batches(_) | Computed::Reduced(_))) {
             self.record(cost);
         }
+        if let Some(batch) = self.job.suspect(rows.clone(), weight, self.text_of(&computed)) {
+            self.refuse_if_oversized(batch)?;
+        }
         self.change(|State { schedule, computing, answer, is_over, .. }| {
             computing[cost.side as usize] -= 1;
             schedule.note_weight(rows.len(), weight);
@@ -356,6 +392,41 @@ impl<'a> Run<'a> {
             answer.counts.merge(&counts);
             Ok(())
         })
+    }
+
+    /// The most text that one `Utf8` output of a chunk has, or would have had.
+    fn text_of(&self, computed: &GpuResult<Computed>) -> usize {
+        const TOO_MUCH: usize = 1 << 31;
+        let outputs = match computed {
+            Ok(Computed::Piece(outputs)) => outputs,
+            Err(GpuError::Call(error)) if let Some(bytes) = text_counted_in(error) => return bytes,
+            Err(error) if is_too_large(error) => return TOO_MUCH,
+            _ => return 0,
+        };
+        let types = self.job.program.output_types().enumerate();
+        let short = types.filter(|(_, data_type)| *item_type(data_type) == DataType::Utf8);
+        let text = |(output, _): (usize, _)| match outputs {
+            Outputs::Host(arrays) => {
+                let lists = arrays[output].as_list_opt::<i32>();
+                cpu::text_bytes(lists.map_or(&arrays[output], |lists| lists.values()))
+            }
+            Outputs::Device(parts) => parts[output].text_bytes(),
+        };
+        short.map(text).max().unwrap_or(0)
+    }
+
+    /// Measures a batch the first time that it is suspected. No chunk starts meanwhile.
+    fn refuse_if_oversized(&self, batch: usize) -> Result<()> {
+        let is_first = self.change(|state| {
+            let is_first = state.suspects.insert(batch);
+            state.measuring += usize::from(is_first);
+            is_first
+        });
+        if is_first {
+            self.job.refuse_if_oversized(batch)?;
+            self.change(|state| state.measuring -= 1);
+        }
+        Ok(())
     }
 
     /// Why the CPU takes a chunk that the GPU did not do, if it does.
@@ -382,11 +453,7 @@ impl<'a> Run<'a> {
         let Job { program, table, reduction, .. } = self.job;
         let (mut batches, mut reduced) = (Vec::new(), 0);
         for segment in table.segments(rows.clone()) {
-            let budget = if rows.len() > 1 { cpu::budget(weight) } else { usize::MAX };
-            let slices = table.slices(&segment)?;
-            if let Some(check) = table.text_check {
-                slices.iter().try_for_each(|slice| check(slice))?;
-            }
+            let (slices, budget) = (self.job.checked_slices(&segment)?, cpu::budget(weight));
             let (arrays, answered) = cpu::evaluate(program, segment.rows.len(), slices, budget)?;
             reason.inspect(|reason| counts.add_cpu(answered, *reason));
             match reduction {

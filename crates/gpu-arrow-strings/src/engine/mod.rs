@@ -4,7 +4,7 @@ mod builder;
 mod choice;
 mod executor;
 mod host;
-mod interrupt;
+mod oversize;
 mod resident;
 mod schedule;
 mod speeds;
@@ -12,17 +12,17 @@ mod start;
 mod stats;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::RwLock;
 
 use crate::error::Result;
+use crate::fork::OnceLock;
 use crate::gpu::{Config, Gpu};
 use crate::memory::BlockPool;
 use crate::workers::Workers;
 pub use builder::{Backend, EngineBuilder};
 use choice::Chooser;
-pub use interrupt::interruptible;
 pub use resident::Resident;
 use start::GpuState;
 use stats::Counters;

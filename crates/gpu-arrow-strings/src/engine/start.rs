@@ -1,16 +1,18 @@
 //! Starting the GPU, now or in the background, and what becomes of its failures.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use arrow_array::ArrayRef;
 use arrow_schema::ArrowError;
-use parking_lot::Mutex;
 
 use super::choice::{Readiness, Record};
 use super::{Backend, Engine};
 use crate::error::{Result, explain_overflow, invalid};
+use crate::fork::{Mutex, OnceLock};
 use crate::gpu::{self, Chunk, Gpu, GpuError, GpuResult, Patience, Want};
 use crate::program::Program;
 use crate::reason::{CpuReason, RowCounts};
@@ -23,8 +25,9 @@ const MAX_WAITING_REHEARSALS: usize = 8;
 #[derive(Default)]
 pub(super) struct GpuState {
     opened: OnceLock<Gpu>,
-    /// Held while the driver starts. It has the time and cause of a failure that may pass.
-    opening: Mutex<Option<(Instant, String)>>,
+    /// Held while the driver starts, so only after `claim_driver`. It has the time and cause of a
+    /// failure that may pass.
+    opening: parking_lot::Mutex<Option<(Instant, String)>>,
     /// Why the GPU is of no more use.
     broken: OnceLock<String>,
     /// The distinct causes of failure so far, the latest last.
@@ -51,9 +54,9 @@ pub(super) enum Attempt<T> {
 
 impl GpuState {
     pub(super) fn new(backend: Backend) -> Self {
-        static TOLD: Once = Once::new();
-        if backend == Backend::Auto && !cfg!(feature = "cuda") {
-            TOLD.call_once(|| log::warn!("using the CPU: this build lacks the `cuda` feature"));
+        static IS_TOLD: AtomicBool = AtomicBool::new(false);
+        if backend == Backend::Auto && !cfg!(feature = "cuda") && !IS_TOLD.swap(true, Relaxed) {
+            log::warn!("using the CPU: this build lacks the `cuda` feature");
         }
         Self::default()
     }
@@ -87,7 +90,7 @@ impl Engine {
         if self.0.backend == Backend::Cpu {
             return Err(invalid("this engine demands the CPU"));
         }
-        if gpu::check_process().is_ok() {
+        if gpu::claim_driver().is_ok() {
             self.0.gpu.opening.lock().take_if(|_| !gpu::is_background());
         }
         let warm = |gpu| Gpu::warm_up(gpu).map(|()| gpu.name());
@@ -123,7 +126,7 @@ impl Engine {
             Some(cause) => Some(Err(GpuError::Unavailable(cause.clone()))),
             None => state.opened().map(Ok),
         };
-        gpu::check_process()?;
+        gpu::claim_driver()?;
         known().unwrap_or_else(|| {
             let mut failure = state.opening.lock();
             if let Some(known) = known() {
@@ -181,10 +184,12 @@ impl Engine {
         match failures.iter().position(|known| *known == cause) {
             Some(known) => failures[known..].rotate_left(1),
             None => {
+                failures.push(cause.clone());
+                // The logger may wait for a thread that is forking.
+                drop(failures);
                 if self.0.backend == Backend::Auto && cfg!(feature = "cuda") && !gpu::is_exiting() {
                     log::warn!("using the CPU instead of GPU {}: {cause}", self.0.config.ordinal);
                 }
-                failures.push(cause);
             }
         }
     }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use parking_lot::Mutex;
-
+use crate::fork::Mutex;
 use crate::gpu::MemoryUse;
 use crate::reason::{CpuReason, RowCounts};
 

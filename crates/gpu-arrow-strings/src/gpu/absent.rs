@@ -35,6 +35,10 @@ pub(crate) fn check_process() -> GpuResult<()> {
     Ok(())
 }
 
+pub(crate) fn claim_driver() -> GpuResult<()> {
+    Ok(())
+}
+
 pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) -> bool {
     std::thread::Builder::new().spawn(work).is_ok()
 }
@@ -88,5 +92,8 @@ impl DeviceColumn {
 }
 
 impl Part {
-    never! { reserve(&mut Sink, &Forecast, &mut Vec<Download>) -> Result<()>; }
+    never! {
+        reserve(&mut Sink, &Forecast, &mut Vec<Download>) -> Result<()>;
+        text_bytes() -> usize;
+    }
 }

@@ -145,7 +145,7 @@ impl Part {
     }
 
     /// Of its own text, its items' or its fields'.
-    pub(super) fn text_bytes(&self) -> usize {
+    pub(crate) fn text_bytes(&self) -> usize {
         match &self.values {
             Values::Text { bytes, .. } => *bytes as usize,
             Values::Lists { items, .. } => items.text_bytes(),

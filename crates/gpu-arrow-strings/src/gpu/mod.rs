@@ -29,7 +29,7 @@ use crate::sink::{Forecast, Sink};
 use crate::workers::Workers;
 pub(crate) use column::{DeviceColumn, Part};
 use driver::Context;
-pub(crate) use driver::{check_process, in_background, is_background, is_exiting};
+pub(crate) use driver::{check_process, claim_driver, in_background, is_background, is_exiting};
 pub(crate) use interface::*;
 pub(crate) use kernels::Outcome;
 use kernels::masks;

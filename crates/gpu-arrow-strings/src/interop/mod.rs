@@ -16,8 +16,8 @@ mod dlpack;
 pub use arrow::ArrowDeviceArray;
 pub use dlpack::Tensor;
 
-pub use crate::engine::interruptible;
 pub use crate::functions::operand::Mixed;
+pub use crate::interrupt::interruptible;
 #[doc(hidden)]
 pub use crate::unchecked_text::with_unchecked_text;
 

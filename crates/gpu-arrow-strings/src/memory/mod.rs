@@ -10,15 +10,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use arrow_buffer::Buffer;
-use parking_lot::Mutex;
 
 use self::pages::MIN_HUGE_BYTES;
 pub(crate) use self::pages::Pages;
 use crate::error::Result;
+use crate::fork::Mutex;
 
 /// A pool keeps at most twice what was ever in use at once, and this much.
 const SPARE_BYTES: usize = 64 << 20;
-const PAGE_BYTES: usize = 4096;
 /// With this much lent, smaller blocks are cut from runs of huge pages.
 const MIN_LENT_FOR_RUNS: usize = 64 << 20;
 const RUN_BYTES: usize = 64 << 20;
@@ -58,7 +57,7 @@ impl Block {
     pub(crate) fn shrink(self: &mut Arc<Self>, capacity: usize) {
         let fresh = Arc::get_mut(self).filter(|block| !block.is_reused);
         if let Some(pages) = fresh.and_then(|block| Arc::get_mut(&mut block.pages)) {
-            pages.shrink(capacity.next_multiple_of(PAGE_BYTES));
+            pages.shrink(capacity);
         }
     }
 
@@ -123,10 +122,11 @@ impl BlockPool {
             && fresh <= bytes + bytes / 8;
         drop(state);
 
+        let reused = reused.filter(|pages| !pages.has_stale_pin());
         let is_reused = reused.is_some();
         let map = || {
-            let cut = suits_run.then(|| self.cut_from_run(bytes.next_multiple_of(PAGE_BYTES)));
-            let alone = || Pages::map(fresh.next_multiple_of(PAGE_BYTES));
+            let cut = suits_run.then(|| self.cut_from_run(bytes));
+            let alone = || Pages::map(fresh);
             cut.flatten().map_or_else(alone, Ok).map(Arc::new)
         };
         let pages = reused.map_or_else(map, Ok).inspect_err(|_| self.state.lock().lent -= bytes)?;

@@ -3,9 +3,11 @@
 use std::alloc::{Layout, alloc, dealloc};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::error::{Result, no_room};
+use crate::fork;
 
 /// Huge pages fill a third faster and are freed eight times faster, but the last may waste 2 MiB.
 pub(super) const MIN_HUGE_BYTES: usize = 8 << 20;
@@ -16,8 +18,10 @@ pub(crate) struct Pages {
     capacity: usize,
     /// Otherwise it comes from the allocator, and may share its pages.
     is_mapped: bool,
-    /// What unpins it when dropped.
-    pub pin: OnceLock<Box<dyn Send + Sync>>,
+    /// What unpins it when dropped, and the [`fork::epoch`] from before it was pinned.
+    pub pin: OnceLock<(Box<dyn Send + Sync>, usize)>,
+    /// The generation of the only process that has these pages, or 0 if children inherit them.
+    only_in: AtomicUsize,
     #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only the GPU back end pins"))]
     pub is_pin_asked: AtomicBool,
 }
@@ -38,6 +42,7 @@ impl Pages {
     #[cfg(target_os = "linux")]
     pub(super) fn map(capacity: usize) -> Result<Self> {
         use libc::{MADV_HUGEPAGE, MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
+        let capacity = whole_pages(capacity);
         let (access, kind) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
         // SAFETY: the system picks the place, so no memory in use is touched.
         let start = unsafe { libc::mmap(std::ptr::null_mut(), capacity, access, kind, -1, 0) };
@@ -58,15 +63,23 @@ impl Pages {
 
     fn at(start: *mut u8, capacity: usize, is_mapped: bool) -> Result<Self> {
         let start = NonNull::new(start).ok_or_else(|| no_room(capacity))?;
-        Ok(Self { start, capacity, is_mapped, pin: OnceLock::new(), is_pin_asked: false.into() })
+        Ok(Self {
+            start,
+            capacity,
+            is_mapped,
+            pin: OnceLock::new(),
+            only_in: 0.into(),
+            is_pin_asked: false.into(),
+        })
     }
 
     fn layout(capacity: usize) -> Option<Layout> {
         Layout::from_size_align(capacity.max(1), arrow_buffer::alloc::ALIGNMENT).ok()
     }
 
-    /// Parts with its first `bytes`, which are whole pages, if it is a mapping and has more.
+    /// Parts with its first pages, enough for `bytes`, if it is a mapping and has more.
     pub(super) fn cut(&mut self, bytes: usize) -> Option<Self> {
+        let bytes = whole_pages(bytes);
         if !self.is_mapped || bytes >= self.capacity {
             return None;
         }
@@ -77,6 +90,7 @@ impl Pages {
 
     /// Gives back what lies past `capacity`, where the system can.
     pub(super) fn shrink(&mut self, capacity: usize) {
+        let capacity = whole_pages(capacity);
         if !self.is_mapped || capacity >= self.capacity || self.pin.get().is_some() {
             return;
         }
@@ -87,6 +101,30 @@ impl Pages {
         {
             self.capacity = capacity;
         }
+    }
+
+    /// Leaves the pages out of any forked child, where the system can, so that a pin stays good.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn keep_from_children(&self) {
+        #[cfg(target_os = "linux")]
+        if self.is_mapped && self.only_in.load(SeqCst) == 0 {
+            let _hold = fork::Hold::new();
+            // SAFETY: the range is our own mapping, and the advice changes no content.
+            if unsafe {
+                libc::madvise(self.start.as_ptr().cast(), self.capacity, libc::MADV_DONTFORK)
+            } == 0
+            {
+                self.only_in.store(fork::generation(), SeqCst);
+            }
+        }
+    }
+
+    /// Whether the pages were shared with a child since they were pinned. Some systems then move a
+    /// page when it is written, while the card goes on using the old one.
+    pub(crate) fn has_stale_pin(&self) -> bool {
+        self.pin
+            .get()
+            .is_some_and(|(_, epoch)| *epoch != fork::epoch() && self.only_in.load(SeqCst) == 0)
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -100,9 +138,21 @@ impl Pages {
     }
 }
 
+/// The system maps and unmaps only whole pages, which have 64 KiB on some ARM servers.
+fn whole_pages(bytes: usize) -> usize {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call only reads a setting.
+    let bytes = bytes.next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
+    bytes
+}
+
 impl Drop for Pages {
     fn drop(&mut self) {
         drop(self.pin.take());
+        // A child never had them, and may have mapped something else in their place.
+        if ![0, fork::generation()].contains(self.only_in.get_mut()) {
+            return;
+        }
         #[cfg(target_os = "linux")]
         if self.is_mapped {
             // SAFETY: the mapping is ours, and nothing points into it now.

@@ -3,13 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::parse::Syntax;
 use super::rules::RegexSet;
 use super::words::StringSet;
 use super::{Pattern, RegexOptions, TextList};
 use crate::error::Result;
+use crate::fork::Mutex;
 
 /// The latest used first.
 struct Recent<T> {

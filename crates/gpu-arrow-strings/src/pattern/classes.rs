@@ -5,7 +5,6 @@
 //! already folded. The HIR comes out the same.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetBinaryOpKind, ClassSetItem, Span};
 use regex_syntax::hir::translate::Translator;
@@ -14,6 +13,7 @@ use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 use super::limits::{MAX_CLASS_RANGES, too_large};
 use super::syntax_error;
 use crate::error::Result;
+use crate::fork::LazyLock;
 
 /// Each character with each other one that it folds with, sorted.
 static FOLDS: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
@@ -14,6 +15,7 @@ use super::backtrack;
 use super::limits::{NFA_SIZE_LIMIT, too_large};
 use super::nfa::Nfa;
 use super::pike::{self, Slot};
+use super::search_memory::{Charge, FREE_BYTES, SearchMemory};
 use crate::error::{Result, invalid};
 
 /// The meta engine can take 32 bytes for each pair of an NFA state and a group, even in a search
@@ -24,14 +26,17 @@ const FEW_GROUPS: usize = 8;
 /// So does a pattern with more groups than this: the engine can copy all for each state and byte.
 const MANY_GROUPS: usize = 200;
 
-type NewCache = Box<dyn Fn() -> meta::Cache + Send + Sync + UnwindSafe + RefUnwindSafe>;
+type Cache = (meta::Cache, Charge);
+type NewCache = Box<dyn Fn() -> Cache + Send + Sync + UnwindSafe + RefUnwindSafe>;
 
 /// It has a pool of its own, so that a thread takes a cache once a batch, not once a row.
 pub(super) struct Compiled {
     regex: meta::Regex,
     /// Finds the groups, if `regex` finds only the whole match.
     group_nfa: Option<Nfa>,
-    caches: Pool<meta::Cache, NewCache>,
+    caches: Pool<Cache, NewCache>,
+    /// What a cache may hold without a charge.
+    free_bytes: usize,
     /// How many `regex` can fill. It knows of no last group that is repeated zero times.
     slots: usize,
 }
@@ -53,9 +58,10 @@ impl Compiled {
             .map_err(|error| build_error(error.size_limit(), &error))?;
         let (owner, slots) = (regex.clone(), regex.group_info().slot_len());
         Ok(Self {
+            free_bytes: FREE_BYTES + regex.memory_usage(),
             regex,
             group_nfa,
-            caches: Pool::new(Box::new(move || owner.create_cache())),
+            caches: Pool::new(Box::new(move || (owner.create_cache(), Charge::default()))),
             slots,
         })
     }
@@ -72,14 +78,22 @@ impl Compiled {
 /// One thread's use of a [`Compiled`].
 pub(super) struct Leased<'a> {
     compiled: &'a Compiled,
-    cache: PoolGuard<'a, meta::Cache, NewCache>,
+    cache: PoolGuard<'a, Cache, NewCache>,
 }
 
 impl Leased<'_> {
+    /// Empties the cache if it has grown past what `memory` has room for.
+    pub(super) fn keep_within(&mut self, memory: &Arc<SearchMemory>) {
+        let (cache, charge) = &mut *self.cache;
+        if !charge.raise(memory, cache.memory_usage().saturating_sub(self.compiled.free_bytes)) {
+            *self.cache = (self.compiled.regex.create_cache(), Charge::default());
+        }
+    }
+
     /// The end of the first match, with `slots` filled in. With none, its start is not looked for.
     #[inline(always)]
     pub(super) fn search(&mut self, input: &Input, slots: &mut [Slot]) -> Option<usize> {
-        let (Compiled { regex, group_nfa, .. }, cache) = (self.compiled, &mut *self.cache);
+        let (Compiled { regex, group_nfa, .. }, cache) = (self.compiled, &mut self.cache.0);
         if slots.is_empty() {
             return regex.search_half_with(cache, input).map(|end| end.offset());
         }

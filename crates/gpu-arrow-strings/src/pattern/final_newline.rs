@@ -3,6 +3,8 @@
 //! regex-automata has no such assertion, and an NFA simulation is a thousand times slower than its
 //! DFAs. So the row is changed until an assertion that it does have means the same.
 
+use std::sync::Arc;
+
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{
@@ -15,6 +17,7 @@ use super::nfa::Nfa;
 use super::parse::Syntax;
 use super::pike::{self, Slot};
 use super::rewrite::rewrite;
+use super::search_memory::{FREE_BYTES, SearchMemory};
 use crate::error::Result;
 
 /// A control character that text seldom holds.
@@ -115,6 +118,14 @@ impl MarkedSession<'_> {
         self.copy.extend_from_slice(text);
         self.copy.push(self.marked.mark);
         true
+    }
+
+    /// As [`Leased::keep_within`]. It unloads the row.
+    pub(super) fn keep_within(&mut self, memory: &Arc<SearchMemory>) {
+        self.regex.keep_within(memory);
+        self.tail.iter_mut().for_each(|tail| tail.keep_within(memory));
+        self.copy.clear();
+        self.copy.shrink_to(FREE_BYTES);
     }
 
     /// As [`Leased::search`], in the row that was loaded.

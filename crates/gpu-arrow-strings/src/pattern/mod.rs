@@ -21,6 +21,7 @@ mod rewrite;
 pub(crate) mod rules;
 #[cfg(feature = "cuda")]
 mod runs;
+mod search_memory;
 mod searcher;
 mod syntax_error;
 mod template;
@@ -29,11 +30,12 @@ pub(crate) mod words;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::Arc;
 
 use regex_syntax::hir::{Hir, Look};
 
 use crate::error::Result;
+use crate::fork::{LazyLock, OnceLock};
 use automaton::Automata;
 pub(crate) use like::lower_like;
 pub(crate) use literal::{Anchor, Literal, MAX_NEEDLE_BYTES};

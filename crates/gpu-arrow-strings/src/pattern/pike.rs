@@ -7,6 +7,7 @@ use regex_automata::Input;
 use regex_automata::util::primitives::NonMaxUsize;
 
 use super::nfa::{Closure, Nfa, Node, NodeId};
+use crate::interrupt::Pace;
 
 pub(super) type Slot = Option<NonMaxUsize>;
 
@@ -40,8 +41,12 @@ fn pass(
     let unset: Rc<[Slot]> = vec![None; slots.len()].into();
     let mut closure = Closure::new(nfa);
     let mut threads: Vec<(NodeId, Rc<[Slot]>)> = Vec::new();
-    let mut end = None;
+    let (mut end, mut pace) = (None, Pace::new());
     for at in input.start()..=input.end() {
+        if !pace.allows(threads.len()) {
+            slots.fill(None);
+            return Ok(None);
+        }
         let can_start =
             end.is_none() && (at == input.start() || !input.get_anchored().is_anchored());
         if can_start && input.is_char_boundary(at) {

@@ -11,7 +11,12 @@ use super::final_newline::{FinalNewline, MarkedSession};
 use super::group_names::GroupNames;
 use super::parse::Syntax;
 use super::pike::Slot;
+use super::search_memory::SearchMemory;
 use crate::error::Result;
+use crate::interrupt::Pace;
+
+/// Each byte adds at most one state to a cache, so weighing it after every short row is a waste.
+const BYTES_PER_WEIGHING: usize = 256;
 
 pub(crate) struct Searcher {
     /// Right for every row, unless the pattern has a lenient `$` and the row ends in `\n`.
@@ -65,6 +70,8 @@ impl Searcher {
             marked,
             slots: vec![None; groups * 2],
             can_stop_early: self.can_stop_early,
+            pace: Pace::new(),
+            unweighed_bytes: BYTES_PER_WEIGHING,
         }
     }
 }
@@ -76,6 +83,8 @@ pub(crate) struct Session<'a> {
     marked: Option<MarkedSession<'a>>,
     slots: Vec<Slot>,
     can_stop_early: bool,
+    pace: Pace,
+    unweighed_bytes: usize,
 }
 
 /// How a row is searched; see [`FinalNewline`].
@@ -107,6 +116,17 @@ impl Session<'_> {
         }
     }
 
+    /// Comes after the search of each row, where many patterns share a bound.
+    #[inline]
+    pub(super) fn keep_within(&mut self, memory: &Arc<SearchMemory>, row: &str) {
+        self.unweighed_bytes += row.len() + 1;
+        if self.unweighed_bytes > BYTES_PER_WEIGHING {
+            self.unweighed_bytes = 0;
+            self.strict.keep_within(memory);
+            self.marked.iter_mut().for_each(|marked| marked.keep_within(memory));
+        }
+    }
+
     /// Of the latest match.
     pub(crate) fn group(&self, group: usize) -> Option<Range<usize>> {
         Some(self.slots[group * 2]?.get()..self.slots[group * 2 + 1]?.get())
@@ -124,6 +144,9 @@ impl Session<'_> {
 
     #[inline(always)]
     fn search(&mut self, route: Route, row: &str, from: usize, earliest: bool) -> Option<usize> {
+        if !self.pace.allows(row.len() - from) {
+            return None;
+        }
         let input = |text, from| Input::new(text).range(from..).earliest(earliest);
         let (strict, slots) = (&mut self.strict, self.slots.as_mut_slice());
         match route {

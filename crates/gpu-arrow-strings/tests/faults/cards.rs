@@ -41,6 +41,38 @@ fn an_ordinal_with_no_card_is_named() {
 }
 
 #[test]
+fn a_card_that_cannot_pin_memory_gets_ordinary_copies() {
+    for fault in [Fault::NotPermitted, Fault::NotSupported] {
+        let rig = Rig::new();
+        rig.card.refuse_pinning(fault);
+        let engine = rig.engine(Backend::Gpu);
+        engine.start_gpu().unwrap();
+        for text in ["one ", "two "].map(|word| word.repeat(40)) {
+            let upper = to_upper(&engine.bind(&StringArray::from(vec![text.as_str(); 1_000])));
+            assert!(upper.unwrap() == StringArray::from(vec![text.to_uppercase(); 1_000]));
+        }
+        let stats = engine.stats();
+        assert_eq!((stats.gpu_rows, stats.pinned_bytes, engine.gpu_error()), (2_000, 0, None));
+        drop(engine);
+        rig.assert_clean("with no pinning");
+    }
+}
+
+#[test]
+fn a_driver_before_525_is_called_too_old() {
+    let rig = Rig::new();
+    simulated_driver::set_version(11_080);
+    let error = rig.builder(Backend::Gpu).build().unwrap_err().to_string();
+    assert!(error.contains("too old: version 525") && error.contains("CUDA 11.8"), "{error}");
+
+    // Unlike a busy card, it is not tried again.
+    let engine = rig.engine(Backend::Auto);
+    assert!(!engine.upload(&rows()).unwrap().is_on_gpu());
+    simulated_driver::set_version(12_000);
+    assert!(engine.start_gpu().unwrap_err().to_string().contains("too old"));
+}
+
+#[test]
 fn columns_of_different_engines_do_not_mix() {
     let [rig, other] = [(); 2].map(|()| Rig::new());
     let engine = rig.engine(Backend::Gpu);

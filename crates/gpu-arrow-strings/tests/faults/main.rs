@@ -13,5 +13,6 @@ mod assumptions;
 mod background;
 mod cards;
 mod every_call;
+mod large_pages;
 mod lifetimes;
 mod rig;

@@ -120,7 +120,27 @@ fn a_bad_setting_is_named() {
     assert_refused("tpu".parse::<Backend>(), "\"tpu\"");
 }
 
-/// One test, since the CPU writes 2 GiB before it can know.
+#[test]
+fn a_gpu_refuses_a_result_past_32_bit_offsets_before_it_sends_any() {
+    let [_, gpu] = engines();
+    let rows = StringArray::from(vec!["a"; 5_000]);
+    assert_refused(text::pad(&gpu.bind(&rows), 1 << 20), "LargeStringArray");
+    assert_refused(text::concat((&gpu.bind(&rows), &*"b".repeat(1 << 20))), "LargeStringArray");
+    assert_eq!(gpu.stats().downloaded_bytes, 0);
+}
+
+/// The first chunk, and the rows that a sample takes, make it look as if 2 GiB were to come.
+#[test]
+fn a_result_that_only_starts_large_is_made() {
+    let [cpu, _] = engines();
+    let is_long = |row: usize| row < 700 || row.is_multiple_of(12_800);
+    let rows = (0..64 * 12_800).map(|row| if is_long(row) { "a" } else { "" });
+    let (rows, long) = (StringArray::from_iter_values(rows), "b".repeat(140_000));
+    let result = replace(&cpu.bind(&rows), "a", &long).unwrap();
+    let expected = |row| if is_long(row) { long.as_str() } else { "" };
+    assert!(result.iter().eq((0..64 * 12_800).map(|row| Some(expected(row)))));
+}
+
 #[test]
 fn a_result_past_32_bit_offsets_points_to_large_strings() {
     let mebibyte = "b".repeat(1 << 20);

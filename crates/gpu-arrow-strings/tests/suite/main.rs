@@ -27,6 +27,7 @@ mod exchange;
 mod expressions;
 mod functions;
 mod generated_regex;
+mod interrupts;
 mod layouts;
 mod like;
 mod lists;

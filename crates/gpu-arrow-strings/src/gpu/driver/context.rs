@@ -10,10 +10,13 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
 use gpu_arrow_strings_kernels::{KernelPtx, kernels};
-use parking_lot::Mutex;
 
-use super::{background, call, check_code, forwarders};
+use super::{TOO_OLD, background, call, check_code, forwarders};
+use crate::fork::Mutex;
 use crate::gpu::interface::{GpuError, GpuResult};
+
+/// CUDA 12.0, as the driver writes it.
+const OLDEST_CUDA: i32 = 12_000;
 
 static OPEN: Mutex<BTreeMap<u32, Weak<Context>>> = Mutex::new(BTreeMap::new());
 
@@ -36,7 +39,7 @@ pub(in crate::gpu) struct Context {
 
 #[derive(Default)]
 struct Module {
-    handle: Mutex<Option<sys::CUmodule>>,
+    handle: parking_lot::Mutex<Option<sys::CUmodule>>,
     function: OnceLock<Function>,
     /// Whether a call has gone without it, rather than wait for the compiler.
     is_missed: AtomicBool,
@@ -65,7 +68,7 @@ impl Context {
     }
 
     pub(in crate::gpu) fn open(ordinal: u32) -> GpuResult<Arc<Self>> {
-        check_process()?;
+        claim_driver()?;
         let known = OPEN.lock().get(&ordinal).and_then(Weak::upgrade);
         if let Some(context) = known.filter(|context| context.enter().is_ok()) {
             return Ok(context);
@@ -77,8 +80,8 @@ impl Context {
     }
 
     fn retain(ordinal: u32) -> GpuResult<Self> {
-        background::claim_driver();
         forwarders::library().map_err(|cause| GpuError::Unavailable(cause.clone()))?;
+        check_version()?;
         let (mut device, mut memory_bytes, mut multiprocessors) = (0, 0, 0);
         let (mut name, mut handle, mut id) = ([0_u8; 256], null_mut(), 0);
         let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
@@ -182,8 +185,29 @@ impl Context {
     }
 }
 
+/// An older driver lacks functions that we call, and would only say that they are not found.
+fn check_version() -> GpuResult<()> {
+    let mut version = 0;
+    // SAFETY: the pointer is to a live local.
+    unsafe { call!(cuDriverGetVersion(&mut version))? };
+    let (major, minor) = (version / 1000, version % 1000 / 10);
+    match version < OLDEST_CUDA {
+        true => {
+            Err(GpuError::Unavailable(format!("{TOO_OLD} (this one is for CUDA {major}.{minor})")))
+        }
+        false => Ok(()),
+    }
+}
+
 fn c_string(text: String) -> CString {
     CString::new(text).expect("PTX and names hold no NUL")
+}
+
+/// As [`check_process`], and from now on a forked child fails that. So no child waits for a lock
+/// that is taken after this.
+pub(crate) fn claim_driver() -> GpuResult<()> {
+    background::mark_owner();
+    check_process()
 }
 
 /// A forked child inherits the driver's handles, but must not use them.

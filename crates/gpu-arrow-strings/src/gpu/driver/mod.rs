@@ -8,8 +8,10 @@ use std::ptr::null_mut;
 
 use super::interface::{GpuError, GpuResult, Pending};
 pub(crate) use background::{in_background, is_background, is_exiting};
-pub(crate) use context::check_process;
 pub(super) use context::{Context, Entered, Function};
+pub(crate) use context::{check_process, claim_driver};
+
+const TOO_OLD: &str = "the driver is too old: version 525 or later is needed";
 
 /// Calls a driver function, and turns its status into a `GpuResult`.
 macro_rules! call {
@@ -39,6 +41,12 @@ pub(super) fn refused_arguments() -> bool {
     forwarders::last_failure() == 1
 }
 
+/// Whether this thread's latest failed call was refused by the operating system, not permitted or
+/// not supported.
+pub(super) fn is_ruled_out() -> bool {
+    matches!(forwarders::last_failure(), 304 | 800 | 801)
+}
+
 pub(super) fn check_code(function: &str, status: i32) -> GpuResult<()> {
     if status == 0 {
         return Ok(());
@@ -53,7 +61,7 @@ pub(super) fn check_code(function: &str, status: i32) -> GpuResult<()> {
         34 => unavailable("the CUDA library is the toolkit's stub, not a driver"),
         100 => unavailable("there is no CUDA device"),
         101 => unavailable("there is no CUDA device of this ordinal"),
-        35 | 222 => unavailable("the driver is too old: version 525 or later is needed"),
+        35 | 222 => unavailable(TOO_OLD),
         209 | 218 | 221 | 223 => unavailable("the driver cannot compile the kernels for this card"),
         214 | 226 | 700 | 702 | 709 | 710 | 714..=719 | 721 | 810 | 911 => {
             unavailable("the CUDA context is poisoned")

@@ -115,11 +115,12 @@ impl Memory {
         self.device.reserve(users * USUAL_DEVICE_BYTES)
     }
 
-    /// Pinned, if the cap allows.
+    /// Pinned, if the cap and the driver allow.
     pub(super) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<Block>> {
         let size = bytes.next_power_of_two().max(MIN_STAGING_BYTES);
         let block = self.staging.take(size, 8 * size, size)?;
         if block.pages.pin.get().is_none() {
+            block.pages.keep_from_children();
             self.pinner.pin(&block.pages, 0)?;
         }
         Ok(block)

@@ -4,14 +4,15 @@
 //! the driver's own allocation, and they outlive a reset of the context, and a fork.
 
 use std::ptr::null_mut;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
 
 use cust::sys;
 use parking_lot::Mutex;
 
-use crate::gpu::driver::{Context, call, in_background};
+use crate::fork;
+use crate::gpu::driver::{Context, call, in_background, is_ruled_out};
 use crate::gpu::interface::{GpuError, GpuResult};
 use crate::memory::Pages;
 
@@ -19,6 +20,8 @@ pub(super) struct Pinner {
     context: Arc<Context>,
     pub limit: usize,
     pub pinned: AtomicUsize,
+    /// Whether the driver has said that it cannot or may not pin at all.
+    is_refused: AtomicBool,
     /// `None` while no thread works on them.
     waiting: Mutex<Option<Vec<Weak<Pages>>>>,
 }
@@ -31,7 +34,13 @@ struct Pin {
 
 impl Pinner {
     pub(super) fn new(context: Arc<Context>, limit: usize) -> Arc<Self> {
-        Arc::new(Self { context, limit, pinned: 0.into(), waiting: Mutex::default() })
+        Arc::new(Self {
+            context,
+            limit,
+            pinned: 0.into(),
+            is_refused: false.into(),
+            waiting: Mutex::default(),
+        })
     }
 
     /// As [`Self::pin`], in the background. One thread does it, since many at once would keep the
@@ -58,23 +67,35 @@ impl Pinner {
         }
     }
 
-    /// Pins the pages, unless that would leave less than `reserve` of the cap or the driver has no
-    /// room. Only one thread at a time may ask this of them.
+    /// Pins the pages, unless that would leave less than `reserve` of the cap or the driver will
+    /// not. Only one thread at a time may ask this of them.
     pub(super) fn pin(self: &Arc<Self>, pages: &Pages, reserve: usize) -> GpuResult<()> {
+        if self.is_refused.load(Relaxed) {
+            return Ok(());
+        }
         let (bytes, _entered) = (pages.capacity(), self.context.enter()?);
         let add = |pinned: usize| Some(pinned + bytes).filter(|sum| sum + reserve <= self.limit);
         if self.pinned.fetch_update(Relaxed, Relaxed, add).is_err() {
             return Ok(());
         }
-        let start = pages.pointer(0, bytes);
+        let (start, epoch) = (pages.pointer(0, bytes), fork::epoch());
         // SAFETY: the range is whole pages of our own, which drop the `Pin` before they are freed.
         if let Err(error) = unsafe { call!(cuMemHostRegister_v2(start.cast(), bytes, 0)) } {
             self.pinned.fetch_sub(bytes, Relaxed);
-            return if let GpuError::OutOfMemory(_) = error { Ok(()) } else { Err(error) };
+            // Copies work without it, only more slowly.
+            return match error {
+                GpuError::OutOfMemory(_) => Ok(()),
+                _ if is_ruled_out() => {
+                    log::debug!("host memory stays unpinned: {error}");
+                    self.is_refused.store(true, Relaxed);
+                    Ok(())
+                }
+                _ => Err(error),
+            };
         }
-        pages
-            .pin
-            .get_or_init(|| Box::new(Pin { pinner: self.clone(), address: start as usize, bytes }));
+        pages.pin.get_or_init(|| {
+            (Box::new(Pin { pinner: self.clone(), address: start as usize, bytes }), epoch)
+        });
         Ok(())
     }
 }

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cust::sys;
-use parking_lot::Mutex;
 
+use crate::fork::Mutex;
 use crate::gpu::driver::{Context, call};
 use crate::gpu::interface::{GpuError, GpuResult};
 
@@ -106,7 +106,7 @@ impl State {
 
 impl Pool {
     pub(super) fn new(context: Arc<Context>, limit: usize, pooling: bool) -> Arc<Self> {
-        Arc::new(Self { context, limit, state: State { pooling, ..State::default() }.into() })
+        Arc::new(Self { context, limit, state: Mutex::new(State { pooling, ..State::default() }) })
     }
 
     pub(super) fn limit(&self) -> usize {

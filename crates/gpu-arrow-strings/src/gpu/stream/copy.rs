@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow_buffer::ArrowNativeType;
 
 use super::Stream;
+use crate::fork::{self, Hold};
 use crate::gpu::driver::call;
 use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
@@ -47,7 +48,7 @@ impl Stream {
         self.device.memory.note_use(&to.block);
         self.device.downloaded_bytes.fetch_add(bytes as u64, Relaxed);
         // The driver would copy to ordinary memory at once, and hold up other threads meanwhile.
-        let staged = to.block.pages.pin.get().is_none().then(|| self.stage(bytes)).transpose()?;
+        let staged = (!self.may_copy_into(&to.block)).then(|| self.stage(bytes)).transpose()?;
         let pointer = staged.as_ref().map_or(to.pointer(bytes), |staged| staged.pointer(0, bytes));
         self.host_blocks.push(staged.as_ref().unwrap_or(&to.block).clone());
         // SAFETY: the range lies in a block that the stream now holds; the driver checks `from`.
@@ -81,6 +82,15 @@ impl Stream {
             self.synchronize()?;
             Ok(place.pointer(bytes).cast::<T>().read())
         }
+    }
+
+    /// Whether the card can write straight to the block. If so, forks wait until the stream is idle.
+    fn may_copy_into(&mut self, block: &Block) -> bool {
+        if block.pages.pin.get().is_none() {
+            return false;
+        }
+        self.direct_copies.get_or_insert_with(|| (Hold::new(), fork::epoch()));
+        !block.pages.has_stale_pin()
     }
 
     fn stage(&mut self, bytes: usize) -> GpuResult<Arc<Block>> {

@@ -20,6 +20,7 @@ use foldhash::HashMap;
 use super::driver::{Context, Function, call};
 use super::interface::{Config, GpuError, GpuResult};
 use super::memory::{Address, Buffer, Mailbox, Memory};
+use crate::fork::{self, Hold};
 use crate::memory::{Block, BlockPool};
 use crate::workers::Workers;
 use constants::Constants;
@@ -84,12 +85,16 @@ pub(crate) struct Stream {
     host_blocks: Vec<Arc<Block>>,
     staged_bytes: usize,
     deliveries: Vec<Delivery>,
+    /// While copies go straight into results, whose pins a fork would make stale: the hold on
+    /// forks, and their epoch.
+    direct_copies: Option<(Hold, usize)>,
     /// By name and shared bytes: the kernel, and how many of its blocks the card runs at once.
     kernels: HashMap<(&'static str, u32), (Function, u32)>,
     pub(super) device: Arc<Device>,
 }
 
 // SAFETY: a stream and a function may be used from any thread, and a stream is on one at a time.
+// A loan ends the hold on forks on the thread that took it.
 unsafe impl Send for Stream {}
 
 impl Stream {
@@ -113,6 +118,7 @@ impl Stream {
             host_blocks: Vec::new(),
             staged_bytes: 0,
             deliveries: Vec::new(),
+            direct_copies: None,
             kernels: HashMap::default(),
             device,
         };
@@ -169,6 +175,10 @@ impl Stream {
             unsafe { call!(cuStreamSynchronize(self.handle))? };
             self.is_busy = false;
         }
+        // A fork waits only so long.
+        if self.direct_copies.take().is_some_and(|(_hold, epoch)| epoch != fork::epoch()) {
+            return Err(GpuError::Failed("the process forked during a copy".into()));
+        }
         self.deliveries.drain(..).for_each(Delivery::complete);
         self.host_blocks.clear();
         self.staged_bytes = 0;
@@ -200,6 +210,7 @@ impl Stream {
             waited = Err(GpuError::Unavailable(format!("a stream does not finish ({again})")));
         }
         self.deliveries.clear();
+        self.direct_copies = None;
         self.clear_mailbox();
         self.may_compile = true;
         self.staged_bytes = 0;

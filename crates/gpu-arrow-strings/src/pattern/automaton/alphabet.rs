@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::Arc;
 
 use arrow_buffer::ToByteSlice;
 use foldhash::HashMap;
@@ -16,6 +16,7 @@ use regex_syntax::hir::{
 
 use super::context::Side;
 use super::table::Blob;
+use crate::fork::{LazyLock, OnceLock};
 use crate::pattern::parse::Syntax;
 use crate::pattern::rewrite::rewrite;
 

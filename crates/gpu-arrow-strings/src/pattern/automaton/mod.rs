@@ -15,13 +15,13 @@ mod paths;
 mod saves;
 mod table;
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::nfa::Nfa;
 use super::parse::Syntax;
 use super::words::Words;
+use crate::fork::OnceLock;
 use alphabet::Alphabet;
 pub(crate) use alphabet::WORD;
 #[cfg(feature = "cuda")]

@@ -8,12 +8,14 @@ pub(crate) mod tables;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
 
+use super::search_memory::SearchMemory;
 use super::{Pattern, RegexOptions, TextList, parse};
 use crate::error::{Result, invalid};
+use crate::fork::OnceLock;
 use crate::program::in_context;
 use crate::workers::Workers;
 use prefilter::Prefilter;
@@ -83,8 +85,18 @@ impl RegexSet {
             (index < first_failure.load(Relaxed)).then(|| compile(index).inspect_err(note_failure))
         });
         let (required, patterns) = compiled.into_iter().flatten().collect::<Result<_>>()?;
-        let (options, (prefilter, groups, captures)) = (options.clone(), Default::default());
-        Ok(Self(Arc::new(Rules { list, options, patterns, required, prefilter, groups, captures })))
+        let (options, (prefilter, groups, captures, search_memory)) =
+            (options.clone(), Default::default());
+        Ok(Self(Arc::new(Rules {
+            list,
+            options,
+            patterns,
+            required,
+            prefilter,
+            groups,
+            captures,
+            search_memory,
+        })))
     }
 
     /// The patterns, as they were given.
@@ -107,6 +119,7 @@ pub(crate) struct Rules {
     prefilter: OnceLock<Prefilter>,
     groups: OnceLock<Vec<tables::Group>>,
     captures: OnceLock<tables::Captures>,
+    search_memory: Arc<SearchMemory>,
 }
 
 impl Rules {

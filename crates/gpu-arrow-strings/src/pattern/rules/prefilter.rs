@@ -1,10 +1,13 @@
 //! Trying a set's rules on the CPU, each only on the rows that hold its literals.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::HashMap;
 
 use super::Rules;
 use super::index::{ALWAYS, Index};
+use crate::interrupt::Pace;
 use crate::pattern::Session;
+use crate::pattern::search_memory::Searching;
 
 /// Up to here the faster kind of automaton takes 30 MB at most.
 const MAX_DFA_BYTES: usize = 60_000;
@@ -43,6 +46,10 @@ pub(crate) struct RuleSession<'a> {
     prefilter: &'a Prefilter,
     /// Made when a rule is first tried.
     sessions: Vec<Option<Box<Session<'a>>>>,
+    /// Those that find groups, by rule.
+    capturing: HashMap<usize, Session<'a>>,
+    searching: Searching<'a>,
+    pace: Pace,
     holds: Vec<bool>,
     held: Vec<u32>,
     candidates: Vec<u32>,
@@ -53,28 +60,62 @@ impl<'a> RuleSession<'a> {
         let prefilter = rules.prefilter.get_or_init(|| Prefilter::new(rules));
         let sessions = rules.patterns.iter().map(|_| None).collect();
         let holds = vec![false; prefilter.rules_by_clause.len()];
-        Self { rules, prefilter, sessions, holds, held: Vec::new(), candidates: Vec::new() }
+        Self {
+            rules,
+            prefilter,
+            sessions,
+            capturing: HashMap::default(),
+            searching: Searching::new(&rules.search_memory),
+            pace: Pace::new(),
+            holds,
+            held: Vec::new(),
+            candidates: Vec::new(),
+        }
     }
 
     /// The rules that match, ascending.
     pub(crate) fn matches(&mut self, row: &str) -> impl Iterator<Item = usize> {
         self.find_candidates(row);
-        let (sessions, patterns) = (&mut self.sessions, &self.rules.patterns);
-        self.candidates.iter().map(|rule| *rule as usize).filter(move |rule| {
-            let new = || patterns[*rule].searcher().session(0).into();
-            sessions[*rule].get_or_insert_with(new).is_match(row)
+        let Self { rules, sessions, searching, pace, candidates, .. } = self;
+        let tried = candidates.iter().take_while(|_| pace.allows(row.len()));
+        tried.map(|rule| *rule as usize).filter(|rule| {
+            let new = || rules.patterns[*rule].searcher().session(0).into();
+            let session = sessions[*rule].get_or_insert_with(new);
+            let is_match = session.is_match(row);
+            session.keep_within(searching.0, row);
+            is_match
         })
     }
 
+    /// Calls `found` with each group of the rule's first match.
+    pub(crate) fn for_each_group(
+        &mut self,
+        rule: usize,
+        row: &str,
+        mut found: impl FnMut(Option<&str>),
+    ) {
+        let searcher = self.rules.patterns[rule].searcher();
+        let session =
+            self.capturing.entry(rule).or_insert_with(|| searcher.session(searcher.groups()));
+        session.for_each_match(row, 1, |first| {
+            (1..searcher.groups()).for_each(|group| found(first.group(group).map(|at| &row[at])));
+        });
+        session.keep_within(self.searching.0, row);
+    }
+
     fn find_candidates(&mut self, row: &str) {
-        let Self { prefilter, holds, held, candidates, .. } = self;
+        let Self { prefilter, holds, held, candidates, pace, .. } = self;
         held.drain(..).for_each(|clause| holds[clause as usize] = false);
         let mut hold = |clause: &u32| {
             held.extend((!std::mem::replace(&mut holds[*clause as usize], true)).then_some(clause));
         };
         hold(&ALWAYS);
         for hit in prefilter.automaton.find_overlapping_iter(row) {
-            prefilter.clauses_by_literal[hit.pattern()].iter().for_each(&mut hold);
+            let clauses = &prefilter.clauses_by_literal[hit.pattern()];
+            if !pace.allows(clauses.len()) {
+                break;
+            }
+            clauses.iter().for_each(&mut hold);
         }
         let rules = held.iter().flat_map(|clause| &prefilter.rules_by_clause[*clause as usize]);
         candidates.clear();

@@ -6,7 +6,7 @@ mod table;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use foldhash::fast::RandomState;
@@ -15,6 +15,8 @@ use regex_syntax::hir::{Hir, HirKind};
 
 use super::TextList;
 use crate::error::Result;
+use crate::fork::OnceLock;
+use crate::interrupt::Pace;
 pub(crate) use table::WordTable;
 #[cfg(feature = "cuda")]
 pub(crate) use table::word_characters;
@@ -77,13 +79,15 @@ impl StringSet {
         &self,
         row: &str,
         max: usize,
+        pace: &mut Pace,
         mut found: impl FnMut(Range<usize>, usize),
     ) {
         let is_word = |c: Option<char>| c.is_some_and(regex_syntax::is_word_character);
         let (words, automaton) = (&*self.words, self.words.automaton());
         let (mut from, mut left) = (0, max);
-        while let Some(hit) =
-            (left > 0).then(|| automaton.find(Input::new(row).range(from..))).flatten()
+        while let Some(hit) = (left > 0 && pace.allows(row.len() - from))
+            .then(|| automaton.find(Input::new(row).range(from..)))
+            .flatten()
         {
             let (start, longest) = (hit.start(), hit.pattern().as_usize());
             let end = |entry: &usize| start + words.text(*entry).len();

@@ -4,12 +4,12 @@
 //! longest that it can. A slot of the hash table names the words that have its gram,
 //! which are sorted.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow_buffer::ToByteSlice;
-use parking_lot::Mutex;
 
 use super::{NONE, Words};
+use crate::fork::{LazyLock, Mutex};
 use crate::pattern::automaton::Blob;
 
 const MAX_GRAM_BYTES: usize = 8;
