@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _call, _native
+from . import _call, _constants, _native
+from ._errors import brief
 
 if TYPE_CHECKING:
     from ._libraries import Origin
 
 _Self = TypeVar("_Self", bound="Operators")
+
+Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
+"""A function that makes an expression, and the arguments that come before its operands."""
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 SAMPLES: dict[type, object] = {
@@ -19,7 +24,7 @@ SAMPLES: dict[type, object] = {
     int: 0,
     float: 0.0,
     bool: False,
-    datetime.datetime: datetime.datetime.min,
+    datetime.datetime: datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc),
 }
 
 
@@ -109,7 +114,7 @@ class Expr(Operators):
     def __init__(
         self,
         native: _native.Expr,
-        recipe: tuple[Callable[..., Any], tuple[Any, ...]],
+        recipe: Recipe,
         column: str | None = None,
         function: str | None = None,
         operands: tuple[Expr, ...] = (),
@@ -119,10 +124,36 @@ class Expr(Operators):
         self._function, self._operands, self._options = function, operands, options or {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._recipe
+        """As a flat list, since pickle recurses into what is nested, and a chain may be long."""
+        nodes = steps([self])
+        places = {id(node): place for place, node in enumerate(nodes)}
+        return rebuild, (
+            [(own._recipe, [places[id(of)] for of in own._operands]) for own in nodes],
+        )
 
     def __repr__(self) -> str:
         return str(self._native)
+
+
+def steps(roots: Iterable[Expr]) -> list[Expr]:
+    """Each distinct node, after its operands. Without recursion, since a chain may be long."""
+    ordered: dict[int, Expr] = {}
+    pending = [(root, False) for root in roots]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            ordered[id(node)] = node
+        elif id(node) not in ordered:
+            pending += [(node, True), *((operand, False) for operand in node._operands)]
+    return list(ordered.values())
+
+
+def rebuild(nodes: list[tuple[Recipe, list[int]]]) -> Expr:
+    """Each node comes with the places of its operands, and the last is the whole expression."""
+    made: list[Expr] = []
+    for (make, arguments), operands in nodes:
+        made.append(make(*arguments, *(made[place] for place in operands)))
+    return made[-1]
 
 
 def col(name: str) -> Expr:
@@ -135,18 +166,21 @@ def lit(value: object, kind: type | None = None) -> Expr:
 
     `kind` is str, int, float, bool or datetime. In an expression, a null with none is a str.
     """
-    value = _call.plain_scalar(value)
-    if kind is float and type(value) is int:
-        value = float(value)
-    if kind is not None and kind not in SAMPLES:
-        raise TypeError(f"a constant is a str, int, float, bool or datetime, not {kind!r}")
-    if kind is not None and value is None:
-        return Expr(_native.Expr.constant(SAMPLES[kind], True), (lit, (value, kind)))
-    if kind is not None and not isinstance(value, kind):
-        raise TypeError(f"{value!r} is not a {kind.__name__}")
-    if isinstance(value, list | dict):
-        raise TypeError(f"a constant cannot be a {type(value).__name__}")
-    return Expr(_native.Expr.constant(value, False), (lit, (value, kind)))
+    if kind is not None:
+        if kind not in SAMPLES:
+            raise TypeError(f"a constant is a str, int, float, bool or datetime, not {brief(kind)}")
+        plain = _constants.plain(value)
+        if plain is None:
+            null = _native.Expr.constant(_constants.as_row(SAMPLES[kind]), True)
+            return Expr(null, (lit, (None, kind)))
+        if kind is float and type(plain) is int:
+            value = float(plain)
+        elif not isinstance(plain, kind):
+            raise TypeError(f"{brief(value)} is not a {kind.__name__}")
+    if _constants.is_of_numpy(value):
+        # An array of no dimensions may be written to before the expression is pickled.
+        value = value.copy()  # type: ignore[attr-defined]
+    return Expr(_native.Expr.constant(_constants.as_row(value), False), (lit, (value,)))
 
 
 class Rows:
@@ -199,7 +233,12 @@ class HostArray(Rows):
         return f"<HostArray of {len(self)} rows of {self._native.type_name()}>"
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
-        return self._native.__arrow_c_array__()
+        pyarrow = sys.modules.get("pyarrow")
+        if requested_schema is None or pyarrow is None:
+            return self._native.__arrow_c_array__()
+        # The interface lets a producer keep to its own type, but `pyarrow.array` fails if it does.
+        schema, array = pyarrow.array(self._native).__arrow_c_array__(requested_schema)
+        return schema, array
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._native.__arrow_c_stream__()

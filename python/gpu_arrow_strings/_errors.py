@@ -1,4 +1,14 @@
-"""The one exception of our own."""
+"""The one exception of our own, and how messages show a value."""
+
+import reprlib
+
+SHORT = reprlib.Repr()
+SHORT.maxstring, SHORT.maxother, SHORT.maxlist, SHORT.maxlevel = 40, 160, 16, 1
+
+
+def brief(value: object) -> str:
+    """As `repr`, of a bounded length."""
+    return SHORT.repr(value)
 
 
 class OptionError(ValueError, TypeError):

@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MappingView, Sequence, Set
 from typing import Any
 
 from . import _native
+from ._errors import OptionError
+
+SET_ITERATOR = type(iter(set[str]()))
+
+
+def is_unordered(values: object) -> bool:
+    if isinstance(values, StringSet):
+        return isinstance(values._arguments[0], frozenset)
+    is_set = isinstance(values, Set | SET_ITERATOR)
+    return is_set and not isinstance(values, MappingView | Sequence)
+
+
+def check_rule_order(given: object, patterns: Sequence[str]) -> None:
+    if is_unordered(given) and len(patterns) > 1:
+        raise OptionError("regexes are numbered by position, and a set has no order: give a list")
 
 
 def texts(values: Iterable[str]) -> list[str]:
@@ -62,6 +77,7 @@ class RegexSet(Compiled):
         ascii: bool = False,
     ) -> None:
         self.patterns = tuple(texts(patterns))
+        check_rule_order(patterns, self.patterns)
         dialect = (flags, ascii, dollar_before_final_newline)
         self._native = _native.Compiled.regexes(self.patterns, dialect)
         self._arguments = (self.patterns, flags, dollar_before_final_newline, ascii)
@@ -73,4 +89,5 @@ class StringSet(Compiled):
     def __init__(self, patterns: Iterable[str], whole_words: bool = False) -> None:
         self.patterns = tuple(texts(patterns))
         self._native = _native.Compiled.words(self.patterns, whole_words)
-        self._arguments = (self.patterns, whole_words)
+        words = frozenset(self.patterns) if is_unordered(patterns) else self.patterns
+        self._arguments = (words, whole_words)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _call, _libraries, _native
-from ._columns import Expr, col, lit
+from ._columns import Expr, col, lit, steps
 from ._engine import Engine
-
-# A reader's batches go to the card together, up to about this size.
-READ_AHEAD_BYTES = 128 << 20
+from ._errors import brief
+from ._libraries import Output
+from ._readers import run_on_reader
 
 
 def select(
@@ -33,15 +33,15 @@ def select(
     named: dict[str, Expr] = {}
     for name, value in [pair for own in (*columns, outputs) for pair in output_pairs(own)]:
         if name in named:
-            raise ValueError(f"two outputs are named {name!r}")
+            raise ValueError(f"two outputs are named {brief(name)}")
         named[name] = _call.expression(value)
     query = Query(None if where is None else _call.expression(where), named, engine)
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(table, pyarrow.RecordBatchReader):
-        schema = query.run(table.schema.empty_table()).schema
-        results = (query.run(pyarrow.Table.from_batches(own)) for own in read_ahead(table))
-        batches = (batch for result in results for batch in result.to_batches())
-        return pyarrow.RecordBatchReader.from_batches(schema, batches)
+        # Here no column has a value, so its type alone must do.
+        strict = Query(query.where, named, engine, allows_blanks=False)
+        schema = strict.run(pyarrow.Table.from_batches([], table.schema)).schema
+        return run_on_reader(query.run, table, schema)
     return query.run(table)
 
 
@@ -52,33 +52,8 @@ def output_pairs(given: object) -> Iterable[tuple[str, object]]:
         return [pair for own in given for pair in output_pairs(own)]
     name = given._column if isinstance(given, Expr) else given
     if not isinstance(name, str):
-        raise TypeError(f"an output needs a name, as in select(table, name=...): {given!r}")
+        raise TypeError(f"an output needs a name, as in select(table, name=...): {brief(given)}")
     return [(name, col(name))]
-
-
-def read_ahead(reader: Any) -> Iterator[list[Any]]:
-    batches, size = [], 0
-    for batch in reader:
-        batches.append(batch)
-        size += batch.nbytes
-        if size >= READ_AHEAD_BYTES:
-            yield batches
-            batches, size = [], 0
-    if batches:
-        yield batches
-
-
-def steps(roots: Iterable[Expr]) -> list[Expr]:
-    """Each distinct node, after its operands. Without recursion, since a chain may be long."""
-    ordered: dict[int, Expr] = {}
-    pending = [(root, False) for root in roots]
-    while pending:
-        node, is_ready = pending.pop()
-        if is_ready:
-            ordered[id(node)] = node
-        elif id(node) not in ordered:
-            pending += [(node, True), *((operand, False) for operand in node._operands)]
-    return list(ordered.values())
 
 
 def library_of(column: Any) -> _libraries.Library:
@@ -89,72 +64,104 @@ def library_of(column: Any) -> _libraries.Library:
 
 
 class Columns:
-    """A table's columns by name."""
+    """A table's columns, whose names may repeat."""
 
-    def __init__(self, pairs: list[tuple[Hashable, Any]]) -> None:
-        self.pairs, self.by_name = pairs, dict(pairs)
-        lengths = {library_of(column).count_rows(column) for _, column in pairs}
+    def __init__(self, pairs: list[tuple[Hashable, Any]], rows_if_none: int = 0) -> None:
+        self.names = [name for name, _ in pairs]
+        self.values = [column for _, column in pairs]
+        lengths = {library_of(column).count_rows(column) for column in self.values}
         if len(lengths) > 1:
             raise ValueError(
                 f"the columns differ in length: {min(lengths)} and {max(lengths)} rows"
             )
-        self.rows = max(lengths, default=0)
+        self.rows = max(lengths, default=rows_if_none)
+        self.places: dict[Hashable, list[int]] = {}
+        for place, name in enumerate(self.names):
+            self.places.setdefault(name, []).append(place)
 
-    def __getitem__(self, name: Hashable) -> Any:
-        if name not in self.by_name:
-            raise ValueError(f"there is no column {name!r}; the columns are {list(self.by_name)}")
-        has_repeats = len(self.by_name) < len(self.pairs)
-        if has_repeats and sum(own == name for own, _ in self.pairs) > 1:
-            raise ValueError(f"two columns are named {name!r}")
-        return self.by_name[name]
+    def place_of(self, name: str) -> int:
+        if name not in self.places:
+            known = brief(self.names)
+            raise ValueError(f"there is no column {brief(name)}; the columns are {known}")
+        if len(self.places[name]) > 1:
+            raise ValueError(f"two columns are named {brief(name)}")
+        return self.places[name][0]
+
+    def read(self, name: str, engine: _native.Engine | None) -> _libraries.Native:
+        column = self.values[self.place_of(name)]
+        return library_of(column).read(column, engine)
+
+    def passed(self, place: int, mask: Any) -> Any:
+        """The rows of a column that pass the filter, if there is one."""
+        column = self.values[place]
+        library = library_of(column)
+        return library.kept(column) if mask is None else library.filter(column, mask)
 
 
 class Query:
-    def __init__(self, where: Expr | None, outputs: dict[str, Expr], engine: Engine | None) -> None:
+    def __init__(
+        self,
+        where: Expr | None,
+        outputs: dict[str, Expr],
+        engine: Engine | None,
+        allows_blanks: bool = True,
+    ) -> None:
         self.where, self.outputs, self.engine = where, outputs, _call.native_engine(engine)
         self.computed = {name: own for name, own in outputs.items() if own._column is None}
+        self.allows_blanks = allows_blanks
 
     def run(self, table: Any) -> Any:
         if isinstance(table, Mapping):
             return self.run_on_dict(table)
         library = _libraries.of_table(type(table))
-        columns = Columns(library.columns(table))
-        return library.table(*self.results(columns, library, library.describe_table(table)))
+        table = library.settled(table, self.engine)
+        columns = Columns(library.columns(table), len(table))
+        return library.table(table, *self.results(columns, library, library.describe_table(table)))
 
     def run_on_dict(self, table: Mapping[Any, Any]) -> dict[Any, Any]:
-        table = {name: library_of(own).settled(own, self.engine) for name, own in table.items()}
-        first: Any = next(iter(table.values()), [])
-        columns = Columns(list(table.items()))
-        library = library_of(first)
-        like = library.describe(first)
-        for column in table.values():
-            if library_of(column) is library:
-                library.check_aligned(like, library.describe(column))
-            elif library_of(column).is_on_device != library.is_on_device:
-                raise TypeError("host columns and columns on the device do not mix in one table")
-        return self.results(columns, library, like)[0]
+        pairs = [(name, library_of(own).settled(own, self.engine)) for name, own in table.items()]
+        columns = Columns(pairs)
+        origins = [
+            (library_of(own), library_of(own).describe(own)) for own in columns.values or [[]]
+        ]
+        if len({library.is_on_device for library, _ in origins}) > 1:
+            raise TypeError("host columns and columns on the device do not mix in one table")
+        _libraries.check_aligned(origins)
+        return {own.name: own.column for own in self.results(columns, *origins[0])[0]}
 
     def results(
         self, columns: Columns, library: _libraries.Library, like: Any
-    ) -> tuple[dict[Any, Any], Any]:
-        """The result's columns, and their description."""
-        sources: dict[Any, Any] = {name: own._column for name, own in self.outputs.items()}
-        sources = sources or {name: name for name in columns.by_name}
-        passed = {name: columns[own] for name, own in sources.items() if name not in self.computed}
+    ) -> tuple[list[Output], Any, int]:
+        """The result's columns, their description, and their rows."""
+        places: list[tuple[Any, int | None]] = [
+            (name, None if own._column is None else columns.place_of(own._column))
+            for name, own in self.outputs.items()
+        ] or [(name, place) for place, name in enumerate(columns.names)]
+        wants_mask = library.has_index or not self.computed or len(self.computed) < len(places)
 
         roots = [*self.computed.values(), *([] if self.where is None else [self.where])]
-        names = {step._column for step in steps(roots) if step._column is not None}
-        read = {name: library_of(columns[name]).read(columns[name], self.engine) for name in names}
-        if library.is_on_device:
-            natives, mask = self.on_device(read, columns.rows)
-        else:
-            natives, mask = self.on_host(read, columns.rows, bool(passed) or library.has_index)
+        names = list({step._column: None for step in steps(roots) if step._column is not None})
 
-        if mask is not None:
-            like = library.filtered(like, mask)
-            passed = {name: library_of(own).filter(own, mask) for name, own in passed.items()}
-        written = {name: library.write(native, like) for name, native in natives.items()}
-        return {name: passed.get(name, written.get(name)) for name in sources}, like
+        def attempt(natives: list[Any]) -> tuple[dict[str, Any], Any]:
+            read = dict(zip(names, natives, strict=True))
+            if library.is_on_device:
+                return self.on_device(read, columns.rows)
+            return self.on_host(read, columns.rows, wants_mask)
+
+        read = [columns.read(name, self.engine) for name in names]
+        natives, mask = (
+            _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
+        )
+        like = like if mask is None else library.filtered(like, mask)
+        outputs = [
+            Output(name, library.write(natives[name], like), None)
+            if place is None
+            else Output(name, columns.passed(place, mask), place)
+            for name, place in places
+        ]
+        if outputs:
+            return outputs, like, library_of(outputs[0].column).count_rows(outputs[0].column)
+        return outputs, like, columns.rows if mask is None else _native.true_count(mask)
 
     def on_host(
         self, read: dict[str, Any], rows: int, wants_mask: bool

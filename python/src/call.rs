@@ -1,5 +1,7 @@
 //! Calling any function of the catalogue, on columns or on expressions.
 
+use std::sync::Arc;
+
 use arrow_array::{ArrayRef, Scalar, StringArray, cast::AsArray, new_null_array};
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 use gpu_arrow_strings::expr::{self, Constant, Select, col, lit};
@@ -11,10 +13,12 @@ use pyo3::types::PyDict;
 use crate::check::Depth;
 use crate::device::Device;
 use crate::engine::Engine;
-use crate::host::{Host, batches};
+use crate::host::Host;
+use crate::input::batches;
+use crate::meaning::{check_readable, inner_field, is_ordered, keeps_order};
 use crate::untyped::with_guesses;
 use crate::work::{Error, Result, detached, of_type, type_error};
-use crate::{compiled, values};
+use crate::compiled;
 
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
 pub struct Expr {
@@ -41,14 +45,14 @@ impl Expr {
         col(name).into()
     }
 
-    /// With `is_null`, the value only gives the type.
+    /// The one row of a column. With `is_null`, it only gives the type.
     #[staticmethod]
-    fn constant(value: Bound<PyAny>, is_null: bool) -> PyResult<Self> {
-        let mut value = values::to_array(&[value], 0)?;
+    fn constant(row: &Host, is_null: bool) -> PyResult<Self> {
+        let mut value = row.joined()?;
         if let Some(text) =
             value.as_string_opt::<i64>().filter(|text| text.values().len() < i32::MAX as usize)
         {
-            value = std::sync::Arc::new(StringArray::from_iter(text));
+            value = Arc::new(StringArray::from_iter(text));
         }
         if is_null {
             value = new_null_array(value.data_type(), 1);
@@ -83,8 +87,20 @@ impl Operand {
     fn data_type(&self) -> Option<&DataType> {
         match self {
             Self::Host(column) => Some(column.get().data_type()),
-            Self::Device(column) => Some(column.get().0.data_type()),
+            Self::Device(column) => Some(column.get().column.data_type()),
             Self::Expr(expr) => expr.get().value.as_ref().map(|value| value.data_type()),
+        }
+    }
+
+    fn host(&self) -> Option<&Host> {
+        if let Self::Host(column) = self { Some(column.get()) } else { None }
+    }
+
+    fn is_ordered(&self) -> bool {
+        match self {
+            Self::Host(column) => is_ordered(&column.get().field),
+            Self::Device(column) => column.get().is_ordered,
+            Self::Expr(_) => false,
         }
     }
 }
@@ -106,11 +122,17 @@ pub fn call(
     options: &Bound<PyDict>,
     engine: Option<&Engine>,
 ) -> PyResult<Outcome> {
+    let taken = options.get_item("name")?.and_then(|name| name.extract::<String>().ok());
     let (py, options) = (options.py(), compiled::options(options)?);
     detached(py, || {
-        let call = Call { function: Function::named(name)?, operands: &operands, options, engine };
+        let (function, operands) = (Function::named(name)?, &operands[..]);
+        let is_ordered = keeps_order(name, operands.iter().any(Operand::is_ordered))?;
         let types = Vec::from_iter(operands.iter().map(Operand::data_type));
-        with_guesses(&types, |untyped| call.run(untyped))
+        let inner = |own: &'_ DataType| inner_field(own, taken.as_ref()?).cloned();
+        types.iter().flatten().filter_map(|own| inner(own)).try_for_each(|own| check_readable(&own))?;
+        let likely = taken.map(|name| DataType::Struct([Arc::new(Field::new(name, DataType::Utf8, true))].into()));
+        let call = Call { function, operands, options, engine, is_ordered };
+        with_guesses(&types, likely, |untyped| call.run(untyped))
     })
 }
 
@@ -119,6 +141,8 @@ struct Call<'a> {
     operands: &'a [Operand],
     options: FunctionOptions,
     engine: Option<&'a Engine>,
+    /// Whether the result holds ordered categories.
+    is_ordered: bool,
 }
 
 impl Call<'_> {
@@ -131,7 +155,7 @@ impl Call<'_> {
                 Operand::Host(column) => {
                     hosts.push(column.get().deferred_input(untyped, &mut depth)?)
                 }
-                Operand::Device(column) => devices.push(&column.get().0),
+                Operand::Device(column) => devices.push(&column.get().column),
                 Operand::Expr(expr) => exprs.push(&expr.get().expr),
             }
         }
@@ -141,9 +165,8 @@ impl Call<'_> {
         if hosts.is_empty() {
             let result = function.call(self.among_constants(devices.clone(), untyped)?, options);
             let types = || devices.iter().map(|column| column.data_type()).collect();
-            return Ok(Outcome::Device(Device(
-                result.map_err(|error| self.classify(error, types(), untyped))?,
-            )));
+            let result = result.map_err(|error| self.classify(error, types(), untyped))?;
+            return Ok(Outcome::Device(Device::new(result, self.is_ordered)));
         }
         if hosts.len() > 1 {
             let batches = batches(&hosts)?;
@@ -156,9 +179,9 @@ impl Call<'_> {
         let operands = self.among_constants(bound.iter().collect(), untyped)?;
         let result = depth.deferring(|| function.call(operands, options));
         let types = || hosts.iter().map(|column| column[0].data_type()).collect();
-        Ok(Outcome::Host(Host::own(
-            result.map_err(|error| self.classify(error, types(), untyped))?,
-        )))
+        let result: Vec<_> = result.map_err(|error| self.classify(error, types(), untyped))?;
+        let borrowed = Host::borrowed(self.operands.iter().filter_map(Operand::host));
+        Ok(Outcome::Host(Host::result(result, &borrowed)?))
     }
 
     /// Puts the columns in their places.
@@ -201,7 +224,7 @@ pub fn true_count(py: Python, mask: Operand) -> PyResult<usize> {
             Operand::Host(mask) => {
                 gpu_arrow_strings::true_count(&mask.get().input(&DataType::Boolean)?)
             }
-            Operand::Device(mask) => gpu_arrow_strings::true_count(&mask.get().0),
+            Operand::Device(mask) => gpu_arrow_strings::true_count(&mask.get().column),
             Operand::Expr(mask) => gpu_arrow_strings::true_count(&mask.get().expr),
         };
         count.map_err(of_type)

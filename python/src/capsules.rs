@@ -11,6 +11,7 @@ use arrow_schema::{DataType, Field};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
+use crate::meaning::unreadable;
 use crate::work::{Result, type_error, value_error};
 
 pub const SCHEMA: &CStr = c"arrow_schema";
@@ -32,7 +33,7 @@ struct Stream {
     private_data: *mut Chunks,
 }
 
-struct Chunks(DataType, vec::IntoIter<ArrayData>);
+struct Chunks(Field, vec::IntoIter<ArrayData>);
 
 // SAFETY: the interface lets any one thread at a time use a stream.
 unsafe impl Send for Stream {}
@@ -56,16 +57,30 @@ pub fn reading<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
         .unwrap_or_else(|_| Err(value_error("the column's Arrow structs are ill-formed")))
 }
 
-pub fn read_type(schema: &Capsule) -> Result<DataType> {
+pub fn read_field(schema: &Capsule) -> Result<Field> {
     // SAFETY: the capsule's name vouches for its contents.
-    type_of(unsafe { &*contents(schema, SCHEMA)? })
+    field_of(unsafe { &*contents(schema, SCHEMA)? })
 }
 
-fn type_of(schema: &FFI_ArrowSchema) -> Result<DataType> {
+fn field_of(schema: &FFI_ArrowSchema) -> Result<Field> {
     if schema.release().is_none() {
         return Err(value_error("the column's schema was released"));
     }
-    reading(|| DataType::try_from(schema).map_err(|error| type_error(error.to_string())))
+    reading(|| {
+        let field = Field::try_from(schema).map_err(|error| type_error(error.to_string()))?;
+        check_dictionaries(schema).and(Ok(field))
+    })
+}
+
+/// arrow has no place for the extension type of a dictionary's values, and would drop it.
+fn check_dictionaries(schema: &FFI_ArrowSchema) -> Result<()> {
+    if let Some(values) = schema.dictionary() {
+        if let Some(extension) = Field::try_from(values)?.extension_type_name() {
+            return Err(unreadable(&format!("{extension} in a dictionary")));
+        }
+        check_dictionaries(values)?;
+    }
+    schema.children().try_for_each(check_dictionaries)
 }
 
 /// Takes the array out of its struct. Its values are not checked yet.
@@ -138,7 +153,7 @@ pub fn read_array(array: &Capsule, data_type: &DataType) -> Result<ArrayData> {
     unsafe { take_array(contents(array, ARRAY)?, data_type) }
 }
 
-pub fn read_stream(capsule: &Capsule) -> Result<(DataType, Vec<ArrayData>)> {
+pub fn read_stream(capsule: &Capsule) -> Result<(Field, Vec<ArrayData>)> {
     let source = contents::<Stream>(capsule, STREAM)?;
     // SAFETY: the capsule's name vouches for its contents, and clearing `release` moves them out.
     let mut stream = unsafe { (source.read(), (*source).release = None).0 };
@@ -151,7 +166,7 @@ pub fn read_stream(capsule: &Capsule) -> Result<(DataType, Vec<ArrayData>)> {
     // SAFETY: the stream is live, and the pointers are to live locals.
     let code = unsafe { get_schema(&mut stream, &mut schema) };
     check_code(code, &mut stream)?;
-    let data_type = type_of(&schema)?;
+    let field = field_of(&schema)?;
     loop {
         let mut array = FFI_ArrowArray::empty();
         // A producer may compute its batches on threads that need the GIL.
@@ -160,10 +175,10 @@ pub fn read_stream(capsule: &Capsule) -> Result<(DataType, Vec<ArrayData>)> {
         let code = capsule.py().detach(move || unsafe { get_next(from, to) });
         check_code(code, &mut stream)?;
         if array.is_released() {
-            return Ok((data_type, chunks));
+            return Ok((field, chunks));
         }
         // SAFETY: the stream has filled it.
-        chunks.push(unsafe { take_array(&mut array, &data_type)? });
+        chunks.push(unsafe { take_array(&mut array, field.data_type())? });
         capsule.py().check_signals()?;
     }
 }
@@ -183,28 +198,23 @@ fn check_code(code: c_int, stream: &mut Stream) -> Result<()> {
     )))
 }
 
-fn schema_of(data_type: &DataType) -> Result<FFI_ArrowSchema> {
-    Ok(FFI_ArrowSchema::try_from(Field::new("", data_type.clone(), true))?)
+pub fn write_schema<'py>(py: Python<'py>, field: &Field) -> Result<Capsule<'py>> {
+    Ok(PyCapsule::new_with_value(py, FFI_ArrowSchema::try_from(field)?, SCHEMA)?)
 }
 
-pub fn write_schema<'py>(py: Python<'py>, data_type: &DataType) -> Result<Capsule<'py>> {
-    Ok(PyCapsule::new_with_value(py, schema_of(data_type)?, SCHEMA)?)
-}
-
-pub fn write_array<'py>(py: Python<'py>, data: &ArrayData) -> Result<(Capsule<'py>, Capsule<'py>)> {
-    let schema = write_schema(py, data.data_type())?;
-    Ok((schema, PyCapsule::new_with_value(py, FFI_ArrowArray::new(data), ARRAY)?))
+pub fn write_array<'py>(py: Python<'py>, data: &ArrayData) -> PyResult<Capsule<'py>> {
+    PyCapsule::new_with_value(py, FFI_ArrowArray::new(data), ARRAY)
 }
 
 pub fn write_stream<'py>(
     py: Python<'py>,
-    data_type: DataType,
+    field: Field,
     chunks: Vec<ArrayData>,
 ) -> PyResult<Capsule<'py>> {
     unsafe extern "C" fn get_schema(stream: *mut Stream, out: *mut FFI_ArrowSchema) -> c_int {
         // SAFETY: the consumer passes our live stream, and room for a schema.
         unsafe {
-            schema_of(&(*(*stream).private_data).0).map_or(EINVAL, |own| (out.write(own), 0).1)
+            FFI_ArrowSchema::try_from(&(*(*stream).private_data).0).map_or(EINVAL, |own| (out.write(own), 0).1)
         }
     }
     unsafe extern "C" fn get_next(stream: *mut Stream, out: *mut FFI_ArrowArray) -> c_int {
@@ -230,7 +240,7 @@ pub fn write_stream<'py>(
         get_next: Some(get_next),
         get_last_error: Some(get_last_error),
         release: Some(release),
-        private_data: Box::into_raw(Chunks(data_type, chunks.into_iter()).into()),
+        private_data: Box::into_raw(Chunks(field, chunks.into_iter()).into()),
     };
     PyCapsule::new_with_value(py, stream, STREAM)
 }

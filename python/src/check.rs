@@ -2,6 +2,7 @@
 //!
 //! arrow's own check reads a slice's whole buffer, on one thread, which takes longer than our work.
 
+use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
@@ -9,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 use std::thread;
 
-use arrow_array::{Array, ArrayRef, OffsetSizeTrait, make_array};
+use arrow_array::{Array, ArrayRef, GenericBinaryArray, OffsetSizeTrait, make_array};
 use arrow_data::{ArrayData, ByteView};
 use arrow_schema::{ArrowError, DataType};
 use gpu_arrow_strings::interop::with_unchecked_text;
@@ -30,13 +31,16 @@ const INLINE_BYTES: usize = 12;
 
 type Flaw = &'static str;
 type Piece<'a> = (&'a ArrayData, Range<usize>);
+/// An array's type, and where it and its children lie in memory.
+type Identity<'a> = (&'a DataType, Vec<usize>);
 
 const NOT_UTF8: Flaw = "its text is not UTF-8";
 const LEAVES_BUFFER: Flaw = "a view leaves its buffer";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// That each row lies in its buffer. The arrays may then be used only under [`Self::deferring`].
+    /// That each row lies in its buffer, and that no null row hides what is not UTF-8. The arrays may
+    /// then be used only under [`Self::deferring`].
     Bounds,
     Text,
 }
@@ -61,7 +65,7 @@ impl Depth {
     }
 }
 
-fn is_text(data_type: &DataType) -> bool {
+pub fn is_text(data_type: &DataType) -> bool {
     matches!(data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View)
 }
 
@@ -83,20 +87,71 @@ fn check_slice(slice: &dyn Array) -> std::result::Result<(), ArrowError> {
 
 pub fn checked(chunks: &[ArrayData], depth: Depth) -> Result<Vec<ArrayRef>> {
     let flawed = |flaw: &dyn std::fmt::Display| value_error(ill_formed(flaw));
-    reading(|| {
-        let mut pieces = Vec::new();
+    let check = |chunks: &[ArrayData]| -> Result<std::result::Result<Vec<ArrayRef>, Flaw>> {
+        let (mut pieces, mut seen) = (Vec::new(), HashSet::new());
         for chunk in chunks {
-            check_structure(chunk, &mut pieces).map_err(|flaw| flawed(&flaw))?;
+            check_structure(chunk, &mut pieces, &mut seen).map_err(|flaw| flawed(&flaw))?;
         }
-        check_pieces(&pieces, depth).map_err(|flaw| flawed(&flaw))?;
-        Ok(chunks.iter().cloned().map(make_array).collect())
+        Ok(check_pieces(&pieces, depth).map(|_| chunks.iter().cloned().map(make_array).collect()))
+    };
+    reading(|| {
+        let outcome = match check(chunks)? {
+            // Arrow lets a null row hide any bytes, but the functions read all text as one run.
+            Err(NOT_UTF8) => {
+                let mut done = HashMap::new();
+                check(&Vec::from_iter(chunks.iter().map(|chunk| with_empty_nulls(chunk, &mut done))))?
+            }
+            outcome => outcome,
+        };
+        outcome.map_err(|flaw| flawed(&flaw))
     })
 }
 
-/// Checks all but the rows of text, which it lists.
+/// Chunks often share a child, such as a dictionary's values or the items of sliced lists.
+fn identity(data: &ArrayData) -> Identity<'_> {
+    let nulls = data.nulls().map_or([0; 2], |own| [own.buffer().as_ptr().addr(), own.offset()]);
+    let mut places = vec![data.offset(), data.len(), data.null_count(), nulls[0], nulls[1]];
+    places.extend(data.buffers().iter().flat_map(|own| [own.as_ptr().addr(), own.len()]));
+    places.extend(data.child_data().iter().flat_map(|child| identity(child).1));
+    (data.data_type(), places)
+}
+
+/// With no bytes under null rows of text, at any depth. Its structure must have been checked.
+fn with_empty_nulls<'a>(
+    data: &'a ArrayData,
+    done: &mut HashMap<Identity<'a>, ArrayData>,
+) -> ArrayData {
+    /// `None` if the offsets are flawed, which the next check reports.
+    fn valid_rows<O: OffsetSizeTrait>(data: &ArrayData) -> Option<ArrayData> {
+        let (offsets, text) = (&data.buffer::<O>(0)[..=data.len()], &data.buffers()[1]);
+        offsets.is_sorted().then_some(())?;
+        let row = |row: usize| &text[offsets[row].as_usize()..offsets[row + 1].as_usize()];
+        let rows = (0..data.len()).map(|at| data.is_valid(at).then(|| row(at)));
+        let bytes = GenericBinaryArray::<O>::from_iter(rows).into_data().into_builder();
+        // SAFETY: the layouts are the same, and the text is checked before anything reads it.
+        Some(unsafe { bytes.data_type(data.data_type().clone()).build_unchecked() })
+    }
+    let key = identity(data);
+    if let Some(known) = done.get(&key) {
+        return known.clone();
+    }
+    let emptied = match data.data_type() {
+        DataType::Utf8 if data.null_count() > 0 => valid_rows::<i32>(data),
+        DataType::LargeUtf8 if data.null_count() > 0 => valid_rows::<i64>(data),
+        _ => {
+            let children = data.child_data().iter().map(|own| with_empty_nulls(own, done));
+            // SAFETY: each child has the type and the rows that it had.
+            Some(unsafe { data.clone().into_builder().child_data(children.collect()).build_unchecked() })
+        }
+    };
+    done.entry(key).or_insert(emptied.unwrap_or_else(|| data.clone())).clone()
+}
+
+/// Checks all but the rows of text, which it lists. It passes over children that it has `seen`.
 fn check_structure<'a>(
     data: &'a ArrayData,
     pieces: &mut Vec<Piece<'a>>,
+    seen: &mut HashSet<Identity<'a>>,
 ) -> std::result::Result<(), ArrowError> {
     data.validate()?;
     if let Some(nulls) = data.nulls()
@@ -111,7 +166,12 @@ fn check_structure<'a>(
         return Ok(());
     }
     data.validate_values()?;
-    data.child_data().iter().try_for_each(|child| check_structure(child, pieces))
+    for child in data.child_data() {
+        if seen.insert(identity(child)) {
+            check_structure(child, pieces, seen)?;
+        }
+    }
+    Ok(())
 }
 
 /// Its threads end with it, so a forked child misses none.
@@ -157,7 +217,15 @@ fn check_offsets<O: OffsetSizeTrait>(
     let ascend = offsets.windows(2).fold(true, |so_far, pair| so_far & (pair[0] <= pair[1]));
     let (first, last) = (offsets[0].as_usize(), offsets[rows.len()].as_usize());
     let text = whole.get(first..last).filter(|_| ascend).ok_or("its offsets do not ascend")?;
-    if depth == Depth::Bounds || text.is_ascii() {
+    if depth == Depth::Bounds {
+        // The check that follows cannot tell the bytes of a null row from the others.
+        let Some(nulls) = data.nulls() else { return Ok(()) };
+        let missing = !&nulls.inner().slice(rows.start, rows.len());
+        let hidden = |row: usize| &whole[offsets[row].as_usize()..offsets[row + 1].as_usize()];
+        let is_utf8 = |bytes: &[u8]| bytes.is_empty() || from_utf8(bytes).is_ok();
+        return missing.set_indices().map(hidden).all(is_utf8).then_some(()).ok_or(NOT_UTF8);
+    }
+    if text.is_ascii() {
         return Ok(());
     }
     let text = from_utf8(text).map_err(|_| NOT_UTF8)?;

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use arrow_array::ffi::FFI_ArrowSchema;
 use arrow_array::{ArrayRef, BooleanArray, new_empty_array};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field};
 use gpu_arrow_strings::interop::{ArrowDeviceArray, Tensor};
 use gpu_arrow_strings::{Backend, DeviceArray};
 use pyo3::exceptions::PyBufferError;
@@ -13,8 +13,12 @@ use pyo3::types::PyCapsule;
 use pyo3::{IntoPyObjectExt, ffi};
 
 use crate::capsules::{self, Capsule, SCHEMA, contents};
+use crate::check::is_text;
+use crate::copies::copy;
 use crate::engine::Engine;
 use crate::host::Host;
+use crate::input::unpacked;
+use crate::meaning::{check_readable, is_ordered};
 use crate::work::{Error, Result, detached, of_type, type_error};
 
 const DEVICE_ARRAY: &CStr = c"arrow_device_array";
@@ -22,13 +26,33 @@ const TENSOR: &CStr = c"dltensor";
 const USED_TENSOR: &CStr = c"used_dltensor";
 const CPU: i32 = 1;
 
+#[derive(Clone)]
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
-pub struct Device(pub DeviceArray<ArrayRef>);
+pub struct Device {
+    pub column: DeviceArray<ArrayRef>,
+    /// It keeps an extension type of text.
+    field: Field,
+    /// Whether the rows are ordered categories. An upload unpacks them, so no field can say it.
+    pub is_ordered: bool,
+}
 
 impl Device {
+    pub fn new(column: DeviceArray<ArrayRef>, is_ordered: bool) -> Self {
+        Self { field: Field::new("", column.data_type().clone(), true), column, is_ordered }
+    }
+
+    /// The rows of a column that had this field.
+    fn of_field(column: DeviceArray<ArrayRef>, source: &Field) -> Self {
+        let mut own = Self::new(column, is_ordered(source));
+        if source.extension_type_name().is_some() {
+            own.field.set_metadata(source.metadata().clone());
+        }
+        own
+    }
+
     fn mask(&self) -> Result<DeviceArray<BooleanArray>> {
-        let wrong = |_| type_error(format!("a mask holds booleans, not {}", self.0.data_type()));
-        self.0.downcast::<BooleanArray>().map_err(wrong)
+        let wrong = |_| type_error(format!("a mask holds booleans, not {}", self.column.data_type()));
+        self.column.downcast::<BooleanArray>().map_err(wrong)
     }
 }
 
@@ -45,25 +69,27 @@ pub fn import_device_array<'py>(
     array: &Capsule,
     engine: Option<&Engine>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, data_type) = (schema.py(), capsules::read_type(schema)?);
+    let (py, field) = (schema.py(), capsules::read_field(schema)?);
+    let data_type = field.data_type();
     // SAFETY: the capsule's name vouches for its contents. It also releases them, and with the GIL,
     // which pylibcudf needs.
     let array = unsafe { &mut *contents::<ArrowDeviceArray>(array, DEVICE_ARRAY)? };
     if array.device_type == CPU {
         // SAFETY: as above.
-        let data = unsafe { capsules::take_array(&mut array.array, &data_type)? };
-        return Host::foreign(vec![data]).into_bound_py_any(py);
+        let data = unsafe { capsules::take_array(&mut array.array, data_type)? };
+        return Host::foreign(field, vec![data]).into_bound_py_any(py);
     }
     let imported = detached(py, || {
+        check_readable(&field)?;
         let (engine, schema) = (
             Engine::or_default_on(engine, array.device_id)?,
-            FFI_ArrowSchema::try_from(&data_type)?,
+            FFI_ArrowSchema::try_from(data_type)?,
         );
         // SAFETY: as above.
         let imported = capsules::reading(|| Ok(unsafe { engine.import_array(array, &schema) }?));
-        imported.or_else(|error| check_type(&data_type).and(Err(error)))
+        imported.or_else(|error| check_type(data_type).and(Err(error)))
     });
-    Device(imported?).into_bound_py_any(py)
+    Device::of_field(imported?, &field).into_bound_py_any(py)
 }
 
 #[pymethods]
@@ -71,10 +97,23 @@ impl Device {
     #[staticmethod]
     fn upload(py: Python, column: &Host, engine: Option<&Engine>) -> PyResult<Self> {
         detached(py, || {
-            let chunks = column.input(&DataType::Utf8)?;
-            match Engine::or_global(engine)?.upload_batches(&chunks) {
-                Ok(uploaded) => Ok(Self(uploaded)),
+            let (chunks, engine) = (column.input(&DataType::Utf8)?, Engine::or_global(engine)?);
+            let upload = |chunks: &[ArrayRef]| match engine.upload_batches(chunks) {
+                Ok(uploaded) => Ok(Self::of_field(uploaded, &column.field)),
                 Err(error) => check_type(chunks[0].data_type()).and(Err(error.into())),
+            };
+            let upload_copy = || {
+                upload(&chunks.iter().map(|own| copy(&unpacked(own)?)).collect::<Result<Vec<_>>>()?)
+            };
+            match engine.backend() {
+                _ if !column.is_foreign => upload(&chunks),
+                // `auto` keeps the source, for the CPU to read if the card fails.
+                Backend::Auto if !is_text(chunks[0].data_type()) => upload_copy(),
+                Backend::Cpu => upload_copy(),
+                _ => match upload(&chunks)? {
+                    uploaded if uploaded.column.is_on_gpu() => Ok(uploaded),
+                    _ => upload_copy(),
+                },
             }
         })
     }
@@ -88,33 +127,41 @@ impl Device {
             Tensor::from_raw(raw)
         };
         detached(capsule.py(), || {
-            Ok(Self(Engine::or_default_on(engine, ordinal)?.import_tensor(&tensor)?))
+            Ok(Self::new(Engine::or_default_on(engine, ordinal)?.import_tensor(&tensor)?, false))
         })
     }
 
     fn download(&self, py: Python) -> PyResult<Host> {
-        detached(py, || Ok(Host::own(vec![self.0.download()?])))
+        let mut host = detached(py, || Ok(Host::own(vec![self.column.download()?])))?;
+        host.field = self.field.clone();
+        Ok(host)
     }
 
     fn filter(&self, py: Python, mask: &Self) -> PyResult<Self> {
-        detached(py, || Ok(Self(gpu_arrow_strings::filter(&self.0, &mask.mask()?)?)))
+        let column = detached(py, || Ok(gpu_arrow_strings::filter(&self.column, &mask.mask()?)?))?;
+        Ok(Self { column, ..self.clone() })
+    }
+
+    /// The same rows as ordered categories, for a library that cannot say so itself.
+    fn ordered(&self) -> Self {
+        Self { is_ordered: true, ..self.clone() }
     }
 
     fn type_name(&self) -> String {
-        self.0.data_type().to_string()
+        self.column.data_type().to_string()
     }
 
     /// `None` if it is in host memory.
     fn ordinal(&self) -> Option<u32> {
-        self.0.ordinal()
+        self.column.ordinal()
     }
 
     fn __len__(&self) -> usize {
-        self.0.len()
+        self.column.len()
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
-        Ok(capsules::write_schema(py, self.0.data_type())?)
+        Ok(capsules::write_schema(py, &self.field)?)
     }
 
     #[pyo3(signature = (requested_schema=None))]
@@ -124,7 +171,7 @@ impl Device {
         requested_schema: Option<Bound<PyAny>>,
     ) -> PyResult<(Capsule<'py>, Capsule<'py>)> {
         drop(requested_schema);
-        let (array, schema) = detached(py, || Ok(self.0.export_array()?))?;
+        let (array, schema) = detached(py, || Ok(self.column.export_array()?))?;
         let schema = PyCapsule::new_with_value(py, schema, SCHEMA)?;
         Ok((schema, PyCapsule::new_with_value(py, array, DEVICE_ARRAY)?))
     }
@@ -141,7 +188,7 @@ impl Device {
             }
         }
         let tensor = detached(py, || {
-            self.0.export_tensor().map_err(|error| match error {
+            self.column.export_tensor().map_err(|error| match error {
                 arrow_schema::ArrowError::InvalidArgumentError(cause) => {
                     PyBufferError::new_err(cause).into()
                 }

@@ -1,44 +1,63 @@
 //! Columns and tables in host memory. A table is a column of structs.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use arrow_array::cast::AsArray;
-use arrow_array::{
-    Array, ArrayRef, GenericListArray, ListArray, OffsetSizeTrait, StructArray, new_null_array,
-};
-use arrow_buffer::OffsetBuffer;
+use arrow_array::{Array, ArrayRef, DictionaryArray, Int64Array, RecordBatch, StructArray};
 use arrow_data::ArrayData;
-use arrow_schema::{DataType, Field};
-use arrow_select::{concat::concat, filter::filter, take::take};
+use arrow_schema::{DataType, Field, Fields};
+use arrow_select::concat::concat;
+use gpu_arrow_strings::expr::{Select, col};
+use gpu_arrow_strings::{Backend, Engine};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::capsules::{self, Capsule};
 use crate::check::Depth;
-use crate::work::{Result, detached, type_error, value_error};
+use crate::copies::Borrowed;
+use crate::input::{as_input, batches, unpacked};
+use crate::meaning::check_readable;
+use crate::work::{Result, detached, type_error};
 use crate::{check, values};
 
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
 pub struct Host {
+    /// A table's metadata is that of its field.
+    pub field: Field,
     /// At least one. A column that no function reads is never checked.
     unchecked: Vec<ArrayData>,
     checked: OnceLock<Vec<ArrayRef>>,
+    pub is_foreign: bool,
 }
 
 impl Host {
-    pub fn foreign(unchecked: Vec<ArrayData>) -> Self {
-        Self { unchecked, checked: OnceLock::new() }
+    pub fn foreign(field: Field, unchecked: Vec<ArrayData>) -> Self {
+        Self { field, unchecked, checked: OnceLock::new(), is_foreign: true }
     }
 
     pub fn own(chunks: Vec<ArrayRef>) -> Self {
         Self {
+            field: Field::new("", chunks[0].data_type().clone(), true),
             unchecked: chunks.iter().map(|chunk| chunk.to_data()).collect(),
             checked: chunks.into(),
+            is_foreign: false,
         }
     }
 
+    /// A function's result, copied if a write to one of its operands would show in it.
+    pub fn result(chunks: impl IntoIterator<Item = ArrayRef>, operands: &Borrowed) -> Result<Self> {
+        chunks.into_iter().map(|chunk| operands.release(chunk)).collect::<Result<_>>().map(Self::own)
+    }
+
+    pub fn borrowed<'a>(columns: impl IntoIterator<Item = &'a Self>) -> Borrowed {
+        let mut borrowed = Borrowed::default();
+        columns.into_iter().filter(|own| own.is_foreign).for_each(|own| borrowed.add(&own.unchecked));
+        borrowed
+    }
+
     pub fn data_type(&self) -> &DataType {
-        self.unchecked[0].data_type()
+        self.field.data_type()
     }
 
     fn chunks(&self) -> Result<&[ArrayRef]> {
@@ -51,6 +70,7 @@ impl Host {
 
     /// In a type that the functions take. Nulls of no type become `untyped`.
     pub fn input(&self, untyped: &DataType) -> Result<Vec<ArrayRef>> {
+        check_readable(&self.field)?;
         self.chunks()?.iter().map(|chunk| as_input(chunk, untyped)).collect()
     }
 
@@ -63,7 +83,7 @@ impl Host {
         check::checked(&self.unchecked, Depth::Bounds)
     }
 
-    fn joined(&self) -> Result<ArrayRef> {
+    pub fn joined(&self) -> Result<ArrayRef> {
         match self.chunks()? {
             [only] => Ok(only.clone()),
             chunks => Ok(concat(&Vec::from_iter(chunks.iter().map(AsRef::as_ref)))?),
@@ -75,14 +95,16 @@ impl Host {
 impl Host {
     #[staticmethod]
     fn from_array(schema: &Capsule, array: &Capsule) -> PyResult<Self> {
-        Ok(Self::foreign(vec![capsules::read_array(array, &capsules::read_type(schema)?)?]))
+        let field = capsules::read_field(schema)?;
+        let data = capsules::read_array(array, field.data_type())?;
+        Ok(Self::foreign(field, vec![data]))
     }
 
     #[staticmethod]
     fn from_stream(stream: &Capsule) -> PyResult<Self> {
-        let (data_type, mut chunks) = capsules::read_stream(stream)?;
-        chunks.extend(chunks.is_empty().then(|| ArrayData::new_empty(&data_type)));
-        Ok(Self::foreign(chunks))
+        let (field, mut chunks) = capsules::read_stream(stream)?;
+        chunks.extend(chunks.is_empty().then(|| ArrayData::new_empty(field.data_type())));
+        Ok(Self::foreign(field, chunks))
     }
 
     #[staticmethod]
@@ -90,25 +112,41 @@ impl Host {
         Ok(Self::own(vec![values::to_array(&values, 0)?]))
     }
 
+    /// `format` is the type's in Arrow's C interface. A boolean takes a byte, in `missing` too.
     #[staticmethod]
-    fn table(py: Python, columns: Vec<(String, Py<Self>)>) -> PyResult<Self> {
+    fn from_bytes(format: &str, values: &[u8], missing: &[u8]) -> PyResult<Self> {
+        Ok(Self::own(vec![values::from_bytes(format, values, missing)?]))
+    }
+
+    /// `rows` counts where there is no column.
+    #[staticmethod]
+    fn table(
+        py: Python,
+        columns: Vec<(String, Py<Self>)>,
+        rows: usize,
+        metadata: HashMap<String, String>,
+    ) -> PyResult<Self> {
         detached(py, || {
-            let field = |(name, column): &(String, Py<Self>)| {
-                Field::new(name, column.get().data_type().clone(), true)
-            };
-            let fields: arrow_schema::Fields = columns.iter().map(field).collect();
+            let fields = columns.iter().map(|(name, own)| own.get().field.clone().with_name(name));
+            let fields = Fields::from_iter(fields);
             let chunks = columns.iter().map(|(_, column)| Ok(column.get().chunks()?.to_vec()));
-            let batch =
-                |arrays| Ok(Arc::new(StructArray::try_new(fields.clone(), arrays, None)?) as _);
+            let batch = |arrays: Vec<ArrayRef>| {
+                let rows = arrays.first().map_or(rows, |first| first.len());
+                Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), arrays, None, rows)?) as _)
+            };
             let batches = batches(&chunks.collect::<Result<Vec<_>>>()?)?;
-            batches.into_iter().map(batch).collect::<Result<_>>().map(Self::own)
+            let table = Self::own(batches.into_iter().map(batch).collect::<Result<_>>()?);
+            let is_foreign = columns.iter().any(|(_, own)| own.get().is_foreign);
+            Ok(Self { field: table.field.with_metadata(metadata), is_foreign, ..table })
         })
     }
 
+    fn metadata(&self) -> HashMap<&str, &str> {
+        self.field.metadata().iter().map(|(key, value)| (key.as_ref(), value.as_ref())).collect()
+    }
+
     fn columns(&self) -> PyResult<Vec<(String, Self)>> {
-        let (DataType::Struct(fields), 0) =
-            (self.data_type(), self.unchecked.iter().map(ArrayData::null_count).sum())
-        else {
+        let (DataType::Struct(fields), 0) = (self.data_type(), self.null_count()) else {
             return Err(type_error(format!(
                 "expected a table, not a column of {}",
                 self.data_type()
@@ -118,17 +156,35 @@ impl Host {
         let column = |(index, field): (usize, &Arc<Field>)| {
             let own =
                 |batch: &ArrayData| batch.child_data()[index].slice(batch.offset(), batch.len());
-            (field.name().clone(), Self::foreign(self.unchecked.iter().map(own).collect()))
+            let chunks = self.unchecked.iter().map(own).collect();
+            (field.name().clone(), Self::foreign(field.as_ref().clone(), chunks))
         };
         Ok(capsules::reading(|| Ok(fields.iter().enumerate().map(column).collect()))?)
     }
 
+    /// Each chunk gives one chunk. Every slice of views lists all the buffers of the whole, so
+    /// cutting them where the mask's chunks end would take quadratic memory.
     fn filter(&self, py: Python, mask: &Self) -> PyResult<Self> {
         detached(py, || {
-            let pairs = batches(&[self.chunks()?.to_vec(), mask.chunks()?.to_vec()])?;
-            let kept = pairs.iter().map(|pair| Ok(filter(&pair[0], pair[1].as_boolean())?));
-            kept.collect::<Result<_>>().map(Self::own)
+            let pairs = batches(&[self.chunks()?.to_vec(), vec![mask.joined()?]])?;
+            let batch = |pair| RecordBatch::try_from_iter(["rows", "mask"].into_iter().zip(pair));
+            let input = pairs.into_iter().map(batch).collect::<std::result::Result<Vec<_>, _>>()?;
+            // No function runs, so the caller's engine has no rows to count.
+            let engine = Engine::builder().backend(Backend::Cpu).cpu_threads(1).build()?;
+            let select = Select::new().on(&engine).filter(col("mask")).output("rows", col("rows"));
+            let kept = select.run(&input)?.into_iter().map(|batch| batch.column(0).clone());
+            Ok(Self { field: self.field.clone(), ..Self::result(kept, &Self::borrowed([self]))? })
         })
+    }
+
+    /// The same rows as ordered categories, for a library that cannot say so itself.
+    fn ordered(&self) -> PyResult<Self> {
+        let encode = |values: &ArrayRef| {
+            let keys = Int64Array::new((0..values.len() as i64).collect(), values.logical_nulls());
+            Arc::new(DictionaryArray::new(keys, values.clone())) as _
+        };
+        let encoded = Self::own(self.input(&DataType::Utf8)?.iter().map(encode).collect());
+        Ok(Self { field: encoded.field.with_dict_is_ordered(true), ..encoded })
     }
 
     /// With no dictionary.
@@ -142,8 +198,23 @@ impl Host {
     }
 
     fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        check_readable(&self.field)?;
         let chunks = self.chunks()?.iter().map(|chunk| values::to_values(py, chunk));
         PyList::new(py, chunks.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// A byte for each row of a mask, which is 1 if the row is true.
+    fn true_bytes(&self) -> PyResult<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.__len__());
+        for chunk in self.chunks()? {
+            let mask = chunk.as_boolean_opt().ok_or_else(|| type_error("a mask holds booleans"))?;
+            bytes.extend(mask.iter().map(|row| u8::from(row == Some(true))));
+        }
+        Ok(bytes)
+    }
+
+    fn null_count(&self) -> usize {
+        self.unchecked.iter().map(ArrayData::null_count).sum()
     }
 
     fn type_name(&self) -> String {
@@ -160,9 +231,10 @@ impl Host {
         py: Python<'py>,
         requested_schema: Option<Bound<PyAny>>,
     ) -> PyResult<(Capsule<'py>, Capsule<'py>)> {
-        // The interface lets a producer keep to its own type.
+        // `HostArray` sees to that.
         drop(requested_schema);
-        Ok(capsules::write_array(py, &self.joined()?.to_data())?)
+        let array = capsules::write_array(py, &self.joined()?.to_data())?;
+        Ok((capsules::write_schema(py, &self.field)?, array))
     }
 
     #[pyo3(signature = (requested_schema=None))]
@@ -172,70 +244,6 @@ impl Host {
         requested_schema: Option<Bound<PyAny>>,
     ) -> PyResult<Capsule<'py>> {
         drop(requested_schema);
-        capsules::write_stream(py, self.data_type().clone(), self.unchecked.clone())
+        capsules::write_stream(py, self.field.clone(), self.unchecked.clone())
     }
-}
-
-fn as_input(array: &ArrayRef, untyped: &DataType) -> Result<ArrayRef> {
-    match array.data_type() {
-        DataType::Null => Ok(new_null_array(untyped, array.len())),
-        DataType::LargeList(_) => as_input_lists(array.as_list::<i64>()),
-        DataType::List(item) if item.data_type().is_null() => {
-            as_input_lists(array.as_list::<i32>())
-        }
-        _ => Ok(array.clone()),
-    }
-}
-
-/// With offsets of 32 bits. Items of no type become text.
-fn as_input_lists<O: OffsetSizeTrait>(lists: &GenericListArray<O>) -> Result<ArrayRef> {
-    let (first, last) = (lists.offsets()[0].as_usize(), lists.offsets()[lists.len()].as_usize());
-    i32::try_from(last - first).map_err(|_| value_error("a chunk holds too many items"))?;
-    let offsets = lists.offsets().iter().map(|offset| (offset.as_usize() - first) as i32).collect();
-    let items = as_input(&lists.values().slice(first, last - first), &DataType::Utf8)?;
-    let item = Field::new_list_field(items.data_type().clone(), true).into();
-    Ok(Arc::new(ListArray::try_new(
-        item,
-        OffsetBuffer::new(offsets),
-        items,
-        lists.nulls().cloned(),
-    )?))
-}
-
-pub fn unpacked(array: &ArrayRef) -> Result<ArrayRef> {
-    match array.as_any_dictionary_opt() {
-        Some(dictionary) => Ok(take(dictionary.values(), dictionary.keys(), None)?),
-        None => Ok(array.clone()),
-    }
-}
-
-/// Cuts columns wherever one has a chunk's end. Gives at least one batch, each with a slice of
-/// every column.
-pub fn batches(columns: &[Vec<ArrayRef>]) -> Result<Vec<Vec<ArrayRef>>> {
-    let rows = |column: &Vec<ArrayRef>| column.iter().map(Array::len).sum::<usize>();
-    let mut left = columns.first().map_or(0, rows);
-    if let Some(other) = columns.iter().map(rows).find(|other| *other != left) {
-        return Err(value_error(format!("the columns differ in length: {left} rows and {other}")));
-    }
-    // For each column, its chunk and the rows of that which are taken.
-    let (mut places, mut batches) = (vec![(0, 0); columns.len()], Vec::new());
-    while left > 0 || batches.is_empty() {
-        let mut count = left;
-        for (chunks, (chunk, taken)) in columns.iter().zip(&mut places) {
-            while left > 0 && *taken == chunks[*chunk].len() {
-                (*chunk, *taken) = (*chunk + 1, 0);
-            }
-            count = count.min(chunks[*chunk].len() - *taken);
-        }
-        let slices = columns.iter().zip(&mut places).map(|(chunks, (chunk, taken))| {
-            *taken += count;
-            match &chunks[*chunk] {
-                whole if whole.len() == count => whole.clone(),
-                longer => longer.slice(*taken - count, count),
-            }
-        });
-        batches.push(slices.collect());
-        left -= count;
-    }
-    Ok(batches)
 }

@@ -13,7 +13,8 @@ use pyo3::prelude::*;
 use crate::call::Expr;
 use crate::check::Depth;
 use crate::engine::Engine;
-use crate::host::{Host, batches};
+use crate::host::Host;
+use crate::input::{batches, holding};
 use crate::untyped::with_guesses;
 use crate::work::{Result, detached, of_type};
 
@@ -40,7 +41,7 @@ pub fn select(
             select = select.output(ROW_NUMBERS, col(ROW_NUMBERS));
         }
         let types = Vec::from_iter(columns.iter().map(|(_, own)| Some(own.get().data_type())));
-        let (input, depth) = with_guesses(&types, |untyped| {
+        let (input, depth) = with_guesses(&types, None, |untyped| {
             let (input, depth) = record_batches(&columns, untyped, rows, wants_mask)?;
             select.schema(input[0].schema_ref()).map_err(of_type)?;
             Ok((input, depth))
@@ -48,8 +49,9 @@ pub fn select(
         let results = depth.deferring(|| select.run(&input))?;
 
         let column = |index| results.iter().map(move |batch| batch.column(index).clone());
-        let mut columns =
-            Vec::from_iter((0..outputs.len()).map(|index| Host::own(column(index).collect())));
+        let borrowed = Host::borrowed(columns.iter().map(|(_, own)| own.get()));
+        let columns = (0..outputs.len()).map(|index| Host::result(column(index), &borrowed));
+        let mut columns = columns.collect::<Result<Vec<_>>>()?;
         if wants_mask {
             let masks =
                 column(outputs.len()).zip(&input).map(|(kept, all)| mask_of(&kept, all.num_rows()));
@@ -70,7 +72,7 @@ fn record_batches(
     let chunks = chunks.map(|((_, column), own)| column.get().deferred_input(own, &mut depth));
     let chunks = chunks.collect::<Result<Vec<_>>>()?;
     let fields = columns.iter().zip(&chunks);
-    let fields = fields.map(|((name, _), own)| Field::new(name, own[0].data_type().clone(), true));
+    let fields = fields.map(|((name, host), own)| holding(&host.get().field, &own[0]).with_name(name));
     let numbers = is_numbered.then(|| Field::new(ROW_NUMBERS, DataType::UInt64, false));
     let (schema, batches) =
         (Arc::new(Schema::new(Vec::from_iter(fields.chain(numbers)))), batches(&chunks)?);

@@ -1,23 +1,29 @@
 //! Between Python's own values and Arrow's.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, NullArray, StructArray,
-    TimestampMicrosecondArray, builder::LargeStringBuilder, downcast_integer_array, new_null_array,
+    UInt64Array, builder::LargeStringBuilder, downcast_integer_array, ffi::FFI_ArrowSchema,
+    make_array,
 };
-use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::{DataType, Field, TimeUnit};
-use chrono::{DateTime, NaiveDateTime, Utc};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
+use arrow_data::ArrayData;
+use arrow_schema::{DataType, Field};
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDateTime, PyDict, PyFloat, PyInt, PyList, PyString};
 
-use crate::host::unpacked;
+use crate::input::unpacked;
+use crate::meaning::check_readable;
 use crate::work::{Result, type_error, value_error};
 
+/// The module that knows Python's times.
+const TIMES: &str = "gpu_arrow_strings._times";
 /// Deeper than any function goes, and a bound for a list that holds itself.
 const MAX_DEPTH: usize = 4;
 
@@ -68,22 +74,22 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
                 .collect::<PyResult<BooleanArray>>()?,
         )
     } else if values.iter().any(|value| value.is_instance_of::<PyFloat>()) {
-        Arc::new(
-            values
-                .iter()
-                .map(|value| value.extract::<Option<f64>>())
-                .collect::<PyResult<Float64Array>>()?,
-        )
+        let floats = present().map(|value| value.map(exact_float).transpose());
+        Arc::new(floats.collect::<Result<Float64Array>>()?)
     } else if is_number(first) {
-        Arc::new(
-            values
-                .iter()
-                .map(|value| value.extract::<Option<i64>>())
-                .collect::<PyResult<Int64Array>>()?,
-        )
+        match values.iter().map(|value| value.extract::<Option<i64>>()).collect() {
+            Ok::<Int64Array, _>(signed) => Arc::new(signed),
+            Err(_) => {
+                let unsigned = values.iter().map(|value| value.extract::<Option<u64>>());
+                let beyond = |_| PyOverflowError::new_err("the integers fit neither Int64 nor UInt64");
+                Arc::new(unsigned.collect::<PyResult<UInt64Array>>().map_err(beyond)?)
+            }
+        }
     } else if first.is_instance_of::<PyDateTime>() {
-        let times = present().map(|value| value.map(microseconds).transpose());
-        Arc::new(times.collect::<PyResult<TimestampMicrosecondArray>>()?.with_timezone("UTC"))
+        let converted = first.py().import(TIMES)?.call_method1("to_ticks", (values,))?;
+        let (ticks, format): (Vec<Option<i64>>, String) = converted.extract()?;
+        let times = Int64Array::from(ticks).into_data().into_builder();
+        make_array(times.data_type(type_of_format(&format)?).build()?)
     } else if let Ok(first) = first.cast::<PyDict>() {
         let names = first.call_method0("keys")?;
         for row in present().flatten() {
@@ -101,7 +107,7 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
                 }
             };
             let own = values.iter().map(|row| Ok(own(row)?.into_bound(name.py())));
-            let column = or_text(to_array(&own.collect::<PyResult<Vec<_>>>()?, depth + 1)?);
+            let column = to_array(&own.collect::<PyResult<Vec<_>>>()?, depth + 1)?;
             fields.push(Field::new(name.extract::<String>()?, column.data_type().clone(), true));
             columns.push(column);
         }
@@ -114,7 +120,7 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
             lengths.push(items.len() - before);
         }
         i32::try_from(items.len()).map_err(|_| value_error("the lists hold too many items"))?;
-        let items = or_text(to_array(&items, depth + 1)?);
+        let items = to_array(&items, depth + 1)?;
         let field = Field::new_list_field(items.data_type().clone(), true);
         Arc::new(ListArray::try_new(
             field.into(),
@@ -125,30 +131,28 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
     })
 }
 
-fn or_text(array: ArrayRef) -> ArrayRef {
-    match array.data_type() {
-        DataType::Null => new_null_array(&DataType::LargeUtf8, array.len()),
-        _ => array,
+fn exact_float(number: &Value) -> Result<f64> {
+    let float: f64 = number.extract()?;
+    match number.is_instance_of::<PyInt>() && number.ne(float)? {
+        true => Err(type_error(format!("the integer {number} would be rounded in a column of floats"))),
+        false => Ok(float),
     }
 }
 
-/// A time with no zone is in UTC, as in `parse_timestamp`.
-fn microseconds(time: &Value) -> PyResult<i64> {
-    let offset = time.call_method0("utcoffset")?.extract::<Option<chrono::Duration>>()?;
-    let no_zone = PyDict::new(time.py());
-    no_zone.set_item("tzinfo", time.py().None())?;
-    let local: NaiveDateTime = time.call_method("replace", (), Some(&no_zone))?.extract()?;
-    Ok((local - offset.unwrap_or_default()).and_utc().timestamp_micros())
+fn type_of_format(format: &str) -> Result<DataType> {
+    Ok(DataType::try_from(&FFI_ArrowSchema::try_new(format, Vec::new(), None)?)?)
 }
 
-fn time(ticks: i64, unit: &TimeUnit) -> Result<DateTime<Utc>> {
-    let time = match unit {
-        TimeUnit::Second => DateTime::from_timestamp(ticks, 0),
-        TimeUnit::Millisecond => DateTime::from_timestamp_millis(ticks),
-        TimeUnit::Microsecond => DateTime::from_timestamp_micros(ticks),
-        TimeUnit::Nanosecond => Some(DateTime::from_timestamp_nanos(ticks)),
+/// `missing` has a byte for each row, or is empty if no row is null.
+pub fn from_bytes(format: &str, values: &[u8], missing: &[u8]) -> Result<ArrayRef> {
+    let bits = |bytes: &[u8]| BooleanBuffer::collect_bool(bytes.len(), |row| bytes[row] != 0);
+    let nulls = missing.iter().any(|byte| *byte != 0).then(|| NullBuffer::new(!&bits(missing)));
+    let data_type = type_of_format(format)?;
+    let (rows, buffer) = match data_type.primitive_width() {
+        Some(width) => (values.len() / width, Buffer::from(values)),
+        None => (values.len(), bits(values).into_inner()),
     };
-    time.ok_or_else(|| value_error("a timestamp is beyond the years of a datetime"))
+    Ok(make_array(ArrayData::builder(data_type).len(rows).add_buffer(buffer).nulls(nulls).build()?))
 }
 
 pub fn to_values<'py>(py: Python<'py>, array: &ArrayRef) -> Result<Vec<Value<'py>>> {
@@ -170,11 +174,10 @@ pub fn to_values<'py>(py: Python<'py>, array: &ArrayRef) -> Result<Vec<Value<'py
         DataType::LargeUtf8 => all(py, array.as_string::<i64>()),
         DataType::Utf8View => all(py, array.as_string_view()),
         DataType::Dictionary(..) => to_values(py, &unpacked(array)?),
-        DataType::Timestamp(unit, _) => {
-            let ticks = array.to_data();
-            let at = |row: usize| time(ticks.buffer(0)[row], unit);
-            let times = rows().map(|row| row.map(at).transpose());
-            all(py, times.collect::<Result<Vec<_>>>()?)
+        DataType::Timestamp(..) => {
+            let (data, schema) = (array.to_data(), FFI_ArrowSchema::try_from(array.data_type())?);
+            let ticks = Vec::from_iter(rows().map(|row| row.map(|row| data.buffer::<i64>(0)[row])));
+            Ok(py.import(TIMES)?.call_method1("from_ticks", (ticks, schema.format()))?.extract()?)
         }
         DataType::List(_) => {
             let lists = array.as_list::<i32>().iter();
@@ -182,8 +185,13 @@ pub fn to_values<'py>(py: Python<'py>, array: &ArrayRef) -> Result<Vec<Value<'py
             all(py, lists.collect::<Result<Vec<_>>>()?)
         }
         DataType::Struct(fields) => {
+            let mut names = HashSet::new();
             let dicts = Vec::from_iter(rows().map(|row| row.map(|_| PyDict::new(py))));
             for (field, column) in fields.iter().zip(array.as_struct().columns()) {
+                check_readable(field)?;
+                if !names.insert(field.name()) {
+                    return Err(value_error(format!("a dict cannot hold two fields named {:?}", field.name())));
+                }
                 let name = PyString::new(py, field.name());
                 for (dict, value) in dicts.iter().zip(to_values(py, column)?) {
                     dict.iter().try_for_each(|dict| dict.set_item(&name, &value))?;

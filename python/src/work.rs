@@ -15,6 +15,9 @@ pyo3::import_exception!(gpu_arrow_strings._errors, OptionError);
 /// Each look takes the GIL, which another thread may keep for 5 ms.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 
+/// A longer message loses its middle, which is a wide type, a long pattern or a list of names.
+const MAX_MESSAGE_BYTES: usize = 800;
+
 pub enum Error {
     Arrow(ArrowError),
     Python(PyErr),
@@ -40,9 +43,9 @@ impl From<Error> for PyErr {
         match error {
             Error::Python(error) => error,
             Error::Arrow(InvalidArgumentError(cause)) if cause.starts_with("the option ") => {
-                OptionError::new_err(cause)
+                OptionError::new_err(brief(cause))
             }
-            Error::Arrow(InvalidArgumentError(cause)) => PyValueError::new_err(cause),
+            Error::Arrow(InvalidArgumentError(cause)) => PyValueError::new_err(brief(cause)),
             Error::Arrow(ComputeError(cause)) if cause.starts_with("GPU ") => {
                 PyRuntimeError::new_err(cause)
             }
@@ -51,17 +54,26 @@ impl From<Error> for PyErr {
             }
             Error::Arrow(ArithmeticOverflow(cause)) => PyOverflowError::new_err(cause),
             Error::Arrow(MemoryError(cause)) => PyMemoryError::new_err(cause),
-            Error::Arrow(other) => PyValueError::new_err(other.to_string()),
+            Error::Arrow(other) => PyValueError::new_err(brief(other.to_string())),
         }
     }
 }
 
+fn brief(message: String) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    let head = message.floor_char_boundary(MAX_MESSAGE_BYTES * 2 / 3);
+    let tail = message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 3);
+    format!("{} ... {}", &message[..head], &message[tail..])
+}
+
 pub fn type_error(cause: impl Into<String>) -> Error {
-    PyTypeError::new_err(cause.into()).into()
+    PyTypeError::new_err(brief(cause.into())).into()
 }
 
 pub fn value_error(cause: impl Into<String>) -> Error {
-    PyValueError::new_err(cause.into()).into()
+    PyValueError::new_err(brief(cause.into())).into()
 }
 
 /// For a step that refuses little but types, such as planning.

@@ -19,6 +19,8 @@ def pytest_report_header() -> str:
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if item.get_closest_marker("gpu") and gas.default_engine().backend != "gpu":
         pytest.skip("needs GPU_ARROW_STRINGS_BACKEND=gpu")
+    if item.get_closest_marker("cpu") and gas.default_engine().backend == "gpu":
+        pytest.skip("tests what the CPU does")
 
 
 @pytest.fixture(autouse=True)

@@ -106,4 +106,5 @@ class ForeignTensor:
         return CUDA, 0
 
     def __dlpack__(self, **options: object) -> object:
+        self.options = options
         return capsule_of(self.struct, b"dltensor")

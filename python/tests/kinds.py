@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -66,10 +67,42 @@ KINDS: dict[str, Callable[[pa.Array], Any]] = {
 
 
 def to_arrow(column: Any) -> Any:
-    if isinstance(column, pd.Series | list | gas.DeviceArray):
+    if isinstance(column, pd.Series | np.ndarray | list | gas.DeviceArray):
         return pa.array(column)
     return pa.chunked_array(column)
 
 
 def rows_of(column: Any) -> list[Any]:
     return column if isinstance(column, list) else to_arrow(column).to_pylist()
+
+
+Evaluate = Callable[[Callable[[Any], Any], Any], list[Any]]
+WAYS: dict[str, Evaluate] = {
+    "call": lambda function, column: rows_of(function(column)),
+    "upload": lambda function, column: function(gas.upload(column)).to_list(),
+    "select": lambda function, column: rows_of(
+        gas.select({"x": column}, y=function(gas.col("x")))["y"]
+    ),
+    "select-upload": lambda function, column: rows_of(
+        gas.select({"x": gas.upload(column)}, where=gas.lit(True), y=function(gas.col("x")))["y"]
+    ),
+}
+every_way = pytest.mark.parametrize("evaluate", WAYS.values(), ids=WAYS)
+
+
+def flags() -> pa.Array:
+    return pa.ExtensionArray.from_storage(Wrapped(pa.int8()), pa.array([2], pa.int8()))
+
+
+class Wrapped(pa.ExtensionType):
+    """It is not registered, so pyarrow cannot make it again from its name."""
+
+    def __init__(self, storage: pa.DataType) -> None:
+        super().__init__(storage, "tests.wrapped")
+
+    def __arrow_ext_serialize__(self) -> bytes:
+        return b""
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage: pa.DataType, _: bytes) -> "Wrapped":
+        return cls(storage)

@@ -118,3 +118,48 @@ def test_a_forked_worker_that_demands_its_parents_gpu_gets_an_error() -> None:
                 print(error)
     """
     assert "forked" in run_script(script)
+
+
+@pytest.mark.cpu
+def test_ctrl_c_ends_the_search_of_one_slow_row() -> None:
+    """Counting these matches is quadratic in the row's length, and would take an hour."""
+    script = """
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            gas.regexp_count(["A" * 2_000_000], ".*[^A-Z]|[A-Z]")
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert run_script(script) == "stopped"
+
+
+@pytest.mark.cpu
+def test_a_child_that_is_forked_during_the_first_use_of_a_set_can_use_it() -> None:
+    script = """
+        import os, signal, threading
+        words = gas.StringSet([f"word{n * 7919 % 1000003}" for n in range(100_000)])
+        first_use = threading.Thread(target=gas.contains_any, args=(["a"], words))
+        first_use.start()
+        first_use.join(0.02)
+        if (child := os.fork()) == 0:
+            signal.alarm(100)
+            os._exit(gas.contains_any(["a", "word0"], words) != [False, True])
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run_script(script) == "0"
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_worker_takes_a_function_a_column_and_a_set_that_were_used(method: str) -> None:
+    script = f"""
+        import multiprocessing, pyarrow
+        words = gas.StringSet(["cat"], whole_words=True)
+        rows = pyarrow.array(["cat", "cats"] * 50_000)
+        gas.count_any(rows, words)
+        with multiprocessing.get_context("{method}").Pool(1) as pool:
+            print(pool.apply(gas.count_any, (rows, words)).to_pylist() == [1, 0] * 50_000)
+    """
+    assert run_script(script) == "True"

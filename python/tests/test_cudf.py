@@ -230,3 +230,25 @@ def test_what_cannot_be_read_is_refused() -> None:
         gas.concat(series_of(["a"]), ["a"])
     with pytest.raises(ValueError, match="different indexes"):
         gas.concat(series_of(["a", "b"]), cudf.Series(["a", "b"], index=[1, 0]))
+
+
+def test_ordered_categories_are_not_ordered_as_text() -> None:
+    levels = cudf.from_pandas(pd.Series(pd.Categorical(["b", "a"], ["b", "a"], ordered=True)))
+    assert rows_of(gas.eq(levels, "a")) == [False, True]
+    with pytest.raises(TypeError, match="order"):
+        gas.select(levels.to_frame("text"), where=TEXT > "a")
+
+
+def test_uploads_keep_their_indexes_to_be_checked() -> None:
+    left, right = (gas.upload(cudf.Series(["a", "b"], index=own)) for own in ([0, 1], [1, 0]))
+    assert gas.filter(left, left == "b").download().to_list() == ["b"]
+    with pytest.raises(ValueError, match="different indexes"):
+        gas.concat(left, right)
+
+
+def test_select_keeps_attrs_and_the_name_of_the_columns() -> None:
+    table = cudf.from_pandas(pd.DataFrame({"text": ["a", "b"]}).rename_axis(columns="measure"))
+    table.attrs["source"] = "survey"
+    result = gas.select(table, where=TEXT == "b")
+    assert (result.attrs, result.columns.name) == ({"source": "survey"}, "measure")
+    assert rows_of(gas.select(table[[]], one=1)["one"]) == [1, 1]

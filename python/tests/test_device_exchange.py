@@ -9,7 +9,8 @@ import pyarrow as pa
 import pytest
 from c_structs import CPU, CUDA, DeviceArray, Tensor, inside
 from device_producers import Driver, ForeignColumn, ForeignTensor
-from samples import sample
+from kinds import flags
+from samples import hiding, sample
 
 import gpu_arrow_strings as gas
 
@@ -208,3 +209,24 @@ def test_without_a_gpu_both_protocols_give_host_memory() -> None:
         3,
     ]
     assert np.from_dlpack(lengths > 1).tolist() == [False, True]
+
+
+def test_the_producer_of_a_tensor_is_told_which_stream_waits(driver: Driver) -> None:
+    tensor = ForeignTensor(driver, np.arange(3))
+    gas.upload(tensor)
+    assert tensor.options == {"stream": 1}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_a_null_row_on_the_device_may_hide_any_bytes(driver: Driver, layout: Any) -> None:
+    rows = hiding([b"x", b"\xff", "é".encode(), b"\xc3", b"\xa9", b"b"], [1, 3, 4], layout)[1:]
+    assert gas.to_upper(ForeignColumn(driver, rows)).to_list() == [None, "É", None, None, "B"]
+    with pytest.raises(ValueError, match="UTF-8"):
+        gas.to_upper(ForeignColumn(driver, hiding([b"\xc3", b"\xa9"], [1], layout)))
+
+
+def test_an_extension_type_on_the_device_is_refused(driver: Driver) -> None:
+    column = ForeignColumn(driver, flags().storage)
+    column.type = flags().type
+    with pytest.raises(TypeError, match="extension"):
+        gas.eq(column, 1)

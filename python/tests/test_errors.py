@@ -1,5 +1,7 @@
 """Each mistake has its class of exception, whatever the kind of column."""
 
+import functools
+import operator
 import re
 from collections.abc import Callable
 from typing import Any
@@ -128,3 +130,35 @@ def test_a_column_in_place_of_an_option_is_explained() -> None:
         gas.contains(rows, rows)
     with pytest.raises(gas.OptionError, match="item 1 of the option 'patterns' is nan"):
         gas.is_in(rows, rows)
+
+
+LONG = "x" * 5000
+WIDE = {f"column {number}": [number] for number in range(1000)}
+A = gas.col("a")
+
+
+@pytest.mark.parametrize(
+    ("cause", "call"),
+    [
+        ("no column 'a'", lambda: gas.select(WIDE, "a")),
+        ("no column", lambda: gas.select({"a": [1]}, LONG)),
+        ("needs a name", lambda: gas.select(WIDE, functools.reduce(operator.add, [A] * 2000))),
+        (
+            "expected",
+            lambda: gas.select(
+                {"a": [1]}, n=gas.to_upper(functools.reduce(operator.add, [A] * 2000))
+            ),
+        ),
+        ("expected", lambda: gas.to_upper(pa.array([WIDE]))),
+        ("no field", lambda: gas.field([{name: 1 for name in WIDE}], "a")),
+        ("not a str", lambda: gas.is_in(["a"], [list(range(5000))])),
+        ("not a int", lambda: gas.lit(LONG, int)),
+        ("no one Arrow type", lambda: gas.to_upper(pd.Series([1, LONG]))),
+        ("unclosed", lambda: gas.Regex(f"{LONG}(")),
+    ],
+)
+def test_a_message_is_short_and_its_cause_is_near_the_start(cause: str, call: Any) -> None:
+    with pytest.raises((TypeError, ValueError)) as raised:
+        call()
+    assert len(str(raised.value)) < 1000
+    assert cause in str(raised.value)[:300]

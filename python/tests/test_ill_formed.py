@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from c_structs import Array, inside
 from kinds import OnlyStream
+from samples import hiding
 
 import gpu_arrow_strings as gas
 
@@ -185,3 +186,20 @@ def test_the_error_of_a_stream_is_passed_on() -> None:
 
     with pytest.raises(ValueError, match="the disk is gone"):
         gas.select(OnlyStream(pa.RecordBatchReader.from_batches(batch.schema, batches())), "a")
+
+
+@pytest.mark.parametrize("layout", [pa.string(), pa.large_string()], ids=str)
+@pytest.mark.parametrize("filler", [[], FILLER], ids=["small", "checked-as-it-is-read"])
+def test_a_null_row_may_hide_any_bytes(layout: pa.DataType, filler: list[str]) -> None:
+    rows = hiding([b"x", b"\xff", "é".encode(), b"\xc3", b"\xa9", b"b"], [1, 3, 4], layout)[1:]
+    column = pa.chunked_array([rows, pa.array(filler, layout)])
+    expected = [None, 1, None, None, 1, *map(len, filler)]
+    assert gas.char_length(column).to_pylist() == expected
+    assert gas.select({"a": column}, n=gas.char_length(gas.col("a")))["n"].to_pylist() == expected
+    assert gas.upload(rows).to_list() == [None, "é", None, None, "b"]
+    assert gas.list_join(pa.ListArray.from_arrays([0, 5], rows), "+").to_pylist() == ["é+b"]
+    assert gas.to_upper(pa.DictionaryArray.from_arrays([1, 0], rows)).to_pylist() == ["É", None]
+    # A hidden byte does not complete the character of a row that counts.
+    assert_refused(
+        pa.chunked_array([hiding([b"\xc3", b"\xa9"], [1], layout), pa.array(filler, layout)])
+    )

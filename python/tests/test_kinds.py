@@ -144,15 +144,15 @@ def test_constants_may_be_scalars_of_numpy_or_pyarrow() -> None:
 def text_address(column: Any) -> int:
     """Where the text of the first chunk lies."""
     chunks = column.array.__arrow_array__() if isinstance(column, pd.Series) else column
-    return pa.chunked_array(OnlyStream(chunks)).chunk(0).buffers()[2].address
+    return pa.chunked_array(OnlyStream(chunks)).chunk(0).buffers()[-1].address
 
 
-@pytest.mark.parametrize("kind", ["pyarrow-chunked", "pandas-str", "pandas-arrow", "polars"])
+@pytest.mark.parametrize("kind", ["pyarrow-chunked", "pandas-arrow", "polars"])
 def test_text_crosses_both_ways_in_place(kind: str) -> None:
-    """`download` of what a CPU engine holds does no work, so any move would be a copy of ours."""
-    column = KINDS[kind](pa.array(ROWS[-1:] * 3))
-    column = pa.chunked_array(column.chunks[-1:]) if kind == "pyarrow-chunked" else column
-    assert text_address(gas.Engine("cpu").upload(column).download()) == text_address(column)
+    """`field` does no work on the CPU, so any move would be a copy of ours."""
+    structs = KINDS[kind](pa.array([{"text": ROWS[-1]}] * 3))
+    text = gas.field(structs, "text", engine=gas.Engine("cpu"))
+    assert text_address(text) == text_address(structs)
 
 
 def test_a_result_outlives_its_input_and_then_frees_it() -> None:

@@ -13,6 +13,7 @@ from processes import run_script
 
 import gpu_arrow_strings as gas
 from gpu_arrow_strings import _catalogue, _native
+from gpu_arrow_strings._libraries.versions import OLDEST
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -44,6 +45,24 @@ def test_pandas_works_without_pyarrow() -> None:
         print(kept.to_dict())
     """
     assert run_script(script) == "True boolean\n{'b': {7: ['x', 'y']}}"
+
+
+def test_pandas_loses_nothing_without_pyarrow() -> None:
+    script = """
+        import sys
+        sys.modules["pyarrow"] = None
+        import pandas as pd, pytest
+        print(gas.is_null(gas.div(pd.Series([0, None], dtype="Int8"), 0)).tolist())
+        print(gas.gt_eq(pd.Series([0.7], dtype="float32"), 0.7).tolist())
+        times = pd.Series([pd.Timestamp(1, tz="Asia/Tokyo"), None])
+        for rows in (times, pd.Series([2**53 + 1, None], dtype="Int64")):
+            pd.testing.assert_series_equal(gas.upload(rows).download(), rows)
+        levels = pd.Series(pd.Categorical(["b", "a", None], ["b", "a"], ordered=True))
+        print(gas.upload(levels).to_list())
+        for rows in (levels, pd.Series([pd.Period("2024-01")])):
+            pytest.raises(TypeError, gas.select, rows.to_frame("a"), where=gas.col("a") > "a")
+    """
+    assert run_script(script) == "[False, True]\n[True]\n['b', 'a', None]"
 
 
 @pytest.mark.parametrize("entry", _catalogue.ENTRIES, ids=lambda entry: entry.name)
@@ -102,3 +121,33 @@ def test_the_example_in_the_readme_holds() -> None:
     source = examples_in("README.md")
     assert "assert " in source
     exec(source, {})
+
+
+@pytest.mark.parametrize(
+    ("package", "old", "call"),
+    [
+        ("pyarrow", "15.0.2", "gas.to_upper(pyarrow.array(['a']))"),
+        ("pyarrow", "15.0.2", "import pandas; gas.to_upper(pandas.Series(['a']))"),
+        ("pandas", "1.5.3", "gas.select(pandas.DataFrame({'a': ['a']}))"),
+        ("polars", "1.35.2", "gas.to_upper(polars.Series(['a']))"),
+    ],
+)
+@pytest.mark.cpu
+def test_an_old_library_is_refused_by_name(package: str, old: str, call: str) -> None:
+    pytest.importorskip(package)
+    script = f"""
+        import pandas, {package}
+        {package}.__version__ = "{old}"
+        try:
+            {call}
+        except ImportError as error:
+            print(error)
+    """
+    assert re.search(rf"needs {package} \d+\.\d+ or later, and this is {old}", run_script(script))
+
+
+def test_the_oldest_versions_are_those_that_are_stated_and_tested() -> None:
+    manual, checks = ((ROOT / name).read_text("utf-8") for name in ("docs/python.md", ".ci/python"))
+    for package, (major, minor) in OLDEST.items():
+        assert f"{package} {major}.{minor}" in manual.lower()
+        assert f"{package}=={major}.{minor}." in checks

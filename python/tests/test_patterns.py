@@ -1,5 +1,7 @@
 """Compiled patterns, and what pickles."""
 
+import functools
+import operator
 import pickle
 import re
 from typing import Any
@@ -59,3 +61,16 @@ def test_what_holds_memory_or_threads_does_not_pickle() -> None:
     for value in (gas.upload(["a"]), gas.Engine("cpu")):
         with pytest.raises(TypeError, match="pickle"):
             pickle.dumps(value)
+
+
+def test_a_long_expression_pickles_and_keeps_what_it_shares() -> None:
+    text = gas.col("text")
+    any_word = functools.reduce(operator.or_, [text == f"w{n}" for n in range(1000)])
+    assert gas.select({"text": ["w7", "x"]}, where=through_pickle(any_word)) == {"text": ["w7"]}
+    doubled = functools.reduce(lambda so_far, _: so_far + so_far, range(40), gas.col("n"))
+    assert gas.select({"n": [1]}, n=through_pickle(doubled)) == {"n": [2**40]}
+
+
+def test_a_set_of_words_has_no_order_once_it_is_pickled_either() -> None:
+    with pytest.raises(gas.OptionError, match="no order"):
+        gas.replace_many(["a"], through_pickle(gas.StringSet({"a", "b"})), ["1", "2"])

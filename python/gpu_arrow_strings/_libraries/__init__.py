@@ -8,17 +8,32 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
-from .base import Library, Native, Origin
-from .cudf import Cudf, Pylibcudf
+from .base import Library, Native, Origin, Output, check_aligned
+from .cudf import Cudf, Pylibcudf, UploadedCudf
+from .numpy import Numpy
 from .pandas import Pandas
-from .plain import Capsules, Lists, Numpy, OnDevice
+from .plain import Capsules, Lists, OnDevice
 from .polars import Polars
 from .pyarrow import Pyarrow
+from .versions import check_version
 
-__all__ = ["CAPSULES", "ON_DEVICE", "Library", "Native", "Origin", "of_column", "of_table"]
+__all__ = [
+    "NUMPY",
+    "ON_DEVICE",
+    "Library",
+    "Native",
+    "Origin",
+    "Output",
+    "check_aligned",
+    "check_version",
+    "of_column",
+    "of_table",
+    "origin_on_device",
+]
 
-CAPSULES, ON_DEVICE, LISTS = Capsules(), OnDevice(), Lists()
+CAPSULES, ON_DEVICE, LISTS, NUMPY = Capsules(), OnDevice(), Lists(), Numpy()
 PYARROW, PANDAS, POLARS, CUDF = Pyarrow(), Pandas(), Polars(), Cudf()
 CONSTANTS = (str, int, float, datetime.datetime, type(None))
 # By the package and name of a class, or of one that it derives from.
@@ -32,7 +47,7 @@ COLUMNS: dict[tuple[str, str], Library | None] = {
     ("polars", "Series"): POLARS,
     ("cudf", "Series"): CUDF,
     ("pylibcudf", "Column"): Pylibcudf(),
-    ("numpy", "ndarray"): Numpy(),
+    ("numpy", "ndarray"): NUMPY,
     ("numpy", "generic"): None,
     ("gpu_arrow_strings", "Expr"): None,
 }
@@ -59,6 +74,7 @@ def find_library(kind: type) -> Library | None:
         return None
     for base in ancestry(kind):
         if base in COLUMNS:
+            check_version(base[0])
             return COLUMNS[base]
         if base in TABLES:
             raise TypeError(f"expected a column, not a {kind.__name__}; tables go to select")
@@ -75,9 +91,15 @@ def find_library(kind: type) -> Library | None:
 of_column: Callable[[type], Library | None] = lru_cache(maxsize=256)(find_library)
 
 
+def origin_on_device(library: Library, like: Any) -> Origin:
+    """For the upload of a column that was on the device already. It downloads as a `HostArray`."""
+    return (UploadedCudf(), like) if library is CUDF else (CAPSULES, None)
+
+
 def of_table(kind: type) -> Library:
     for base in ancestry(kind):
         if base in TABLES:
+            check_version(base[0])
             return TABLES[base]
     if has_capsules(kind):
         return CAPSULES

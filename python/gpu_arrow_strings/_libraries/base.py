@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import _native
 
 Native: TypeAlias = _native.Host | _native.Device
+
+
+class Output(NamedTuple):
+    """A column of the table that `select` gives."""
+
+    name: Any
+    column: Any
+    place: int | None
+    """Where the input has this column, if it only passes through."""
 
 
 class Library(ABC):
@@ -37,8 +46,13 @@ class Library(ABC):
         """The description of a result that has only these rows."""
         return like
 
-    def check_aligned(self, left: Any, right: Any) -> None:  # noqa: B027
-        """Refuses two descriptions whose rows the library would not pair by position."""
+    def labels(self, like: Any) -> Any:
+        """The index in a description, if the library has those."""
+        return None
+
+    def kept(self, column: Any) -> Any:
+        """All its rows, in a column that later writes to this one do not reach."""
+        return column
 
     def filter(self, column: Any, mask: Any) -> Any:
         """The rows at which a native mask with no nulls is true."""
@@ -52,7 +66,8 @@ class Library(ABC):
         """As `describe`, for a new column of this table."""
         return None
 
-    def table(self, columns: dict[Any, Any], like: Any) -> Any:
+    def table(self, source: Any, outputs: list[Output], like: Any, rows: int) -> Any:
+        """It keeps all that the `source` table says of itself, and of the columns that pass."""
         raise NotImplementedError
 
 
@@ -67,6 +82,15 @@ def read_capsules(value: Any) -> _native.Host:
     return _native.Host.from_array(*value.__arrow_c_array__())
 
 
-def check_indexes(left: Any, right: Any) -> None:
-    if left is not right and len(left) == len(right) and not left.equals(right):
-        raise ValueError("the Series have different indexes: align them first")
+def check_aligned(origins: Iterable[Origin]) -> None:
+    """Refuses columns whose rows their own libraries would not pair by position."""
+    indexes = [own for library, like in origins if (own := library.labels(like)) is not None]
+    for other in indexes[1:]:
+        pair = [indexes[0], other]
+        if pair[0] is other or len(pair[0]) != len(other):
+            continue
+        if hasattr(pair[0], "to_pandas") != hasattr(other, "to_pandas"):
+            # One is cuDF's, and the other came with an upload from pandas.
+            pair = [own.to_pandas() if hasattr(own, "to_pandas") else own for own in pair]
+        if not pair[0].equals(pair[1]):
+            raise ValueError("the Series have different indexes: align them first")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from .. import _native
-from .base import Library, Native, check_indexes
+from .. import _columns, _native
+from .base import Library, Native, Output
+from .pandas import column_labels
 
 
 class Description(NamedTuple):
@@ -83,6 +85,9 @@ class Pylibcudf(Library):
     def write(self, result: _native.Device, like: None) -> Any:
         return write_column(result)
 
+    def kept(self, column: Any) -> Any:
+        return column.copy()
+
 
 class Cudf(Library):
     has_index = is_on_device = True
@@ -91,24 +96,27 @@ class Cudf(Library):
         import cudf
         import pyarrow
 
+        is_ordered = False
         if isinstance(column.dtype, cudf.CategoricalDtype):
+            is_ordered = bool(column.dtype.ordered)
             # The copy is no slice, whose nulls cuDF may misplace here.
             column = column.copy().astype(column.dtype.categories.dtype, copy=False)
         schema, array = export(column.to_pylibcudf()[0])
         own = pyarrow.field(Schema(schema)).type
         own = with_names_and_zones(own, column.dtype) if has_names_or_zones(own) else own
-        return _native.import_device_array(own.__arrow_c_schema__(), array, engine)
+        native = _native.import_device_array(own.__arrow_c_schema__(), array, engine)
+        return native.ordered() if is_ordered else native
 
     def describe(self, column: Any) -> Description:
         return Description(column.name, column.index, column.dtype)
 
     def filtered(self, like: Description, mask: _native.Device) -> Description:
         # Through a Series, since a MultiIndex would take the booleans for positions.
-        flags = self.write(mask, like._replace(dtype=None))
+        flags = Cudf().write(mask, like._replace(dtype=None))
         return like._replace(labels=flags.iloc[flags.values].index)
 
-    def check_aligned(self, left: Description, right: Description) -> None:
-        check_indexes(left.labels, right.labels)
+    def labels(self, like: Description) -> Any:
+        return like.labels
 
     def write(self, result: _native.Device, like: Description) -> Any:
         import cudf
@@ -131,6 +139,9 @@ class Cudf(Library):
             return series.astype(like.dtype, copy=False)
         return series
 
+    def kept(self, column: Any) -> Any:
+        return column.copy()
+
     def filter(self, column: Any, mask: _native.Device) -> Any:
         return column.iloc[self.write(mask, Description(None, None, None)).values]
 
@@ -140,11 +151,22 @@ class Cudf(Library):
     def describe_table(self, table: Any) -> Description:
         return Description(None, table.index, None)
 
-    def table(self, columns: dict[Hashable, Any], like: Description) -> Any:
+    def table(self, source: Any, outputs: list[Output], like: Description, rows: int) -> Any:
         import cudf
 
-        # Without their labels, which may repeat, cuDF has no rows to align.
-        bare = {name: own.reset_index(drop=True) for name, own in columns.items()}
-        table = cudf.DataFrame(bare, nan_as_null=False)
-        table.index = like.labels
+        if not outputs:
+            table = cudf.DataFrame(index=like.labels)
+        else:
+            # Without their labels, which may repeat, cuDF has no rows to align.
+            bare = {at: own.column.reset_index(drop=True) for at, own in enumerate(outputs)}
+            table = cudf.DataFrame(bare, nan_as_null=False)
+            table.index, table.columns = like.labels, column_labels(source.columns, outputs)
+        table.attrs = copy.deepcopy(source.attrs)
         return table
+
+
+class UploadedCudf(Cudf):
+    """The upload of a Series keeps its index, to be checked against those of others."""
+
+    def write(self, result: Any, like: Description) -> Any:
+        return _columns.HostArray(result)

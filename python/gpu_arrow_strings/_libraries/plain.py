@@ -1,4 +1,4 @@
-"""Lists, NumPy's arrays, and columns that are known only by the protocols that they speak."""
+"""Lists, and columns that are known only by the protocols that they speak."""
 
 from __future__ import annotations
 
@@ -6,16 +6,23 @@ from collections.abc import Hashable
 from typing import Any
 
 from .. import _columns, _native
-from .base import Library, Native, read_capsules
+from .base import Library, Native, Output, read_capsules
+from .metadata import revised_note
+
+DLPACK_CUDA_MANAGED = 13
+DEFAULT_STREAM = 1
+"""DLPack's number for the stream that an import waits for."""
 
 
 def read_tensor(tensor: Any, engine: _native.Engine | None) -> Native:
     """One in host memory stays there."""
+    kind, ordinal = tensor.__dlpack_device__()
+    has_streams = kind in (_columns.DLPACK_CUDA, DLPACK_CUDA_MANAGED)
     try:
-        capsule = tensor.__dlpack__()
+        # Only when it is given a stream does PyTorch make that wait for its own.
+        capsule = tensor.__dlpack__(stream=DEFAULT_STREAM) if has_streams else tensor.__dlpack__()
     except BufferError as error:
         raise TypeError(f"this {type(tensor).__name__} cannot be read: {error}") from error
-    kind, ordinal = tensor.__dlpack_device__()
     if kind == _columns.DLPACK_CPU:
         on_host = _native.Engine("cpu", 0, (1, None), (None, None))
         return _native.Device.from_tensor(capsule, 0, on_host).download()
@@ -28,6 +35,9 @@ class Lists(Library):
 
     def write(self, result: _native.Host, like: None) -> list[Any]:
         return result.to_list()
+
+    def kept(self, column: Any) -> Any:
+        return column[:]
 
     def filter(self, column: Any, mask: _native.Host) -> list[Any]:
         return [row for row, is_kept in zip(column, mask.to_list(), strict=True) if is_kept]
@@ -44,22 +54,15 @@ class Capsules(Library):
         return self.write(self.read(column, engine), None)
 
     def columns(self, table: Any) -> list[tuple[Hashable, Any]]:
-        return [(name, _columns.HostArray(own)) for name, own in read_capsules(table).columns()]
+        return [(name, _columns.HostArray(own)) for name, own in table._native.columns()]
 
-    def table(self, columns: dict[str, Any], like: None) -> Any:
-        natives = [(name, column._native) for name, column in columns.items()]
-        return _columns.HostArray(_native.Host.table(natives))
-
-
-class Numpy(Capsules):
-    """NumPy's arrays hold no nulls, so their results are ours."""
-
-    def read(self, column: Any, engine: _native.Engine | None) -> Native:
-        # DLPack has no text, and would drop a mask.
-        if column.ndim == 1 and (column.dtype.kind in "OUT" or hasattr(column, "mask")):
-            return _native.Host.from_values(column.tolist())
-        # It also refuses arrays that are read-only or have gaps.
-        return read_tensor(column.copy(), engine)
+    def table(self, source: Any, outputs: list[Output], like: None, rows: int) -> Any:
+        metadata = source._native.metadata()
+        if "pandas" in metadata:
+            names = [name for name, _ in source._native.columns()]
+            metadata["pandas"] = revised_note(metadata["pandas"], outputs, names)
+        natives = [(own.name, own.column._native) for own in outputs]
+        return _columns.HostArray(_native.Host.table(natives, rows, metadata))
 
 
 class OnDevice(Library):
@@ -81,9 +84,8 @@ class OnDevice(Library):
     def describe(self, column: Any) -> Any:
         return column._origin if isinstance(column, _columns.DeviceArray) else None
 
-    def check_aligned(self, left: Any, right: Any) -> None:
-        if left and right and left[0] is right[0]:
-            left[0].check_aligned(left[1], right[1])
+    def labels(self, like: Any) -> Any:
+        return like and like[0].labels(like[1])
 
     def filtered(self, like: Any, mask: Any) -> Any:
         return like and (like[0], like[0].filtered(like[1], mask))

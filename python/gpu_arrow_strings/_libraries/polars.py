@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from .. import _native
-from .base import Library, Native, read_capsules
+from .base import Library, Native, Output, read_capsules
 
 
 class StreamOnly:
@@ -23,9 +23,6 @@ class Polars(Library):
     def read(self, column: Any, engine: _native.Engine | None) -> Native:
         if column.dtype.is_object():
             raise TypeError("a Series of Object holds no Arrow type; cast it to String")
-        if column.dtype.is_nested() and str(column.dtype) == "List(Null)":
-            # Polars gives such items a buffer, which arrow refuses.
-            column = column.cast(list[str])
         return read_capsules(column)
 
     def describe(self, column: Any) -> str:
@@ -36,13 +33,18 @@ class Polars(Library):
 
         return polars.Series(StreamOnly(result.unpacked())).alias(like or "")
 
+    def kept(self, column: Any) -> Any:
+        return column.clone()
+
     def filter(self, column: Any, mask: _native.Host) -> Any:
         return column.filter(self.write(mask, None))
 
     def columns(self, table: Any) -> list[tuple[Hashable, Any]]:
         return [(column.name, column) for column in table.get_columns()]
 
-    def table(self, columns: dict[str, Any], like: None) -> Any:
+    def table(self, source: Any, outputs: list[Output], like: None, rows: int) -> Any:
         import polars
 
-        return polars.DataFrame([column.alias(name) for name, column in columns.items()])
+        # From a list, Polars would make up a name for a column whose own is empty.
+        columns = {own.name: own.column for own in outputs}
+        return polars.DataFrame(columns) if columns else source.head(rows)

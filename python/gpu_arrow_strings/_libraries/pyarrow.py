@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from .. import _native
-from .base import Library, Native, read_capsules
+from .base import Library, Native, Output, read_capsules
+from .metadata import revised_note
 
 
 class Pyarrow(Library):
@@ -26,7 +27,9 @@ class Pyarrow(Library):
             return column.filter(self.write(mask, self.describe(column)))
         except NotImplementedError:
             # pyarrow does not filter views.
-            return super().filter(column, mask)
+            kept = super().filter(column, mask)
+            # An extension type that is not registered comes back as its storage.
+            return kept if kept.type == column.type else kept.cast(column.type)
 
     def columns(self, table: Any) -> list[tuple[Hashable, Any]]:
         return list(zip(table.column_names, table.columns, strict=True))
@@ -34,6 +37,19 @@ class Pyarrow(Library):
     def describe_table(self, table: Any) -> bool:
         return hasattr(table, "to_batches")
 
-    def table(self, columns: dict[str, Any], like: bool) -> Any:
-        pyarrow = sys.modules["pyarrow"]
-        return pyarrow.table(columns) if like else pyarrow.record_batch(columns)
+    def table(self, source: Any, outputs: list[Output], like: bool, rows: int) -> Any:
+        if not outputs:
+            return source.slice(0, rows)
+        pyarrow, schema = sys.modules["pyarrow"], source.schema
+        fields = [
+            pyarrow.field(name, column.type)
+            if place is None
+            else schema.field(place).with_name(name)
+            for name, column, place in outputs
+        ]
+        metadata = schema.metadata
+        if metadata and b"pandas" in metadata:
+            metadata[b"pandas"] = revised_note(metadata[b"pandas"], outputs, schema.names)
+        kind = pyarrow.Table if like else pyarrow.RecordBatch
+        columns = [own.column for own in outputs]
+        return kind.from_arrays(columns, schema=pyarrow.schema(fields, metadata))

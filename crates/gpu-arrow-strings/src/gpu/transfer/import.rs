@@ -2,7 +2,9 @@
 //! it may be sliced, unaligned, unpadded or ill-formed.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use arrow_array::StringArray;
 use arrow_schema::DataType;
 
 use super::upload::MAX_WHOLE_WEIGHT;
@@ -10,7 +12,7 @@ use crate::error::unfit_import;
 use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, Part, Values, padded};
 use crate::gpu::driver::refused_arguments;
 use crate::gpu::interface::{Foreign, GpuError, GpuResult};
-use crate::gpu::kernels::import::{ForeignOffsets, checked_offsets};
+use crate::gpu::kernels::import::{ForeignOffsets, check_text, checked_offsets};
 use crate::gpu::kernels::{masks, take};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Loan, Stream};
@@ -76,9 +78,12 @@ impl Import<'_> {
                     self.offsets(array, *data_type == DataType::LargeUtf8, &rows)?;
                 let (first, bytes) = (offsets.first as usize, offsets.span as usize);
                 let text = self.copy(array.buffers[2], first..first + bytes, padded(bytes))?;
-                let (bytes, offsets) =
-                    (offsets.span, checked_offsets(self.stream, offsets, Some(&text), None)?.0);
-                Values::Text { text, offsets, bytes }
+                match checked_offsets(self.stream, offsets, Some(&text), None) {
+                    Err(GpuError::Call(_)) if validity.is_some() => {
+                        self.without_hidden_text(offsets, text, validity.clone())?
+                    }
+                    checked => Values::Text { text, offsets: checked?.0, bytes: offsets.span },
+                }
             }
             DataType::List(item) => {
                 let (_copy, offsets) = self.offsets(array, false, &rows)?;
@@ -109,6 +114,22 @@ impl Import<'_> {
             }
         };
         Ok(Part { rows: count, validity, values })
+    }
+
+    /// Arrow lets a null row hide any bytes, but the kernels read all text as one run of UTF-8.
+    fn without_hidden_text(
+        &mut self,
+        foreign: ForeignOffsets,
+        text: Buffer,
+        validity: Option<Buffer>,
+    ) -> GpuResult<Values> {
+        let offsets = checked_offsets(self.stream, foreign, None, validity.as_ref())?.0;
+        let values = Values::Text { text, offsets, bytes: foreign.span };
+        let (rows, blank) = (Part { rows: foreign.rows, validity, values }, StringArray::from(vec![""]));
+        let blank = super::constant(self.stream, &(Arc::new(blank) as _))?;
+        let visible = take::where_valid(self.stream, &rows, &blank)?;
+        check_text(self.stream, &visible)?;
+        Ok(visible.values)
     }
 
     fn bits(&mut self, from: u64, rows: &Range<usize>) -> GpuResult<Buffer> {
