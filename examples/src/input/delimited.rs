@@ -1,4 +1,7 @@
 //! One column of a CSV or TSV file.
+//!
+//! Arrow's reader uses the same parser, but hides the bytes that a field came from. So it cannot
+//! tell an unclosed quote from a long field, nor a line of spaces from a short record.
 
 use std::io::BufRead;
 use std::iter;
@@ -7,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::Column;
-use super::text::{MAX_LINE_BYTES, abridged, strings};
+use super::text::{MAX_LINE_BYTES, abridged, at_line, strings};
 
 /// Parses the value of `--delimiter`.
 pub(super) fn delimiter(argument: &str) -> Result<u8> {
@@ -124,7 +127,9 @@ impl<R: BufRead> Records<R> {
     /// Moves to the start of the next record, and returns the first blank line on the way.
     fn skip_line_breaks(&mut self) -> Result<Option<u64>> {
         let first = self.line;
-        while let [byte @ (b'\r' | b'\n'), ..] = *self.source.fill_buf()? {
+        while let [byte @ (b'\r' | b'\n'), ..] =
+            *self.source.fill_buf().with_context(|| at_line(self.line))?
+        {
             self.line += line_breaks(&[byte], &mut self.after_cr);
             self.source.consume(1);
         }
@@ -136,7 +141,7 @@ impl<R: BufRead> Records<R> {
         let (line, mut length) = (self.line, 0);
         self.raw.clear();
         loop {
-            let input = self.source.fill_buf()?;
+            let input = self.source.fill_buf().with_context(|| at_line(self.line))?;
             let missing = (length + input.len() + 1).saturating_sub(self.field.len());
             self.field.extend(iter::repeat_n(0, missing));
             let (outcome, read, written) = self.parser.read_field(input, &mut self.field[length..]);

@@ -1,4 +1,7 @@
 //! One field of a JSON Lines file.
+//!
+//! Arrow's reader cannot tell a column of nulls from a key that no line has, and it refuses a file
+//! for half of a surrogate pair under any key.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

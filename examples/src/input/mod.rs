@@ -11,7 +11,6 @@ mod seam;
 mod source;
 pub(crate) mod text;
 mod unpack;
-mod utf16;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, sync_channel};

@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_rw::DecodingReader;
 use flate2::read::MultiGzDecoder;
 
-use super::utf16;
 use crate::format::Format;
 
 pub(crate) const STDIN: &str = "-";
@@ -45,7 +46,7 @@ impl Source {
             }
             _ => return Ok(raw),
         };
-        Self::new(&name, Box::new(Decompressed { codec, decoder }), None)
+        Self::new(&name, Box::new(Decoded { codec, decoder }), None)
     }
 
     fn new(name: &Path, mut rest: Bytes, file: Option<File>) -> Result<Self> {
@@ -71,20 +72,17 @@ impl Source {
 
     /// The bytes after any byte-order mark, with UTF-16 turned into UTF-8.
     pub(super) fn into_text(mut self) -> Result<Box<dyn BufRead + Send>> {
-        let (mark, code_unit): (_, Option<utf16::CodeUnit>) = match self.start[..] {
-            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-                bail!("it is UTF-32; save the file as UTF-8")
-            }
-            [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
-            [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
-            [0xef, 0xbb, 0xbf, ..] => (3, None),
-            _ => (0, None),
-        };
+        // Its mark begins with that of UTF-16.
+        ensure!(!self.start.starts_with(b"\xff\xfe\0\0"), "it is UTF-32; save the file as UTF-8");
+        let (encoding, mark) = Encoding::for_bom(&self.start).unwrap_or((UTF_8, 0));
         self.start.drain(..mark);
-        Ok(match code_unit {
-            Some(code_unit) => Box::new(utf16::to_utf8(self.into_bytes(), code_unit)),
-            None => Box::new(self.into_bytes()),
-        })
+        if encoding == UTF_8 {
+            // The readers check only the bytes that they use.
+            return Ok(Box::new(self.into_bytes()));
+        }
+        let text =
+            DecodingReader::new(self.into_bytes(), encoding.new_decoder_without_bom_handling());
+        Ok(Box::new(BufReader::new(Decoded { codec: "UTF-16", decoder: Box::new(text) })))
     }
 
     /// For a format that is read from its end. What cannot seek is copied to a temporary file.
@@ -100,12 +98,12 @@ impl Source {
 }
 
 /// Names the codec in a decoder's errors, which are as terse as "incomplete frame".
-struct Decompressed {
+struct Decoded {
     codec: &'static str,
     decoder: Bytes,
 }
 
-impl Read for Decompressed {
+impl Read for Decoded {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.decoder.read(buffer).map_err(|error| {
             let message = format!("its {} data is damaged or cut short: {error}", self.codec);

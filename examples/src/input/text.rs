@@ -31,7 +31,8 @@ impl<R: BufRead> Lines<R> {
         self.buffer.clear();
         let number = self.number;
         let mut limited = self.source.by_ref().take(MAX_LINE_BYTES as u64 + 1);
-        let length = limited.read_until(b'\n', &mut self.buffer)?;
+        let length =
+            limited.read_until(b'\n', &mut self.buffer).with_context(|| at_line(number))?;
         ensure!(length <= MAX_LINE_BYTES, "line {number} is longer than 1 GiB");
         let line = str::from_utf8(&self.buffer)
             .with_context(|| format!("line {number} is not UTF-8; save the file as UTF-8"))?;
@@ -84,6 +85,10 @@ pub(super) fn as_numbers(strings: Column) -> Column {
         Ok(Arc::new(numbers?) as ArrayRef)
     });
     Column { name: None, data_type: DataType::Float64, batches: Box::new(batches) }
+}
+
+pub(super) fn at_line(number: u64) -> String {
+    format!("at line {number}")
 }
 
 /// The start of a file's own text, for a message.

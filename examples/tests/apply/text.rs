@@ -62,10 +62,13 @@ fn utf16_is_read_after_its_byte_order_mark() {
         let whole = utf16("a\n🙂", order);
         for missing in 1..4 {
             let cut = folder.text("in", &whole[..whole.len() - missing]);
-            assert_refused(&["to_upper", &cut], "line 2 is not valid UTF-16");
+            assert_refused(&["to_upper", &cut], "at line 2: its UTF-16 data is damaged");
         }
     }
+    let cut = utf16("id,text\n1,🙂", u16::to_le_bytes);
+    assert_bad("t.csv", &cut[..cut.len() - 2], "at line 2: its UTF-16 data is damaged");
     assert_refused(&["to_upper", &folder.text("in", b"\xff\xfe\0\0a\0\0\0")], "UTF-32");
+    assert_refused(&["to_upper", &folder.text("in", b"\0\0\xfe\xff\0\0\0a")], "as UTF-8");
 }
 
 #[test]
