@@ -1,5 +1,7 @@
 //! The errors that more than one layer raises.
 
+use std::fmt;
+
 use arrow_schema::ArrowError;
 
 pub(crate) type Result<T, E = ArrowError> = std::result::Result<T, E>;
@@ -51,7 +53,7 @@ pub(crate) fn text_counted_in(error: &ArrowError) -> Option<usize> {
     }
 }
 
-pub(crate) fn unfit_import(flaw: impl std::fmt::Display) -> ArrowError {
+pub(crate) fn unfit_import(flaw: impl fmt::Display) -> ArrowError {
     invalid(format!("the column cannot be imported: {flaw}"))
 }
 
@@ -74,4 +76,16 @@ pub(crate) fn check_lengths(left: usize, right: usize) -> Result<()> {
 pub(crate) fn excerpt(text: &str, max_bytes: usize) -> String {
     let start = &text[..text.floor_char_boundary(max_bytes)];
     format!("{start}{}", if start.len() < text.len() { ".." } else { "" })
+}
+
+/// Says in which expression an operand of the wrong type was met, after the cause and briefly.
+pub(crate) fn in_context(error: ArrowError, context: impl fmt::Display) -> ArrowError {
+    match error {
+        ArrowError::InvalidArgumentError(message) => invalid(format!(
+            "{}, in {}",
+            excerpt(&message, 600),
+            excerpt(&context.to_string(), 200)
+        )),
+        other => other,
+    }
 }

@@ -20,80 +20,95 @@
 //! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`] and [`list`] have more
 //! functions. The GPU back end is behind the `cuda` feature.
 
+// Each module imports only from those before it in this order, which a test checks:
+// error, reason, process, column, pattern, gpu, program, engine, call, functions, catalogue, interop.
+mod call;
 mod catalogue;
-mod constants;
-mod cpu;
-mod dictionary;
+mod column;
 mod engine;
 mod error;
-pub mod expr;
-mod fork;
 mod functions;
 #[cfg_attr(not(feature = "cuda"), path = "gpu/absent.rs")]
 mod gpu;
 pub mod interop;
-mod interrupt;
-mod layout;
-mod lists;
-mod memory;
-mod operation;
-mod parameters;
 mod pattern;
+mod process;
 mod program;
-mod rearrange;
 mod reason;
-mod sink;
-mod table;
-mod time_format;
-mod unchecked_text;
-mod views;
-mod workers;
 
-/// What every function returns on failure.
-#[doc(no_inline)]
-pub use arrow_schema::ArrowError;
-pub use catalogue::{Function, FunctionOptions, OptionValue, call_function, list_functions};
-pub use engine::{Backend, Engine, EngineBuilder, Stats};
-pub use functions::MatchOptions;
-pub use functions::bound::Bound;
-pub use functions::case::{swap_case, to_lower, to_upper};
-pub use functions::device_array::DeviceArray;
-pub use functions::host_array::{HostArray, HostStrings};
-pub use functions::input::{Column, HostColumn, Strings};
-pub use functions::like::{ilike, like};
-pub use functions::logic::{and, filter, not, or};
-pub use functions::operand::{Operand, Operands};
-pub use functions::reduce::{
-    ReduceOptions, all, all_with_options, any, any_with_options, true_count,
-};
-pub use functions::regexp::{
-    Group, regexp_captures, regexp_count, regexp_extract, regexp_is_match, regexp_matches_start,
-};
-pub use functions::replace::{
+pub use crate::call::bound::Bound;
+pub use crate::call::device_array::DeviceArray;
+pub use crate::call::function::Function;
+pub use crate::call::host_array::{HostArray, HostStrings};
+pub use crate::call::input::{Column, HostColumn, Strings};
+pub use crate::call::operand::{Operand, Operands};
+pub use crate::call::options::{FunctionOptions, OptionValue};
+pub use crate::call::reduce::ReduceOptions;
+pub use crate::catalogue::{call_function, list_functions};
+pub use crate::engine::{Backend, Engine, EngineBuilder, Stats};
+pub use crate::functions::case::{swap_case, to_lower, to_upper};
+pub use crate::functions::logic::{and, filter, not, or};
+pub use crate::functions::matches::replace::{
     regexp_replace, regexp_replace_with_options, replace, replace_with_options,
 };
-pub use functions::search::{
+pub use crate::functions::matches::split::{
+    regexp_split, regexp_split_with_options, split, split_with_options,
+};
+pub use crate::functions::matches::{
+    Group, MatchOptions, regexp_captures, regexp_count, regexp_extract, regexp_is_match,
+    regexp_matches_start,
+};
+pub use crate::functions::reduce::{all, all_with_options, any, any_with_options, true_count};
+pub use crate::functions::search::like::{ilike, like};
+pub use crate::functions::search::{
     FindOptions, char_length, contains, count, ends_with, find, find_with_options, rfind,
     rfind_with_options, starts_with,
 };
-pub use functions::split::{regexp_split, regexp_split_with_options, split, split_with_options};
-pub use pattern::{Regex, RegexOptions, RegexPath, RegexUse};
-pub use reason::CpuReason;
+pub use crate::pattern::{Regex, RegexOptions, RegexPath, RegexUse};
+pub use crate::reason::CpuReason;
+/// What every function returns on failure.
+#[doc(no_inline)]
+pub use arrow_schema::ArrowError;
+
+/// Many functions and a filter in one trip to the card.
+///
+/// Every function of rows also takes an [`Expr`](expr::Expr), and then gives one. A [`Select`](expr::Select) runs them.
+///
+/// ```
+/// use std::sync::Arc;
+/// use arrow_array::{ArrayRef, RecordBatch, StringArray, cast::AsArray};
+/// use gpu_arrow_strings::expr::{Select, col};
+/// use gpu_arrow_strings::{contains, starts_with, to_lower};
+///
+/// let line = col("line");
+/// let failed_posts = Select::new()
+///     .filter(starts_with(&line, "POST")? & !contains(&line, " 200")?)
+///     .output("request", to_lower(&line)?);
+///
+/// let lines: ArrayRef = Arc::new(StringArray::from(vec!["POST /A 200", "POST /B 500"]));
+/// let table = failed_posts.run(&RecordBatch::try_from_iter([("line", lines)])?)?;
+/// assert_eq!(table["request"].as_string(), &StringArray::from(vec!["post /b 500"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub mod expr {
+    pub use crate::call::select::{Batches, Select};
+    pub use crate::program::{Constant, Expr, col, lit};
+}
 
 /// Trimming, cutting, padding, joining and parsing text.
 ///
 /// These names stand apart from the crate's root, since arrow and DataFusion use some of them too.
 pub mod text {
     pub use crate::functions::case::to_title;
-    pub use crate::functions::concat::concat;
-    pub use crate::functions::groups::{field, regexp_extract_all, regexp_extract_groups};
+    pub use crate::functions::matches::groups::{field, regexp_extract_all, regexp_extract_groups};
+    pub use crate::functions::matches::split::split_part;
     pub use crate::functions::parse::{parse_float, parse_int, parse_timestamp};
-    pub use crate::functions::slice::{
+    pub use crate::functions::slices::Side;
+    pub use crate::functions::slices::concat::concat;
+    pub use crate::functions::slices::{
         PadOptions, TrimOptions, byte_length, pad, pad_with_options, substring, trim,
         trim_with_options,
     };
-    pub use crate::functions::split::split_part;
-    pub use crate::parameters::Side;
 }
 
 /// Comparisons, arithmetic and SQL's logic. Any [`Operand`] may be a column or a constant.
@@ -101,7 +116,7 @@ pub mod ops {
     pub use crate::functions::arithmetic::{add, div, mul, sub};
     pub use crate::functions::choose::{fill_null, if_else, is_null};
     pub use crate::functions::compare::{eq, gt, gt_eq, lt, lt_eq, neq};
-    pub use crate::functions::kleene::{and_kleene, or_kleene};
+    pub use crate::functions::logic::kleene::{and_kleene, or_kleene};
 }
 
 /// Functions of whole lists. Every other function works on the items of lists, and keeps the lists.

@@ -12,11 +12,11 @@ use std::time::{Duration, Instant};
 use super::Engine;
 use super::speeds::{Side, Speeds};
 use super::start::Rehearsal;
-use crate::fork::Mutex;
+use crate::column::table::Table;
+use crate::process::Mutex;
 use crate::gpu::{self, Gpu};
 use crate::program::Program;
 use crate::reason::CpuReason;
-use crate::table::Table;
 
 /// The saving that starts the driver. That takes a background thread 0.3 s, and holds up the
 /// process's exit by 0.1 s, which is then under a sixth of the whole.
@@ -257,7 +257,7 @@ impl<'a> Choice<'a> {
             let cpu = self.program.cost();
             let gpu = self.gpu_nanos(self.weight) / self.weight as f64;
             let threads =
-                (self.weight / crate::cpu::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.cpu_threads);
+                (self.weight / super::chunk::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.cpu_threads);
             Speeds::new(match self.is_by_chunk() {
                 true => [cpu, gpu * self.engine.0.config.copy_threads as f64],
                 false => [cpu / threads as f64, gpu],

@@ -13,18 +13,19 @@ use arrow_schema::{ArrowError, DataType};
 use parking_lot::Mutex;
 
 use super::choice::{Choice, Readiness, Route};
+use super::chunk::{self, Chunk, Evaluated, Patience, Want};
 use super::schedule::{Cost, Delivery, Outputs, Piece, Schedule, snap};
 use super::speeds::Side;
 use super::{Backend, Engine};
-use crate::cpu;
+use crate::column::masks::{self, Reduction};
+use crate::column::sink::copy_of;
+use crate::column::table::{Segment, Table};
 use crate::error::{Result, text_counted_in};
-use crate::gpu::{Chunk, Evaluated, Gpu, GpuError, GpuResult, Patience, Want};
-use crate::interrupt::{self, Stop};
-use crate::operation::item_type;
-use crate::program::{Program, Reduction};
+use crate::gpu::{Gpu, GpuError, GpuResult};
+use crate::program::{Program, on_thread};
+use crate::process::interrupt::{self, Stop};
+use crate::column::operands::item_type;
 use crate::reason::{CpuReason, RowCounts};
-use crate::sink::copy_of;
-use crate::table::{Segment, Table};
 
 const EARLY_CHUNKS_PER_THREAD: usize = 2;
 /// Rows whose result was too large are tried again in this many chunks.
@@ -136,7 +137,7 @@ impl<'a> Job<'a> {
         let finished =
             shared.workers.map(schedule.assemblies.into_iter().collect(), |(batch, assembly)| {
                 // SAFETY: no task failed, so every delivery was made.
-                let finish = |sink: crate::sink::Sink| unsafe {
+                let finish = |sink: crate::column::sink::Sink| unsafe {
                     sink.finish(&shared.results, &shared.workers)
                 };
                 Ok((batch, assembly.sinks.into_iter().map(finish).collect::<Result<_>>()?))
@@ -170,14 +171,14 @@ impl<'a> Job<'a> {
                 // A reduction reads what the steps give, and may stop early.
                 let least = match self.reduction {
                     Some(_) => 0,
-                    None => cpu::least_chunk_weight(
+                    None => chunk::least_chunk_weight(
                         self.program,
                         self.table.rows(),
                         self.weight,
                         threads,
                     ),
                 };
-                Share { threads, chunk: cpu::chunk_weight(self.weight, threads).max(least) }
+                Share { threads, chunk: chunk::chunk_weight(self.weight, threads).max(least) }
             }
             Route::Gpu(gpu) => {
                 let steps = self.program.steps().count();
@@ -201,7 +202,7 @@ impl<'a> Run<'a> {
                     && self.job.program.steps().count() == 1
                     && !self.stop.is_watched() =>
             {
-                Share { chunk: share.chunk.max(cpu::MAX_UNSHARED_WEIGHT), ..share }
+                Share { chunk: share.chunk.max(chunk::MAX_UNSHARED_WEIGHT), ..share }
             }
             _ => share,
         }
@@ -334,7 +335,7 @@ impl<'a> Run<'a> {
         };
         if computing[Side::Gpu as usize] > 0 {
             let brief = (BESIDE_GPU_NANOS / choice.cpu_nanos_per_byte()) as usize;
-            cpu.chunk = cpu.chunk.min(brief.max(cpu::MIN_CHUNK_WEIGHT / 4));
+            cpu.chunk = cpu.chunk.min(brief.max(chunk::MIN_CHUNK_WEIGHT / 4));
         }
         let gpu = self.share(on_gpu);
         // Threads that one back end has no use for add to the other.
@@ -408,7 +409,7 @@ impl<'a> Run<'a> {
         let text = |(output, _): (usize, _)| match outputs {
             Outputs::Host(arrays) => {
                 let lists = arrays[output].as_list_opt::<i32>();
-                cpu::text_bytes(lists.map_or(&arrays[output], |lists| lists.values()))
+                on_thread::text_bytes(lists.map_or(&arrays[output], |lists| lists.values()))
             }
             Outputs::Device(parts) => parts[output].text_bytes(),
         };
@@ -453,11 +454,11 @@ impl<'a> Run<'a> {
         let Job { program, table, reduction, .. } = self.job;
         let (mut batches, mut reduced) = (Vec::new(), 0);
         for segment in table.segments(rows.clone()) {
-            let (slices, budget) = (self.job.checked_slices(&segment)?, cpu::budget(weight));
-            let (arrays, answered) = cpu::evaluate(program, segment.rows.len(), slices, budget)?;
+            let (slices, budget) = (self.job.checked_slices(&segment)?, on_thread::budget(weight));
+            let (arrays, answered) = on_thread::evaluate(program, segment.rows.len(), slices, budget)?;
             reason.inspect(|reason| counts.add_cpu(answered, *reason));
             match reduction {
-                Some(reduction) => reduced += cpu::reduce::reduce(&arrays[0], reduction),
+                Some(reduction) => reduced += masks::reduce(&arrays[0], reduction),
                 None if self.is_whole(&segment) => batches.push((segment.batch, arrays)),
                 None => return Ok(Computed::Piece(Outputs::Host(arrays))),
             }

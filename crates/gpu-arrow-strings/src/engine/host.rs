@@ -7,11 +7,12 @@ use arrow_array::ArrayRef;
 use super::choice::{Choice, Route};
 use super::executor::{Answer, Failure, Job, Routing, side};
 use super::{Backend, Engine};
+use crate::column::masks::Reduction;
+use crate::column::table::Table;
 use crate::error::Result;
 use crate::gpu::{Gpu, GpuError, MIN_RETRY_CHUNK_WEIGHT};
-use crate::program::{Program, Reduction};
+use crate::program::Program;
 use crate::reason::CpuReason;
-use crate::table::Table;
 
 impl Engine {
     /// For each batch, the program's outputs.

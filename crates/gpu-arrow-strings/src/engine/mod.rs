@@ -2,8 +2,11 @@
 
 mod builder;
 mod choice;
+mod chunk;
 mod executor;
 mod host;
+#[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
+mod on_gpu;
 mod oversize;
 mod resident;
 mod schedule;
@@ -16,11 +19,11 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+use crate::column::memory::BlockPool;
+use crate::column::workers::Workers;
 use crate::error::Result;
-use crate::fork::OnceLock;
+use crate::process::OnceLock;
 use crate::gpu::{Config, Gpu};
-use crate::memory::BlockPool;
-use crate::workers::Workers;
 pub use builder::{Backend, EngineBuilder};
 use choice::Chooser;
 pub use resident::Resident;

@@ -8,11 +8,10 @@ use std::ops::Range;
 use arrow_schema::DataType;
 
 use super::executor::Job;
-use crate::cpu;
 use crate::error::{Result, offset_overflow};
-use crate::operation::item_type;
-use crate::program::Step;
-use crate::table::Segment;
+use crate::column::operands::item_type;
+use crate::program::{Step, on_thread};
+use crate::column::table::Segment;
 
 const MAX_BYTES: usize = i32::MAX as usize;
 /// The sample is this many runs of rows, which together are this share of the batch.
@@ -50,7 +49,7 @@ impl Job<'_> {
         // What fails here fails in the call too, and is reported there.
         let measure = |rows: Range<usize>| {
             let inputs = self.checked_slices(&Segment { batch, rows: rows.clone() }).ok()?;
-            cpu::measure(self.program, step, rows.len(), inputs).ok()
+            on_thread::measure(self.program, step, rows.len(), inputs).ok()
         };
         let run = rows.div_ceil(SAMPLE_RUNS * ROWS_PER_SAMPLED_ROW);
         let starts = (0..rows).step_by(rows.div_ceil(SAMPLE_RUNS));

@@ -8,17 +8,18 @@ use arrow_schema::{ArrowError, DataType};
 
 use super::start::Attempt;
 use super::{Backend, Engine};
-use crate::dictionary;
+use crate::column::dictionary;
+use crate::column::layout::check_column_type;
+use crate::column::masks::Reduction;
+use crate::column::operands::Few;
+use crate::column::rearrange::join;
+use crate::column::table::Table;
 use crate::error::{Result, invalid, unfit_import};
-use crate::expr::graph::Graph;
-use crate::expr::{Expr, Kind};
 use crate::gpu::{DeviceColumn, Exported, Foreign, GpuError, Pending};
-use crate::layout::check_column_type;
-use crate::operation::{Few, Op};
-use crate::program::{Operand, Program, Reduction};
-use crate::rearrange::join;
+use crate::program::graph::Graph;
+use crate::program::operation::Op;
+use crate::program::{Expr, Kind, Operand, Program};
 use crate::reason::{CpuReason, RowCounts};
-use crate::table::Table;
 
 /// Bounds what a column keeps alive in order to outlive its device.
 const MAX_CHAIN_CALLS: usize = 256;

@@ -12,12 +12,12 @@ use std::time::Duration;
 use arrow_array::ArrayRef;
 
 use super::speeds::Side;
+use crate::column::memory::BlockPool;
+use crate::column::sink::{Forecast, HostCopy, Sink};
+use crate::column::table::Table;
 use crate::error::Result;
 use crate::gpu::{Download, Part};
-use crate::memory::BlockPool;
 use crate::program::Program;
-use crate::sink::{Forecast, HostCopy, Sink};
-use crate::table::Table;
 
 /// The result of a chunk that is only a part of its batch.
 pub(super) struct Piece {

@@ -10,10 +10,11 @@ use arrow_array::ArrayRef;
 use arrow_schema::ArrowError;
 
 use super::choice::{Readiness, Record};
+use super::chunk::{Chunk, Patience, Want};
 use super::{Backend, Engine};
 use crate::error::{Result, explain_overflow, invalid};
-use crate::fork::{Mutex, OnceLock};
-use crate::gpu::{self, Chunk, Gpu, GpuError, GpuResult, Patience, Want};
+use crate::gpu::{self, Gpu, GpuError, GpuResult};
+use crate::process::{Mutex, OnceLock};
 use crate::program::Program;
 use crate::reason::{CpuReason, RowCounts};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::fork::Mutex;
+use crate::process::Mutex;
 use crate::gpu::MemoryUse;
 use crate::reason::{CpuReason, RowCounts};
 

@@ -3,14 +3,12 @@
 pub(crate) use arrow_array::ArrayRef;
 pub(crate) use arrow_schema::DataType;
 
-pub(crate) use super::dispatch::{run, run_on};
-pub(crate) use super::input::{Column, Strings};
-pub(crate) use super::operand::{Operand, Operands};
-pub(crate) use crate::catalogue::{Function, entry};
-pub(crate) use crate::cpu;
+pub(crate) use crate::call::dispatch::{run, run_on};
+pub(crate) use crate::call::function::{Function, entry};
+pub(crate) use crate::call::input::{Column, Strings};
+pub(crate) use crate::call::operand::{Operand, Operands};
+pub(crate) use crate::column::operands::{OnCpu, Type};
 pub(crate) use crate::error::{Result, invalid};
 #[cfg(feature = "cuda")]
-pub(crate) use crate::gpu::{GpuResult, Outcome, Stream, kernels};
-#[cfg(feature = "cuda")]
-pub(crate) use crate::operation::OnGpu;
-pub(crate) use crate::operation::{OnCpu, Op, Operation, Role, Type};
+pub(crate) use crate::gpu::{GpuResult, OnGpu, Outcome, Stream};
+pub(crate) use crate::program::operation::{Op, Operation, Role};

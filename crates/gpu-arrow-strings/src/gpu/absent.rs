@@ -10,12 +10,11 @@ use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 pub(crate) use interface::*;
 
+use crate::column::masks::Reduction;
+use crate::column::memory::BlockPool;
+use crate::column::sink::{Forecast, Sink};
+use crate::column::workers::Workers;
 use crate::error::Result;
-use crate::memory::BlockPool;
-use crate::program::{Program, Reduction};
-use crate::reason::RowCounts;
-use crate::sink::{Forecast, Sink};
-use crate::workers::Workers;
 
 pub(crate) enum Gpu {}
 pub(crate) enum DeviceColumn {}
@@ -30,6 +29,8 @@ macro_rules! never {
         }
     )*};
 }
+
+pub(crate) use never;
 
 pub(crate) fn check_process() -> GpuResult<()> {
     Ok(())
@@ -68,11 +69,9 @@ impl Gpu {
         name() -> &str;
         memory_use() -> MemoryUse;
         chunking(usize, usize, bool) -> (usize, usize);
-        evaluate(&Chunk, Patience, &mut RowCounts) -> GpuResult<Evaluated>;
         deliver(Vec<Download>) -> GpuResult<()>;
         upload(&[ArrayRef]) -> GpuResult<DeviceColumn>;
         download(&DeviceColumn) -> GpuResult<ArrayRef>;
-        apply(&Program, &[&DeviceColumn], OnCpu, &mut RowCounts) -> GpuResult<DeviceColumn>;
         reduce(&DeviceColumn, Reduction) -> GpuResult<usize>;
         export(&DeviceColumn) -> GpuResult<Exported>;
     }

@@ -6,20 +6,20 @@ use super::memory::{Address, Buffer};
 use super::stream::mirror;
 
 /// The most text in one part, so that a position with its padding stays below 2^31.
-pub(super) const MAX_PART_BYTES: usize = (1 << 31) - (1 << 16);
-pub(super) const MAX_PART_ROWS: usize = 1 << 28;
+pub(crate) const MAX_PART_BYTES: usize = (1 << 31) - (1 << 16);
+pub(crate) const MAX_PART_ROWS: usize = 1 << 28;
 /// Enough zeros for any text's padding.
-pub(super) const PADDING: [u8; 80] = [0; _];
+pub(crate) const PADDING: [u8; 80] = [0; _];
 
 /// The size of text with the zeros after it, as in `common.cuh`.
-pub(super) fn padded(bytes: usize) -> usize {
+pub(crate) fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(16) + 64
 }
 
 pub(crate) struct DeviceColumn {
-    pub(super) data_type: DataType,
+    pub(crate) data_type: DataType,
     /// None is empty.
-    pub(super) parts: Vec<Part>,
+    pub(crate) parts: Vec<Part>,
 }
 
 impl DeviceColumn {
@@ -31,13 +31,13 @@ impl DeviceColumn {
 /// Rows that one launch can address.
 #[derive(Clone)]
 pub(crate) struct Part {
-    pub(super) rows: u32,
-    pub(super) validity: Option<Buffer>,
-    pub(super) values: Values,
+    pub(crate) rows: u32,
+    pub(crate) validity: Option<Buffer>,
+    pub(crate) values: Values,
 }
 
 #[derive(Clone)]
-pub(super) enum Values {
+pub(crate) enum Values {
     Bits(Buffer),
     /// Positions and counts are four bytes wide, even where they download as eight.
     Numbers {
@@ -60,7 +60,7 @@ pub(super) enum Values {
 
 mirror! {
     /// A part of text as kernels see it: `TextColumn` in `common.cuh`.
-    pub(super) struct TextColumn {
+    pub(crate) struct TextColumn {
         pub text: Address,
         pub offsets: Address,
         pub validity: Address,
@@ -75,16 +75,16 @@ impl Part {
     }
 
     /// A result with this part's nulls.
-    pub(super) fn with_values(&self, values: Values) -> Self {
+    pub(crate) fn with_values(&self, values: Values) -> Self {
         Self { rows: self.rows, validity: self.validity.clone(), values }
     }
 
     /// As `with_values`, for a position or a count in each row.
-    pub(super) fn with_counts(&self, data: Buffer) -> Self {
+    pub(crate) fn with_counts(&self, data: Buffer) -> Self {
         self.with_values(Values::Numbers { data, width: 4 })
     }
 
-    pub(super) fn text(&self) -> TextColumn {
+    pub(crate) fn text(&self) -> TextColumn {
         let Values::Text { text, offsets, bytes } = &self.values else {
             unreachable!("the operand's type was checked");
         };
@@ -98,7 +98,7 @@ impl Part {
         }
     }
 
-    pub(super) fn bits(&self) -> &Buffer {
+    pub(crate) fn bits(&self) -> &Buffer {
         let Values::Bits(bits) = &self.values else {
             unreachable!("the operand's type was checked");
         };
@@ -106,7 +106,7 @@ impl Part {
     }
 
     /// With their width.
-    pub(super) fn numbers(&self) -> (&Buffer, usize) {
+    pub(crate) fn numbers(&self) -> (&Buffer, usize) {
         let Values::Numbers { data, width } = &self.values else {
             unreachable!("the operand's type was checked");
         };
@@ -114,21 +114,21 @@ impl Part {
     }
 
     /// Their offsets and items.
-    pub(super) fn lists(&self) -> (&Buffer, &Part) {
+    pub(crate) fn lists(&self) -> (&Buffer, &Part) {
         let Values::Lists { offsets, items } = &self.values else {
             unreachable!("the operand's type was checked");
         };
         (offsets, items)
     }
 
-    pub(super) fn fields(&self) -> &[Part] {
+    pub(crate) fn fields(&self) -> &[Part] {
         let Values::Fields(fields) = &self.values else {
             unreachable!("the operand's type was checked");
         };
         fields
     }
 
-    pub(super) fn for_each_buffer(&self, visit: &mut dyn FnMut(&Buffer)) {
+    pub(crate) fn for_each_buffer(&self, visit: &mut dyn FnMut(&Buffer)) {
         self.validity.iter().for_each(&mut *visit);
         match &self.values {
             Values::Bits(data) | Values::Numbers { data, .. } => visit(data),
@@ -154,11 +154,13 @@ impl Part {
         }
     }
 
-    pub(super) fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         match &self.values {
             Values::Bits(_) => self.rows().div_ceil(8),
-            Values::Lists { items, .. } => crate::layout::weight(items.weight(), self.rows()),
-            _ => crate::layout::weight(self.text_bytes(), self.rows()),
+            Values::Lists { items, .. } => {
+                crate::column::layout::weight(items.weight(), self.rows())
+            }
+            _ => crate::column::layout::weight(self.text_bytes(), self.rows()),
         }
     }
 }

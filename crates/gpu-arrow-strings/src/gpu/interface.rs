@@ -3,12 +3,9 @@
 use std::ffi::c_void;
 use std::fmt;
 
-use arrow_array::ArrayRef;
 use arrow_schema::{ArrowError, DataType};
 
-use super::Part;
 use crate::error::explain_overflow;
-use crate::program::{Program, Reduction};
 use crate::reason::CpuReason;
 
 /// A smaller chunk costs more in calls to the driver than another thread gains.
@@ -32,30 +29,6 @@ pub(crate) struct MemoryUse {
     pub pinned: usize,
     pub uploaded: u64,
     pub downloaded: u64,
-}
-
-/// Host rows, and the program to run on them.
-pub(crate) struct Chunk<'a> {
-    pub program: &'a Program,
-    /// For each input, its slices.
-    pub columns: &'a [Vec<ArrayRef>],
-    pub rows: usize,
-    pub want: Want,
-    pub is_text_unchecked: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Want {
-    /// The outputs, left on the device until their places are known.
-    Parts,
-    Arrays,
-    Reduced(Reduction),
-}
-
-pub(crate) enum Evaluated {
-    Parts(Vec<Part>),
-    Arrays(Vec<ArrayRef>),
-    Reduced(usize),
 }
 
 /// An array in device memory as Arrow's C Data Interface lays it out, for or from another library.
@@ -85,19 +58,6 @@ pub(crate) struct Exported {
     /// Keeps the array's memory.
     pub lease: Box<dyn Send>,
 }
-
-/// What a chunk may wait for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Patience {
-    /// Not for the driver's compiler.
-    Impatient,
-    Patient,
-    /// Even for the other chunks to end, since it needs all of the memory.
-    Alone,
-}
-
-/// Runs a program with one output on arrays, for the rows that kernels leave undecided.
-pub(crate) type OnCpu<'a> = &'a dyn Fn(&Program, &[ArrayRef]) -> Result<ArrayRef, ArrowError>;
 
 pub(crate) type GpuResult<T> = Result<T, GpuError>;
 

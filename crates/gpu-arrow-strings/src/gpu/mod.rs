@@ -1,15 +1,15 @@
-//! The GPU back end. From the bottom up: `driver`, `memory`, `stream`, `kernels`, `transfer`, and
-//! the `machine` that runs a program.
+//! The GPU. From the bottom up: `driver`, `memory`, `stream`, the kernels of `primitives` and
+//! `matching` that functions share, and `transfer`.
 
-mod column;
+pub(crate) mod column;
 mod driver;
 mod interface;
-pub(crate) mod kernels;
-mod machine;
-mod memory;
-mod nvtx;
-mod stream;
-mod transfer;
+pub(crate) mod matching;
+pub(crate) mod memory;
+pub(crate) mod nvtx;
+pub(crate) mod primitives;
+pub(crate) mod stream;
+pub(crate) mod transfer;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -19,21 +19,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
-use crate::cpu;
-use crate::error::offset_overflow;
-use crate::memory::BlockPool;
-use crate::operation::{Few, item_type};
-use crate::program::{Program, Reduction};
-use crate::reason::{CpuReason, RowCounts};
-use crate::sink::{Forecast, Sink};
-use crate::workers::Workers;
+use crate::column::masks::Reduction;
+use crate::column::memory::BlockPool;
+use crate::column::operands::Call;
+use crate::column::sink::{Forecast, Sink};
+use crate::column::workers::Workers;
+use crate::reason::CpuReason;
 pub(crate) use column::{DeviceColumn, Part};
 use driver::Context;
 pub(crate) use driver::{check_process, claim_driver, in_background, is_background, is_exiting};
 pub(crate) use interface::*;
-pub(crate) use kernels::Outcome;
-use kernels::masks;
-use machine::OnStream;
+pub(crate) use primitives::Outcome;
+use primitives::masks;
 pub(crate) use stream::Stream;
 use stream::{Device, Streams};
 pub(crate) use transfer::Download;
@@ -54,8 +51,10 @@ const WORKING_FACTOR: usize = 12;
 /// Under a small cap, fewer threads are better than chunks smaller than this.
 const MIN_SHARED_CHUNK: usize = 256 << 10;
 
+pub(crate) type OnGpu<'a> = Call<'a, Part>;
+
 pub(crate) struct Gpu {
-    streams: Streams,
+    pub streams: Streams,
     copy_threads: usize,
     is_warm: AtomicBool,
 }
@@ -143,55 +142,6 @@ impl Gpu {
         (threads, chunk.min(room / threads).max(MIN_RETRY_CHUNK_WEIGHT))
     }
 
-    /// Uploads a chunk of host rows, and runs its program to the end.
-    pub(crate) fn evaluate(
-        &self,
-        chunk: &Chunk,
-        patience: Patience,
-        counts: &mut RowCounts,
-    ) -> GpuResult<Evaluated> {
-        let &Chunk { program, columns, rows, want, is_text_unchecked } = chunk;
-        let mut loan = if patience == Patience::Alone {
-            self.streams.borrow_alone()
-        } else {
-            self.streams.borrow()
-        }?;
-        let on_cpu = |program: &Program, arrays: &[ArrayRef]| {
-            Ok(cpu::evaluate(program, arrays[0].len(), arrays.to_vec(), usize::MAX)?.0.remove(0))
-        };
-        loan.run(|stream| {
-            stream.may_compile = patience != Patience::Impatient;
-            let uploading = nvtx::range("upload");
-            let inputs = columns
-                .iter()
-                .map(|slices| transfer::upload_chunk(stream, slices))
-                .collect::<GpuResult<Few<_>>>()?;
-            if is_text_unchecked {
-                inputs.iter().try_for_each(|part| kernels::import::check_text(stream, part))?;
-            }
-            drop(uploading);
-            let steps = program.steps().count();
-            let parts = program.evaluate(
-                &mut OnStream { stream, counts, on_cpu: &on_cpu, has_other_steps: steps > 1 },
-                rows,
-                inputs,
-            )?;
-            counts.add_gpu(if steps == 0 { rows } else { 0 });
-            let (_range, mut outputs) =
-                (nvtx::range("download"), parts.iter().zip(program.output_types()));
-            // Whoever delivers a part cannot hand it to the CPU instead.
-            kernels::export::load(stream)?;
-            Ok(match want {
-                Want::Arrays => Evaluated::Arrays(transfer::download(stream, outputs)?),
-                Want::Reduced(reduction) => {
-                    let (part, data_type) = outputs.next().expect("a reduction has its column");
-                    Evaluated::Reduced(masks::reduce(stream, part, data_type, reduction)?)
-                }
-                Want::Parts => Evaluated::Parts(parts.to_vec()),
-            })
-        })
-    }
-
     pub(crate) fn deliver(&self, copies: Vec<Download>) -> GpuResult<()> {
         let _range = nvtx::range("download");
         self.streams.borrow()?.run(|stream| transfer::queue_all(stream, copies))
@@ -246,46 +196,6 @@ impl Gpu {
         self.streams.borrow()?.run(|stream| transfer::export(stream, column))
     }
 
-    /// Runs a program with one output on columns of one length, part by part.
-    pub(crate) fn apply(
-        &self,
-        program: &Program,
-        columns: &[&DeviceColumn],
-        on_cpu: OnCpu,
-        counts: &mut RowCounts,
-    ) -> GpuResult<DeviceColumn> {
-        let model =
-            columns.iter().max_by_key(|column| column.parts.len()).expect("a call has a column");
-        let columns = columns
-            .iter()
-            .map(|column| self.cut_like(column, model))
-            .collect::<GpuResult<Few<_>>>()?;
-        let mut parts = self.each(model.parts.iter().enumerate(), |stream, (number, part)| {
-            let inputs = columns.iter().map(|parts| parts[number].clone());
-            let machine = &mut OnStream { stream, counts, on_cpu, has_other_steps: false };
-            Ok(program.evaluate(machine, part.rows(), inputs)?.remove(0))
-        });
-        let data_type = program.output_types().next().expect("a call has an output").clone();
-        let has_short_offsets = *item_type(&data_type) == DataType::Utf8;
-        match &mut parts {
-            Ok(parts)
-                if has_short_offsets
-                    && parts.iter().map(Part::text_bytes).sum::<usize>() > i32::MAX as usize =>
-            {
-                return Err(offset_overflow().into());
-            }
-            Ok(parts) => parts.retain(|part| part.rows > 0),
-            // Too much text for one part is not too much for the other layouts.
-            Err(GpuError::Call(arrow_schema::ArrowError::OffsetOverflowError(_)))
-                if !has_short_offsets =>
-            {
-                return Err(GpuError::Declined(CpuReason::RowTooLarge));
-            }
-            Err(_) => {}
-        }
-        Ok(DeviceColumn { data_type, parts: parts? })
-    }
-
     pub(crate) fn reduce(&self, column: &DeviceColumn, reduction: Reduction) -> GpuResult<usize> {
         let mut total = 0;
         self.each(&column.parts, |stream, part| {
@@ -298,7 +208,7 @@ impl Gpu {
     }
 
     /// Runs `work` to its end for each item in turn, on one stream.
-    fn each<T, R>(
+    pub(crate) fn each<T, R>(
         &self,
         items: impl IntoIterator<Item = T>,
         mut work: impl FnMut(&mut Stream, T) -> GpuResult<R>,
@@ -308,7 +218,7 @@ impl Gpu {
     }
 
     /// The parts of `column`, cut where those of `model` are. Only huge columns have several.
-    fn cut_like<'a>(
+    pub(crate) fn cut_like<'a>(
         &self,
         column: &'a DeviceColumn,
         model: &DeviceColumn,

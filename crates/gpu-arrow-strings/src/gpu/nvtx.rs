@@ -84,10 +84,10 @@ static PROFILER: LazyLock<Option<Profiler>> = LazyLock::new(|| {
 });
 
 /// Lasts until it is dropped, which must be on the same thread.
-pub(super) struct Range(&'static Profiler);
+pub(crate) struct Range(&'static Profiler);
 
 /// `None` unless a profiler is attached.
-pub(super) fn range(name: &str) -> Option<Range> {
+pub(crate) fn range(name: &str) -> Option<Range> {
     let (profiler, name) = (PROFILER.as_ref()?, CString::new(name).ok()?);
     // SAFETY: the name is a C string, which the profiler copies.
     unsafe { (profiler.push)(name.as_ptr()) };

@@ -10,10 +10,10 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, Field};
 
 use super::{CPU, CUDA, CUDA_HOST, CUDA_MANAGED, MAX_ROWS, unknown_device};
+use crate::column::layout::check_column_type;
 use crate::engine::Resident;
 use crate::error::{Result, unfit_import};
 use crate::gpu::{Exported, Foreign, Pending};
-use crate::layout::check_column_type;
 use crate::{DeviceArray, Engine};
 
 /// The struct of this name in [Arrow's C Device Data Interface][spec]. Dropping it releases it.

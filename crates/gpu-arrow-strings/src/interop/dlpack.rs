@@ -10,12 +10,12 @@ use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
 use super::{CPU, CUDA, CUDA_HOST, CUDA_MANAGED, MAX_ROWS, unknown_device};
+use crate::column::layout::fixed_bytes;
+use crate::column::masks::Reduction;
 use crate::engine::Resident;
 use crate::error::{Result, invalid, unfit_import};
-use crate::expr::lit;
 use crate::gpu::{Foreign, Pending};
-use crate::layout::fixed_bytes;
-use crate::program::Reduction;
+use crate::program::lit;
 use crate::{DeviceArray, Engine, ops};
 
 /// With DLPack's code for each, and its bits. A boolean takes a byte.

@@ -16,10 +16,10 @@ mod dlpack;
 pub use arrow::ArrowDeviceArray;
 pub use dlpack::Tensor;
 
-pub use crate::functions::operand::Mixed;
-pub use crate::interrupt::interruptible;
+pub use crate::call::operand::Mixed;
+pub use crate::process::interrupt::interruptible;
 #[doc(hidden)]
-pub use crate::unchecked_text::with_unchecked_text;
+pub use crate::column::unchecked_text::with_unchecked_text;
 
 /// Arrow and DLPack number the kinds of device alike.
 const CPU: i32 = 1;

@@ -8,7 +8,7 @@ use super::rules::RegexSet;
 use super::words::StringSet;
 use super::{Pattern, RegexOptions, TextList};
 use crate::error::Result;
-use crate::fork::Mutex;
+use crate::process::Mutex;
 
 /// The latest used first.
 struct Recent<T> {

@@ -13,7 +13,7 @@ use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 use super::limits::{MAX_CLASS_RANGES, too_large};
 use super::syntax_error;
 use crate::error::Result;
-use crate::fork::LazyLock;
+use crate::process::LazyLock;
 
 /// Each character with each other one that it folds with, sorted.
 static FOLDS: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {

@@ -16,6 +16,7 @@ mod nfa;
 mod options;
 mod parse;
 mod pike;
+pub(crate) mod plan;
 mod regex;
 mod rewrite;
 pub(crate) mod rules;
@@ -35,7 +36,7 @@ use std::sync::Arc;
 use regex_syntax::hir::{Hir, Look};
 
 use crate::error::Result;
-use crate::fork::{LazyLock, OnceLock};
+use crate::process::{LazyLock, OnceLock};
 use automaton::Automata;
 pub(crate) use like::lower_like;
 pub(crate) use literal::{Anchor, Literal, MAX_NEEDLE_BYTES};

@@ -10,8 +10,7 @@ use super::classes::{Classes, without_flag};
 use super::group_names::GroupNames;
 use super::options::RegexOptions;
 use super::rewrite::rewrite;
-use super::syntax_error;
-use super::{limits, misread};
+use super::{limits, misread, syntax_error};
 use crate::error::{Result, invalid};
 
 #[derive(Clone)]

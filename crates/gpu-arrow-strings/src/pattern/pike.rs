@@ -7,7 +7,7 @@ use regex_automata::Input;
 use regex_automata::util::primitives::NonMaxUsize;
 
 use super::nfa::{Closure, Nfa, Node, NodeId};
-use crate::interrupt::Pace;
+use crate::process::interrupt::Pace;
 
 pub(super) type Slot = Option<NonMaxUsize>;
 

@@ -13,7 +13,7 @@ use super::parse::Syntax;
 use super::pike::Slot;
 use super::search_memory::SearchMemory;
 use crate::error::Result;
-use crate::interrupt::Pace;
+use crate::process::interrupt::Pace;
 
 /// Each byte adds at most one state to a cache, so weighing it after every short row is a waste.
 const BYTES_PER_WEIGHING: usize = 256;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 use std::time::Duration;
 
-use crate::fork::{self, Hold};
+use crate::process::fork::{self, Hold};
 
 const NAP: Duration = Duration::from_micros(200);
 

@@ -12,8 +12,8 @@ use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
 use gpu_arrow_strings_kernels::{KernelPtx, kernels};
 
 use super::{TOO_OLD, background, call, check_code, forwarders};
-use crate::fork::Mutex;
-use crate::gpu::interface::{GpuError, GpuResult};
+use crate::process::Mutex;
+use crate::gpu::{GpuError, GpuResult};
 
 /// CUDA 12.0, as the driver writes it.
 const OLDEST_CUDA: i32 = 12_000;
@@ -21,7 +21,7 @@ const OLDEST_CUDA: i32 = 12_000;
 static OPEN: Mutex<BTreeMap<u32, Weak<Context>>> = Mutex::new(BTreeMap::new());
 
 /// Whatever owns a driver object holds this, since the last release destroys them all.
-pub(in crate::gpu) struct Context {
+pub(crate) struct Context {
     pub name: String,
     pub memory_bytes: usize,
     pub multiprocessors: u32,
@@ -52,22 +52,22 @@ unsafe impl Sync for Context {}
 
 /// While it lives, the context is current on this thread, and our calls do not disturb another
 /// thread's capture of a graph. Then the caller's own context and mode are back.
-pub(in crate::gpu) struct Entered {
+pub(crate) struct Entered {
     callers_mode: CUstreamCaptureMode,
     on_this_thread: PhantomData<*mut ()>,
 }
 
 /// A kernel, valid as long as its context.
 #[derive(Clone, Copy)]
-pub(in crate::gpu) struct Function(pub sys::CUfunction);
+pub(crate) struct Function(pub sys::CUfunction);
 
 impl Context {
-    pub(in crate::gpu) fn is_open(ordinal: u32) -> bool {
+    pub(crate) fn is_open(ordinal: u32) -> bool {
         !background::is_forked_child()
             && OPEN.lock().get(&ordinal).is_some_and(|context| context.strong_count() > 0)
     }
 
-    pub(in crate::gpu) fn open(ordinal: u32) -> GpuResult<Arc<Self>> {
+    pub(crate) fn open(ordinal: u32) -> GpuResult<Arc<Self>> {
         claim_driver()?;
         let known = OPEN.lock().get(&ordinal).and_then(Weak::upgrade);
         if let Some(context) = known.filter(|context| context.enter().is_ok()) {
@@ -118,7 +118,7 @@ impl Context {
         })
     }
 
-    pub(in crate::gpu) fn enter(&self) -> GpuResult<Entered> {
+    pub(crate) fn enter(&self) -> GpuResult<Entered> {
         check_process()?;
         let (mut id, mut mode) = (0, CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED);
         // SAFETY: the context is retained until `self` drops, and the pointers are to live locals.
@@ -138,20 +138,20 @@ impl Context {
     }
 
     /// As [`Self::loaded`], but one that is not is noted for [`Self::load_missed`].
-    pub(in crate::gpu) fn loaded_or_missed(&self, kernel: usize) -> Option<Function> {
+    pub(crate) fn loaded_or_missed(&self, kernel: usize) -> Option<Function> {
         let function = self.loaded(kernel);
         self.modules[kernel].is_missed.fetch_or(function.is_none(), Relaxed);
         function
     }
 
-    pub(in crate::gpu) fn load_missed(&self) -> GpuResult<()> {
+    pub(crate) fn load_missed(&self) -> GpuResult<()> {
         let mut missed = (0..self.modules.len())
             .filter(|kernel| self.modules[*kernel].is_missed.swap(false, Relaxed));
         missed.try_for_each(|kernel| self.enter().and_then(|_entered| self.load(kernel).map(drop)))
     }
 
     /// Loads the kernel if need be, which makes the driver compile it. The context must be current.
-    pub(in crate::gpu) fn load(&self, kernel: usize) -> GpuResult<Function> {
+    pub(crate) fn load(&self, kernel: usize) -> GpuResult<Function> {
         let (module, source) = (&self.modules[kernel], &kernels()[kernel]);
         if let Some(function) = self.loaded(kernel) {
             return Ok(function);
@@ -167,7 +167,7 @@ impl Context {
         Ok(*module.function.get_or_init(|| Function(function)))
     }
 
-    pub(in crate::gpu) fn is_compiling(&self) -> bool {
+    pub(crate) fn is_compiling(&self) -> bool {
         self.compilations.load(Relaxed) > 0
     }
 

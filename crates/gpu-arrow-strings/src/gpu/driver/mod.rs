@@ -6,7 +6,7 @@ mod forwarders;
 
 use std::ptr::null_mut;
 
-use super::interface::{GpuError, GpuResult, Pending};
+use super::{GpuError, GpuResult, Pending};
 pub(crate) use background::{in_background, is_background, is_exiting};
 pub(super) use context::{Context, Entered, Function};
 pub(crate) use context::{check_process, claim_driver};

@@ -10,10 +10,10 @@ use arrow_buffer::BooleanBuffer;
 use parking_lot::Mutex;
 
 use super::driver::Context;
-use super::interface::{Config, GpuResult};
-use crate::memory::{Block, BlockPool};
-use crate::workers::Workers;
-pub(super) use pinned::Mailbox;
+use super::{Config, GpuResult};
+use crate::column::memory::{Block, BlockPool};
+use crate::column::workers::Workers;
+pub(crate) use pinned::Mailbox;
 use pinned::Pinner;
 use pool::{Allocation, Pool};
 
@@ -30,23 +30,23 @@ const USUAL_DEVICE_BYTES: usize = 48 << 20;
 /// A pointer as kernels see it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(transparent)]
-pub(super) struct Address(pub u64);
+pub(crate) struct Address(pub u64);
 
 impl Address {
-    pub(super) const NULL: Self = Self(0);
+    pub(crate) const NULL: Self = Self(0);
 
-    pub(super) fn of(buffer: Option<&Buffer>) -> Self {
+    pub(crate) fn of(buffer: Option<&Buffer>) -> Self {
         buffer.map_or(Self::NULL, Buffer::address)
     }
 
-    pub(super) fn plus(self, bytes: usize) -> Self {
+    pub(crate) fn plus(self, bytes: usize) -> Self {
         Self(self.0 + bytes as u64)
     }
 }
 
 /// Device memory with shared owners.
 #[derive(Clone)]
-pub(super) struct Buffer {
+pub(crate) struct Buffer {
     block: Arc<Allocation>,
     start: usize,
     /// The host's bits that it is a copy of, which need then not come back.
@@ -54,41 +54,41 @@ pub(super) struct Buffer {
 }
 
 impl Buffer {
-    pub(super) fn address(&self) -> Address {
+    pub(crate) fn address(&self) -> Address {
         Address(self.block.address).plus(self.start)
     }
 
     /// The part after the first `bytes`, which keeps the whole alive.
-    pub(super) fn after(&self, bytes: usize) -> Self {
+    pub(crate) fn after(&self, bytes: usize) -> Self {
         Self { block: self.block.clone(), start: self.start + bytes, host_twin: None }
     }
 
-    pub(super) fn with_host_twin(self, bits: Option<BooleanBuffer>) -> Self {
+    pub(crate) fn with_host_twin(self, bits: Option<BooleanBuffer>) -> Self {
         Self { host_twin: bits.map(Arc::new), ..self }
     }
 
-    pub(super) fn host_twin(&self) -> Option<&BooleanBuffer> {
+    pub(crate) fn host_twin(&self) -> Option<&BooleanBuffer> {
         self.host_twin.as_deref()
     }
 
     /// Equal for the buffers of one allocation.
-    pub(super) fn allocation(&self) -> u64 {
+    pub(crate) fn allocation(&self) -> u64 {
         self.block.address
     }
 
-    pub(super) fn is_shared(&self) -> bool {
+    pub(crate) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.block) > 1
     }
 }
 
-pub(super) struct Memory {
+pub(crate) struct Memory {
     device: Arc<Pool>,
     staging: Arc<BlockPool>,
     pinner: Arc<Pinner>,
 }
 
 impl Memory {
-    pub(super) fn new(context: &Arc<Context>, config: &Config) -> Self {
+    pub(crate) fn new(context: &Arc<Context>, config: &Config) -> Self {
         let device_limit = config.device_limit.unwrap_or(context.memory_bytes / 4 * 3);
         Self {
             device: Pool::new(context.clone(), device_limit, config.pooling),
@@ -97,26 +97,26 @@ impl Memory {
         }
     }
 
-    pub(super) fn device_limit(&self) -> usize {
+    pub(crate) fn device_limit(&self) -> usize {
         self.device.limit()
     }
 
     /// Device and pinned bytes.
-    pub(super) fn held(&self) -> (usize, usize) {
+    pub(crate) fn held(&self) -> (usize, usize) {
         (self.device.held(), self.pinner.pinned.load(Relaxed))
     }
 
-    pub(super) fn on_device(&self, bytes: usize) -> GpuResult<Buffer> {
+    pub(crate) fn on_device(&self, bytes: usize) -> GpuResult<Buffer> {
         Ok(Buffer { block: Arc::new(self.device.take(bytes)?), start: 0, host_twin: None })
     }
 
     /// Sets aside what `users` threads will need on the device for their chunks.
-    pub(super) fn prepare_device(&self, users: usize) -> GpuResult<()> {
+    pub(crate) fn prepare_device(&self, users: usize) -> GpuResult<()> {
         self.device.reserve(users * USUAL_DEVICE_BYTES)
     }
 
     /// Pinned, if the cap and the driver allow.
-    pub(super) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<Block>> {
+    pub(crate) fn for_staging(&self, bytes: usize) -> GpuResult<Arc<Block>> {
         let size = bytes.next_power_of_two().max(MIN_STAGING_BYTES);
         let block = self.staging.take(size, 8 * size, size)?;
         if block.pages.pin.get().is_none() {
@@ -127,7 +127,7 @@ impl Memory {
     }
 
     /// Pins what `users` threads will stage in, unless that would crowd the cap.
-    pub(super) fn prepare_staging(
+    pub(crate) fn prepare_staging(
         &self,
         users: usize,
         workers: &Workers,
@@ -143,7 +143,7 @@ impl Memory {
     }
 
     /// Has a result's block pinned in the background, once it is seen to be reused.
-    pub(super) fn note_use(&self, block: &Block) {
+    pub(crate) fn note_use(&self, block: &Block) {
         if block.is_reused && !block.pages.is_pin_asked.swap(true, Relaxed) {
             self.pinner.pin_later(&block.pages, STAGING_RESERVE.min(self.pinner.limit / 4));
         }

@@ -11,10 +11,10 @@ use std::sync::{Arc, Weak};
 use cust::sys;
 use parking_lot::Mutex;
 
-use crate::fork;
+use crate::column::memory::Pages;
 use crate::gpu::driver::{Context, call, in_background, is_ruled_out};
-use crate::gpu::interface::{GpuError, GpuResult};
-use crate::memory::Pages;
+use crate::gpu::{GpuError, GpuResult};
+use crate::process::fork;
 
 pub(super) struct Pinner {
     context: Arc<Context>,
@@ -111,14 +111,14 @@ impl Drop for Pin {
 }
 
 /// A few bytes that kernels write to across the link, and that the host reads after a wait.
-pub(in crate::gpu) struct Mailbox {
+pub(crate) struct Mailbox {
     context: Arc<Context>,
     pub address: u64,
 }
 
 impl Mailbox {
     /// The context must be current.
-    pub(in crate::gpu) fn new(context: Arc<Context>, bytes: usize) -> GpuResult<Arc<Self>> {
+    pub(crate) fn new(context: Arc<Context>, bytes: usize) -> GpuResult<Arc<Self>> {
         let mut pointer = null_mut();
         // SAFETY: the pointer is to a live local.
         unsafe { call!(cuMemAllocHost_v2(&mut pointer, bytes))? };

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use cust::sys;
 
-use crate::fork::Mutex;
+use crate::process::Mutex;
 use crate::gpu::driver::{Context, call};
-use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::{GpuError, GpuResult};
 
 const MIN_BLOCK_BYTES: usize = 512;
 const SIZES_PER_DOUBLING: usize = 8;

@@ -5,8 +5,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Stream, Writer};
+use crate::gpu::GpuResult;
 use crate::gpu::column::{PADDING, padded};
-use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::{Address, Buffer};
 use crate::pattern::automaton::Blob;
 
@@ -36,19 +36,19 @@ impl Constants {
 
 /// Each gives a copy that is padded like text, and lasts until the step ends.
 impl Stream {
-    pub(in crate::gpu) fn constant(&mut self, bytes: &[u8]) -> GpuResult<Address> {
+    pub(crate) fn constant(&mut self, bytes: &[u8]) -> GpuResult<Address> {
         Ok(self.constant_buffer(bytes)?.address())
     }
 
-    pub(in crate::gpu) fn constant_buffer(&mut self, bytes: &[u8]) -> GpuResult<Buffer> {
+    pub(crate) fn constant_buffer(&mut self, bytes: &[u8]) -> GpuResult<Buffer> {
         self.keep(Key::Content(bytes.into()), bytes)
     }
 
-    pub(in crate::gpu) fn blob(&mut self, blob: &Blob) -> GpuResult<Address> {
+    pub(crate) fn blob(&mut self, blob: &Blob) -> GpuResult<Address> {
         Ok(self.keep(Key::Blob(blob.id), &blob.bytes)?.address())
     }
 
-    pub(in crate::gpu) fn table(&mut self, bytes: &'static [u8]) -> GpuResult<Address> {
+    pub(crate) fn table(&mut self, bytes: &'static [u8]) -> GpuResult<Address> {
         Ok(self.keep(Key::Static(bytes.as_ptr().addr()), bytes)?.address())
     }
 

@@ -7,15 +7,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow_buffer::ArrowNativeType;
 
 use super::Stream;
-use crate::fork::{self, Hold};
+use crate::column::memory::Block;
+use crate::column::sink::Place;
+use crate::gpu::GpuResult;
+use crate::process::fork::{self, Hold};
 use crate::gpu::driver::call;
-use crate::gpu::interface::GpuResult;
 use crate::gpu::memory::Address;
-use crate::memory::Block;
-use crate::sink::Place;
 
 /// Staged bytes are sent in pieces of this size. Smaller ones leave the link idle between them.
-pub(in crate::gpu) const PIECE_BYTES: usize = 8 << 20;
+pub(crate) const PIECE_BYTES: usize = 8 << 20;
 /// A stream that would have more staged than this waits first, which bounds the pinned memory.
 const MAX_STAGED_BYTES: usize = 18 << 20;
 
@@ -39,7 +39,7 @@ impl Stream {
     ///
     /// # Safety
     /// Nothing else may use that range of `to` until then.
-    pub(in crate::gpu) unsafe fn copy_out(
+    pub(crate) unsafe fn copy_out(
         &mut self,
         from: Address,
         bytes: usize,
@@ -58,7 +58,7 @@ impl Stream {
     }
 
     /// Queues a copy between two buffers that the caller holds.
-    pub(in crate::gpu) fn copy_within(
+    pub(crate) fn copy_within(
         &mut self,
         from: Address,
         to: Address,
@@ -72,7 +72,7 @@ impl Stream {
     }
 
     /// Copies a number to the host, and waits for all queued work.
-    pub(in crate::gpu) fn read<T: ArrowNativeType>(&mut self, from: Address) -> GpuResult<T> {
+    pub(crate) fn read<T: ArrowNativeType>(&mut self, from: Address) -> GpuResult<T> {
         let (bytes, place) =
             (size_of::<T>(), Place { block: Block::unpooled(size_of::<T>())?, at: 0 });
         // SAFETY: the block is new and aligned, the wait completes the copy that fills it, and any
@@ -103,7 +103,7 @@ impl Stream {
 }
 
 /// Fills a range of device memory from start to end.
-pub(in crate::gpu) struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     stream: &'a mut Stream,
     to: Address,
     /// What is not yet sent, `staged` included.
@@ -114,7 +114,7 @@ pub(in crate::gpu) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// Calls `fill`, which must write exactly `bytes`, and queues their copy to `to`.
-    pub(in crate::gpu) fn run(
+    pub(crate) fn run(
         stream: &'a mut Stream,
         to: Address,
         bytes: usize,
@@ -131,7 +131,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    pub(in crate::gpu) fn write(&mut self, mut bytes: &[u8]) -> GpuResult<()> {
+    pub(crate) fn write(&mut self, mut bytes: &[u8]) -> GpuResult<()> {
         loop {
             let count = bytes.len().min(self.staged.capacity() - self.filled);
             // SAFETY: the range lies in the staging block, which only this writer has.
@@ -148,7 +148,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the number that `word` makes of each item and its index.
-    pub(in crate::gpu) fn write_mapped<T>(
+    pub(crate) fn write_mapped<T>(
         &mut self,
         items: &[T],
         mut word: impl FnMut(usize, &T) -> u32,

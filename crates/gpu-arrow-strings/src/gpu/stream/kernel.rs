@@ -11,7 +11,7 @@ use crate::gpu::memory::Address;
 const MAX_ARGUMENT_BYTES: usize = 512;
 
 /// A kernel that takes the tuple `A`.
-pub(in crate::gpu) struct Kernel<A> {
+pub(crate) struct Kernel<A> {
     /// In upper case.
     pub name: &'static str,
     pub arguments: PhantomData<fn(A)>,
@@ -43,7 +43,7 @@ macro_rules! kernels {
         }
     };
 }
-pub(in crate::gpu) use kernels;
+pub(crate) use kernels;
 
 /// Declares a struct that kernels take, with the fields of its C++ twin.
 macro_rules! mirror {
@@ -71,10 +71,10 @@ macro_rules! mirror {
         }
     )*};
 }
-pub(in crate::gpu) use mirror;
+pub(crate) use mirror;
 
 /// A number, an address or a `mirror!`. An enum is a `repr(u32)` one.
-pub(in crate::gpu) trait Argument: Copy {
+pub(crate) trait Argument: Copy {
     /// What must hold, in C++, of the type that the kernel has in this one's place.
     #[cfg(test)]
     fn conditions(twin: &str) -> Vec<String> {
@@ -96,7 +96,7 @@ impl Argument for Address {
 
 /// Arguments as a kernel takes them: in order, each at its own alignment.
 #[repr(C, align(16))]
-pub(in crate::gpu) struct Packed {
+pub(crate) struct Packed {
     pub(super) bytes: [MaybeUninit<u8>; MAX_ARGUMENT_BYTES],
     pub(super) size: usize,
 }
@@ -111,7 +111,7 @@ impl Packed {
 }
 
 /// A tuple of arguments.
-pub(in crate::gpu) trait Arguments {
+pub(crate) trait Arguments {
     fn pack(self) -> Packed;
 
     #[cfg(test)]
@@ -146,14 +146,14 @@ tuples! {
 }
 
 #[cfg(test)]
-pub(in crate::gpu) fn checks<A: Arguments>(kernel: Kernel<A>) -> String {
+pub(crate) fn checks<A: Arguments>(kernel: Kernel<A>) -> String {
     let name = kernel.name.to_ascii_lowercase();
     let conditions = A::conditions(&format!("decltype(parameters({name}))"));
     conditions.iter().map(|holds| format!("static_assert({holds}, {holds:?});\n")).collect()
 }
 
 #[cfg(test)]
-pub(in crate::gpu) fn compile(module: &str, checks: &str) {
+pub(crate) fn compile(module: &str, checks: &str) {
     use std::io::Write;
     use std::process::{Command, Stdio};
 

@@ -9,13 +9,13 @@ use gpu_arrow_strings_kernels::kernels;
 use super::Stream;
 use super::kernel::{Arguments, Kernel};
 use crate::gpu::driver::{Function, call};
-use crate::gpu::interface::{GpuError, GpuResult};
+use crate::gpu::{GpuError, GpuResult};
 
 /// The threads in each block of every kernel.
-pub(in crate::gpu) const BLOCK: u32 = 256;
-pub(in crate::gpu) const WARPS: u32 = BLOCK / 32;
+pub(crate) const BLOCK: u32 = 256;
+pub(crate) const WARPS: u32 = BLOCK / 32;
 /// The shared memory that a block may have without asking for more.
-pub(in crate::gpu) const MAX_SHARED_BYTES: u32 = 48 << 10;
+pub(crate) const MAX_SHARED_BYTES: u32 = 48 << 10;
 /// The per cent of a multiprocessor's shared memory that a kernel takes if it spares the L1 cache.
 const SPARING_CARVEOUT: i32 = 70;
 /// The markers of `cuLaunchKernel`'s list of extras.
@@ -23,7 +23,7 @@ const ARGUMENTS_FOLLOW: usize = 1;
 const SIZE_FOLLOWS: usize = 2;
 
 #[derive(Clone, Copy)]
-pub(in crate::gpu) struct Grid {
+pub(crate) struct Grid {
     blocks: u32,
     shared_bytes: u32,
     at_most_resident: bool,
@@ -31,38 +31,38 @@ pub(in crate::gpu) struct Grid {
 }
 
 impl Grid {
-    pub(in crate::gpu) fn blocks(blocks: u32) -> Self {
+    pub(crate) fn blocks(blocks: u32) -> Self {
         Self { blocks, shared_bytes: 0, at_most_resident: false, spares_cache: false }
     }
 
     /// A thread for each item.
-    pub(in crate::gpu) fn threads(items: u32) -> Self {
+    pub(crate) fn threads(items: u32) -> Self {
         Self::blocks(items.div_ceil(BLOCK))
     }
 
     /// For a kernel that loops over its items: no more blocks than the card runs at once.
-    pub(in crate::gpu) fn looping(items: u32) -> Self {
+    pub(crate) fn looping(items: u32) -> Self {
         Self { at_most_resident: true, ..Self::threads(items) }
     }
 
-    pub(in crate::gpu) fn at_most(self, blocks: u32) -> Self {
+    pub(crate) fn at_most(self, blocks: u32) -> Self {
         Self { blocks: self.blocks.min(blocks), ..self }
     }
 
-    pub(in crate::gpu) fn sharing(self, shared_bytes: u32) -> Self {
+    pub(crate) fn sharing(self, shared_bytes: u32) -> Self {
         Self { shared_bytes, ..self }
     }
 
     /// Shared memory is taken from the L1 cache, so a kernel that reads a large table at random does
     /// better with fewer blocks at once. Every launch of a kernel must agree on this.
-    pub(in crate::gpu) fn sparing_cache(self) -> Self {
+    pub(crate) fn sparing_cache(self) -> Self {
         Self { spares_cache: true, ..self }
     }
 }
 
 impl Stream {
     /// Queues a kernel; an empty grid is no work.
-    pub(in crate::gpu) fn launch<A: Arguments>(
+    pub(crate) fn launch<A: Arguments>(
         &mut self,
         kernel: Kernel<A>,
         grid: Grid,
@@ -102,7 +102,7 @@ impl Stream {
     }
 
     /// How many blocks of the kernel the card runs at once.
-    pub(in crate::gpu) fn resident_blocks<A>(&mut self, kernel: Kernel<A>) -> GpuResult<u32> {
+    pub(crate) fn resident_blocks<A>(&mut self, kernel: Kernel<A>) -> GpuResult<u32> {
         Ok(self.kernel(kernel.name, Grid::blocks(1))?.1)
     }
 

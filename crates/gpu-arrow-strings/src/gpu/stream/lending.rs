@@ -5,10 +5,10 @@ use std::sync::Arc;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{Device, Stream};
+use crate::gpu::GpuResult;
 use crate::gpu::driver::Entered;
-use crate::gpu::interface::GpuResult;
 
-pub(in crate::gpu) struct Streams {
+pub(crate) struct Streams {
     pub device: Arc<Device>,
     limit: usize,
     state: Mutex<State>,
@@ -24,26 +24,26 @@ struct State {
 }
 
 /// A stream, with its context current. Dropping it waits for the stream's work.
-pub(in crate::gpu) struct Loan<'a> {
+pub(crate) struct Loan<'a> {
     streams: &'a Streams,
     stream: Option<(Stream, Entered)>,
     is_only: bool,
 }
 
 impl Streams {
-    pub(in crate::gpu) fn new(device: Device, limit: usize) -> Self {
+    pub(crate) fn new(device: Device, limit: usize) -> Self {
         Self { device: Arc::new(device), limit, state: Mutex::default(), returned: Condvar::new() }
     }
 
     /// Waits for a stream. A thread must not ask while it has one.
-    pub(in crate::gpu) fn borrow(&self) -> GpuResult<Loan<'_>> {
+    pub(crate) fn borrow(&self) -> GpuResult<Loan<'_>> {
         let mut state = self.state.lock();
         self.returned.wait_while(&mut state, |state| !self.can_lend(state));
         self.lend(state, false)
     }
 
     /// Makes this many streams ahead of their use.
-    pub(in crate::gpu) fn prepare(&self, count: usize) -> GpuResult<()> {
+    pub(crate) fn prepare(&self, count: usize) -> GpuResult<()> {
         let _entered = self.device.context.enter()?;
         let is_short = |state: MutexGuard<State>| state.idle.len() + state.lent < count;
         while is_short(self.state.lock()) {
@@ -54,7 +54,7 @@ impl Streams {
     }
 
     /// Waits until no other stream is lent, and keeps it so: for work that needs all the memory.
-    pub(in crate::gpu) fn borrow_alone(&self) -> GpuResult<Loan<'_>> {
+    pub(crate) fn borrow_alone(&self) -> GpuResult<Loan<'_>> {
         let mut state = self.state.lock();
         state.want_all += 1;
         self.returned.wait_while(&mut state, |state| state.lent > 0);
@@ -79,7 +79,7 @@ impl Streams {
 
 impl Loan<'_> {
     /// Runs one piece of work to its end.
-    pub(in crate::gpu) fn run<T>(
+    pub(crate) fn run<T>(
         &mut self,
         work: impl FnOnce(&mut Stream) -> GpuResult<T>,
     ) -> GpuResult<T> {

@@ -5,7 +5,7 @@
 
 mod constants;
 mod copy;
-pub(super) mod kernel;
+pub(crate) mod kernel;
 mod launch;
 mod lending;
 
@@ -18,24 +18,24 @@ use cust::sys;
 use foldhash::HashMap;
 
 use super::driver::{Context, Function, call};
-use super::interface::{Config, GpuError, GpuResult};
 use super::memory::{Address, Buffer, Mailbox, Memory};
-use crate::fork::{self, Hold};
-use crate::memory::{Block, BlockPool};
-use crate::workers::Workers;
+use super::{Config, GpuError, GpuResult};
+use crate::column::memory::{Block, BlockPool};
+use crate::column::workers::Workers;
+use crate::process::fork::{self, Hold};
 use constants::Constants;
 use copy::Delivery;
-pub(super) use copy::{PIECE_BYTES, Writer};
-pub(super) use kernel::{Argument, Kernel, kernels, mirror};
-pub(super) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
-pub(super) use lending::{Loan, Streams};
+pub(crate) use copy::{PIECE_BYTES, Writer};
+pub(crate) use kernel::{Argument, Kernel, kernels, mirror};
+pub(crate) use launch::{BLOCK, Grid, MAX_SHARED_BYTES, WARPS};
+pub(crate) use lending::{Loan, Streams};
 
 const NON_BLOCKING: u32 = 1;
 /// Counters come from memory that is zeroed once for many calls, which saves each a memset.
 const ZEROS_BYTES: usize = 32 << 10;
 
 /// What the streams of one engine share.
-pub(super) struct Device {
+pub(crate) struct Device {
     pub context: Arc<Context>,
     pub memory: Memory,
     pub workers: Arc<Workers>,
@@ -46,7 +46,7 @@ pub(super) struct Device {
 }
 
 impl Device {
-    pub(super) fn new(
+    pub(crate) fn new(
         context: Arc<Context>,
         config: &Config,
         workers: Arc<Workers>,
@@ -62,7 +62,7 @@ impl Device {
 mirror! {
     /// What kernels tell the host.
     #[derive(Default)]
-    pub(super) struct Report {
+    pub(crate) struct Report {
         pub total: u32,
         pub flag: u32,
         pub undecided: u32,
@@ -73,10 +73,10 @@ pub(crate) struct Stream {
     handle: sys::CUstream,
     is_busy: bool,
     /// Whether a launch may wait for the driver to compile its kernel.
-    pub(super) may_compile: bool,
+    pub(crate) may_compile: bool,
     mailbox: Arc<Mailbox>,
     /// Whether a kernel has left rows to the CPU since this was last cleared.
-    pub(super) left_undecided: bool,
+    pub(crate) left_undecided: bool,
     zeros: Buffer,
     zeros_taken: usize,
     buffers: Vec<Buffer>,
@@ -90,7 +90,7 @@ pub(crate) struct Stream {
     direct_copies: Option<(Hold, usize)>,
     /// By name and shared bytes: the kernel, and how many of its blocks the card runs at once.
     kernels: HashMap<(&'static str, u32), (Function, u32)>,
-    pub(super) device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
 }
 
 // SAFETY: a stream and a function may be used from any thread, and a stream is on one at a time.
@@ -126,34 +126,34 @@ impl Stream {
         Ok(stream)
     }
 
-    pub(super) fn bytes(&mut self, bytes: usize) -> GpuResult<Buffer> {
+    pub(crate) fn bytes(&mut self, bytes: usize) -> GpuResult<Buffer> {
         let buffer = self.device.memory.on_device(bytes)?;
         self.buffers.push(buffer.clone());
         Ok(buffer)
     }
 
     /// Room for `count` 32-bit numbers.
-    pub(super) fn words(&mut self, count: u32) -> GpuResult<Buffer> {
+    pub(crate) fn words(&mut self, count: u32) -> GpuResult<Buffer> {
         self.bytes(count as usize * 4)
     }
 
     /// Room for `count` bits.
-    pub(super) fn bits(&mut self, count: u32) -> GpuResult<Buffer> {
+    pub(crate) fn bits(&mut self, count: u32) -> GpuResult<Buffer> {
         self.words(count.div_ceil(32))
     }
 
-    pub(super) fn filled(&mut self, byte: u8, bytes: usize) -> GpuResult<Buffer> {
+    pub(crate) fn filled(&mut self, byte: u8, bytes: usize) -> GpuResult<Buffer> {
         let buffer = self.bytes(bytes)?;
         self.fill(buffer.address(), byte, bytes)?;
         Ok(buffer)
     }
 
-    pub(super) fn zeroed_bits(&mut self, count: u32) -> GpuResult<Buffer> {
+    pub(crate) fn zeroed_bits(&mut self, count: u32) -> GpuResult<Buffer> {
         self.filled(0, count.div_ceil(32) as usize * 4)
     }
 
     /// Zeroed 64-bit numbers that last until the step ends.
-    pub(super) fn counters(&mut self, count: u32) -> GpuResult<Address> {
+    pub(crate) fn counters(&mut self, count: u32) -> GpuResult<Address> {
         let bytes = count as usize * 8;
         if self.zeros_taken + bytes > ZEROS_BYTES {
             let buffer = self.filled(0, bytes)?;
@@ -164,7 +164,7 @@ impl Stream {
     }
 
     /// Where kernels write their [`Report`].
-    pub(super) fn report(&self) -> Address {
+    pub(crate) fn report(&self) -> Address {
         Address(self.mailbox.address)
     }
 
@@ -187,7 +187,7 @@ impl Stream {
 
     /// Waits for the queued work, and returns what it reported. Buffers that nobody else holds go
     /// back to the pool, so an [`Address`] outlasts this only if its [`Buffer`] does.
-    pub(super) fn wait(&mut self) -> GpuResult<Report> {
+    pub(crate) fn wait(&mut self) -> GpuResult<Report> {
         self.synchronize()?;
         self.buffers.retain(Buffer::is_shared);
         // SAFETY: the mailbox holds a `Report`, and the stream is idle.
@@ -230,25 +230,25 @@ impl Stream {
     }
 
     /// Keeps a buffer through every wait of this step.
-    pub(super) fn hold(&mut self, buffer: Buffer) -> Address {
+    pub(crate) fn hold(&mut self, buffer: Buffer) -> Address {
         self.held.push_mut(buffer).address()
     }
 
     /// Keeps a buffer until a wait finds that nobody else has it.
-    pub(super) fn hold_until_unused(&mut self, buffer: Buffer) {
+    pub(crate) fn hold_until_unused(&mut self, buffer: Buffer) {
         if !self.buffers.iter().any(|known| known.allocation() == buffer.allocation()) {
             self.buffers.push(buffer);
         }
     }
 
-    pub(super) fn end_step(&mut self) {
+    pub(crate) fn end_step(&mut self) {
         while let Some(buffer) = self.held.pop() {
             self.hold_until_unused(buffer);
         }
     }
 
     /// The range must lie in a buffer that the stream holds.
-    pub(super) fn fill(&mut self, at: Address, byte: u8, bytes: usize) -> GpuResult<()> {
+    pub(crate) fn fill(&mut self, at: Address, byte: u8, bytes: usize) -> GpuResult<()> {
         if bytes == 0 {
             return Ok(());
         }

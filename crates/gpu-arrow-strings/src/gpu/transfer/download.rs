@@ -3,13 +3,13 @@
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
+use crate::column::sink::{Forecast, GrowingBits, Place, Sink, VIEW_BYTES};
 use crate::error::Result;
+use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn, Values};
-use crate::gpu::interface::GpuResult;
-use crate::gpu::kernels::export;
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::export;
 use crate::gpu::stream::{PIECE_BYTES, Stream};
-use crate::sink::{Forecast, GrowingBits, Place, Sink, VIEW_BYTES};
 
 /// One copy into room that was reserved, of no more than a piece, so that threads can share them.
 pub(crate) struct Download {
@@ -125,7 +125,7 @@ fn list_bits(
 }
 
 /// Queues the copies. They are complete after the stream's next wait.
-pub(in crate::gpu) fn queue_all(stream: &mut Stream, copies: Vec<Download>) -> GpuResult<()> {
+pub(crate) fn queue_all(stream: &mut Stream, copies: Vec<Download>) -> GpuResult<()> {
     for Download { source, first, count, width, to } in copies {
         let from = match source {
             Source::Bytes(bytes) => stream.hold(bytes).plus(first * width),
@@ -154,7 +154,7 @@ pub(in crate::gpu) fn queue_all(stream: &mut Stream, copies: Vec<Download>) -> G
 }
 
 /// An array of each part, with one wait for all.
-pub(in crate::gpu) fn download<'a>(
+pub(crate) fn download<'a>(
     stream: &mut Stream,
     parts: impl IntoIterator<Item = (&'a Part, &'a DataType)>,
 ) -> GpuResult<Vec<ArrayRef>> {

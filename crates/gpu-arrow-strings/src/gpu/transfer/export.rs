@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, FieldRef};
 
+use crate::column::masks::Reduction;
 use crate::error::list_overflow;
 use crate::gpu::column::{DeviceColumn, Part, Values};
 use crate::gpu::driver::Context;
-use crate::gpu::interface::{Exported, Foreign, GpuResult};
-use crate::gpu::kernels::{export, masks};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::{export, masks};
 use crate::gpu::stream::Stream;
-use crate::program::Reduction;
+use crate::gpu::{Exported, Foreign, GpuResult};
 
 /// cuDF reads and copies a validity in units of this many bytes.
 const BITS_PADDING: usize = 64;
@@ -33,7 +33,7 @@ impl Drop for Lease {
     }
 }
 
-pub(in crate::gpu) fn export(stream: &mut Stream, column: &DeviceColumn) -> GpuResult<Exported> {
+pub(crate) fn export(stream: &mut Stream, column: &DeviceColumn) -> GpuResult<Exported> {
     let mut export = Export { stream, buffers: Vec::new() };
     let (array, data_type) = export.array(&Vec::from_iter(&column.parts), &column.data_type)?;
     let lease = Lease { _buffers: export.buffers, context: stream.device.context.clone() };

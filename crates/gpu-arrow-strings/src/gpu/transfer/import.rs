@@ -11,15 +11,15 @@ use super::upload::MAX_WHOLE_WEIGHT;
 use crate::error::unfit_import;
 use crate::gpu::column::{MAX_PART_BYTES, MAX_PART_ROWS, Part, Values, padded};
 use crate::gpu::driver::refused_arguments;
-use crate::gpu::interface::{Foreign, GpuError, GpuResult};
-use crate::gpu::kernels::import::{ForeignOffsets, check_text, checked_offsets};
-use crate::gpu::kernels::{masks, take};
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::import::{ForeignOffsets, check_text, checked_offsets};
+use crate::gpu::primitives::{masks, take};
 use crate::gpu::stream::{Loan, Stream};
+use crate::gpu::{Foreign, GpuError, GpuResult};
 use crate::reason::CpuReason;
 
 /// The array's buffers and children must number what its type says.
-pub(in crate::gpu) fn import(
+pub(crate) fn import(
     loan: &mut Loan,
     array: &Foreign,
     data_type: &DataType,

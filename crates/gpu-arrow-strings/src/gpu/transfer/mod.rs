@@ -7,7 +7,7 @@ mod text;
 mod upload;
 
 pub(crate) use download::Download;
-pub(super) use download::{download, queue_all};
-pub(super) use export::export;
-pub(super) use import::import;
-pub(super) use upload::{constant, empty, upload_chunk, upload_column};
+pub(crate) use download::{download, queue_all};
+pub(crate) use export::export;
+pub(crate) use import::import;
+pub(crate) use upload::{constant, empty, upload_chunk, upload_column};

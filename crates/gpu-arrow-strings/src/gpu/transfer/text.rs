@@ -3,9 +3,9 @@
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
-use crate::gpu::interface::GpuResult;
+use crate::column::layout::Rows;
+use crate::gpu::GpuResult;
 use crate::gpu::stream::Writer;
-use crate::layout::Rows;
 
 pub(super) fn text_bytes(slices: &[ArrayRef]) -> usize {
     slices.iter().map(|slice| rows_of(slice).text_bytes(0..slice.len())).sum()

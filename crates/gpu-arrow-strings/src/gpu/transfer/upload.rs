@@ -8,18 +8,18 @@ use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, ToByteSlice}
 use arrow_schema::DataType;
 
 use super::text::{text_bytes, write_starts, write_text};
-use crate::cpu;
+use crate::column::layout::{Rows, fixed_bytes, with_rows};
+use crate::column::lists::Lists;
+use crate::column::rearrange;
+use crate::column::table::Table;
 use crate::error::{Result, offset_overflow};
 use crate::gpu::column::{
     DeviceColumn, MAX_PART_BYTES, MAX_PART_ROWS, PADDING, Part, Values, padded,
 };
-use crate::gpu::interface::{GpuError, GpuResult};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::stream::{Device, Stream, Streams, Writer};
-use crate::layout::{Rows, fixed_bytes, with_rows};
-use crate::lists::Lists;
+use crate::gpu::{GpuError, GpuResult};
 use crate::reason::CpuReason;
-use crate::table::Table;
 
 /// A column up to this weight is one part, which leaves its results some room to grow.
 pub(super) const MAX_WHOLE_WEIGHT: usize = 1280 << 20;
@@ -40,7 +40,7 @@ struct Upload<'a> {
 }
 
 /// Queues the slices as one part.
-pub(in crate::gpu) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResult<Part> {
+pub(crate) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResult<Part> {
     let device = stream.device.clone();
     let mut upload = Upload { device: &device, fills: Vec::new(), keeps_nulls: true };
     let part = upload.part(vec![slices.to_vec()])?;
@@ -50,7 +50,7 @@ pub(in crate::gpu) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> 
 }
 
 /// Joins batches of one type, of which there is at least one, on up to `threads` threads.
-pub(in crate::gpu) fn upload_column(
+pub(crate) fn upload_column(
     streams: &Streams,
     batches: &[ArrayRef],
     chunking: impl Fn(usize) -> (usize, usize),
@@ -92,7 +92,7 @@ pub(in crate::gpu) fn upload_column(
 }
 
 /// An array of one row. Its buffers stay on the device from one call to the next.
-pub(in crate::gpu) fn constant(stream: &mut Stream, array: &ArrayRef) -> GpuResult<Part> {
+pub(crate) fn constant(stream: &mut Stream, array: &ArrayRef) -> GpuResult<Part> {
     let is_null = array.is_null(0);
     let values = if let Ok(text) = Rows::of(array) {
         let text = if is_null { "" } else { with_rows!(text, text => text.value(0)) };
@@ -114,7 +114,7 @@ pub(in crate::gpu) fn constant(stream: &mut Stream, array: &ArrayRef) -> GpuResu
 }
 
 /// A part with no rows.
-pub(in crate::gpu) fn empty(stream: &mut Stream, data_type: &DataType) -> GpuResult<Part> {
+pub(crate) fn empty(stream: &mut Stream, data_type: &DataType) -> GpuResult<Part> {
     let zeros = stream.constant_buffer(&[0])?;
     let values = match data_type {
         DataType::Boolean => Values::Bits(zeros),
@@ -157,7 +157,9 @@ impl Upload<'_> {
             DataType::List(_) => self.lists(&chunks, rows as usize)?,
             DataType::Struct(fields) => {
                 let field = |field| {
-                    self.part(map_slices(&chunks, |slice| cpu::field(slice.as_struct(), field))?)
+                    self.part(map_slices(&chunks, |slice| {
+                        rearrange::field(slice.as_struct(), field)
+                    })?)
                 };
                 Values::Fields((0..fields.len()).map(field).collect::<GpuResult<_>>()?)
             }

@@ -16,7 +16,7 @@ use regex_syntax::hir::{
 
 use super::context::Side;
 use super::table::Blob;
-use crate::fork::{LazyLock, OnceLock};
+use crate::process::{LazyLock, OnceLock};
 use crate::pattern::parse::Syntax;
 use crate::pattern::rewrite::rewrite;
 

@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use super::nfa::Nfa;
 use super::parse::Syntax;
 use super::words::Words;
-use crate::fork::OnceLock;
+use crate::process::OnceLock;
 use alphabet::Alphabet;
 pub(crate) use alphabet::WORD;
 #[cfg(feature = "cuda")]

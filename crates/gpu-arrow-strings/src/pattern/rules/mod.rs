@@ -14,10 +14,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::search_memory::SearchMemory;
 use super::{Pattern, RegexOptions, TextList, parse};
-use crate::error::{Result, invalid};
-use crate::fork::OnceLock;
-use crate::program::in_context;
-use crate::workers::Workers;
+use crate::column::workers::Workers;
+use crate::error::{Result, in_context, invalid};
+use crate::process::OnceLock;
 use prefilter::Prefilter;
 pub(crate) use prefilter::RuleSession;
 use required::Clause;

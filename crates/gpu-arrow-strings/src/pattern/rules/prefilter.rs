@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::Rules;
 use super::index::{ALWAYS, Index};
-use crate::interrupt::Pace;
+use crate::process::interrupt::Pace;
 use crate::pattern::Session;
 use crate::pattern::search_memory::Searching;
 

@@ -15,8 +15,8 @@ use regex_syntax::hir::{Hir, HirKind};
 
 use super::TextList;
 use crate::error::Result;
-use crate::fork::OnceLock;
-use crate::interrupt::Pace;
+use crate::process::OnceLock;
+use crate::process::interrupt::Pace;
 pub(crate) use table::WordTable;
 #[cfg(feature = "cuda")]
 pub(crate) use table::word_characters;

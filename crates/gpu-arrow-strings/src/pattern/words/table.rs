@@ -9,7 +9,7 @@ use std::sync::Arc;
 use arrow_buffer::ToByteSlice;
 
 use super::{NONE, Words};
-use crate::fork::{LazyLock, Mutex};
+use crate::process::{LazyLock, Mutex};
 use crate::pattern::automaton::Blob;
 
 const MAX_GRAM_BYTES: usize = 8;

@@ -1,0 +1,161 @@
+//! From an operation and its operands, wherever those live, to its result.
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
+
+use super::input::Column;
+use super::operand::Operands;
+use super::sealed::{FromOutput, Output, Place, Source, Token};
+use crate::column::dictionary;
+use crate::column::layout::check_column_type;
+use crate::column::operands::Few;
+use crate::column::table::Table;
+use crate::engine::{Engine, Resident};
+use crate::error::{Result, check_lengths, invalid};
+use crate::program::graph::{MAX_NODES, too_large};
+use crate::program::operation::{Op, Role};
+use crate::program::{Expr, Operand, Program};
+
+/// A typed call on one column.
+pub(crate) fn run<C: Column + ?Sized, R: FromOutput>(column: &C, op: impl Into<Op>) -> Result<R> {
+    typed_call(op.into(), vec![column.source(Token)], C::Place::TAKES_LISTS)
+}
+
+/// A typed call on several operands.
+pub(crate) fn run_on<O: Operands, R: FromOutput>(operands: O, op: impl Into<Op>) -> Result<R> {
+    typed_call(op.into(), operands.operands(Token), O::Place::TAKES_LISTS)
+}
+
+fn typed_call<R: FromOutput>(op: Op, sources: Vec<Source>, takes_lists: bool) -> Result<R> {
+    if !takes_lists && op.role() != Role::Rows {
+        let mut types = sources.iter().flat_map(Source::data_types);
+        if let Some(lists) = types.find(|data_type| matches!(data_type, DataType::List(_))) {
+            return Err(invalid(format!(
+                "expected one value a row, not {lists}: pass the lists as a ListArray, or call {} by name",
+                op.name()
+            )));
+        }
+    }
+    R::from_output(call(op, sources)?)
+}
+
+impl Source<'_> {
+    /// One for each batch; none for an expression.
+    pub(crate) fn data_types(&self) -> impl Iterator<Item = &DataType> {
+        let (batches, column) = match self {
+            Self::Host(_, batches) => (&batches[..], None),
+            Self::Device(column) => (&[][..], Some(column.data_type())),
+            Self::Expr(_) => (&[][..], None),
+        };
+        batches.iter().map(|batch| batch.data_type()).chain(column)
+    }
+}
+
+pub(crate) fn call(op: Op, sources: Vec<Source>) -> Result<Output> {
+    if sources.len() > MAX_NODES {
+        return Err(too_large());
+    }
+    match sources.iter().find(|source| !matches!(source, Source::Expr(_))) {
+        Some(Source::Host(..)) => {
+            let mut engines = sources.iter().filter_map(|source| match source {
+                Source::Host(engine, _) => *engine,
+                _ => None,
+            });
+            let engine = Engine::or_global(engines.next())?;
+            if !engines.all(|other| other.is_same(engine)) {
+                return Err(invalid("the columns are bound to different engines"));
+            }
+            let columns = operands(&sources, |source| match source {
+                Source::Host(_, batches) => Some(&batches[..]),
+                _ => None,
+            });
+            on_host(engine, &op, &columns?).map(Output::Host)
+        }
+        Some(_) => {
+            let columns = operands(&sources, |source| match source {
+                Source::Device(column) => Some(*column),
+                _ => None,
+            });
+            Resident::call(&op, &columns?).map(Output::Device)
+        }
+        None => {
+            let operands = sources.into_iter().filter_map(|source| match source {
+                Source::Expr(expr) => Some(expr),
+                _ => None,
+            });
+            Ok(Output::Expr(Expr::call(op, operands.collect())))
+        }
+    }
+}
+
+/// Each source as a constant, or as the kind of column that `column` picks.
+fn operands<'s, 'a, C>(
+    sources: &'s [Source<'a>],
+    column: impl Fn(&'s Source<'a>) -> Option<C>,
+) -> Result<Few<Operand<C>>> {
+    let operand = |source: &'s Source<'a>| match source {
+        Source::Expr(expr) => expr.as_constant().cloned().map(Operand::Constant),
+        other => column(other).map(Operand::Column),
+    };
+    let mixed = || invalid("host arrays, uploaded columns and expressions do not mix in one call");
+    sources.iter().map(operand).collect::<Option<_>>().ok_or_else(mixed)
+}
+
+fn on_host(engine: &Engine, op: &Op, operands: &[Operand<&[&dyn Array]>]) -> Result<Vec<ArrayRef>> {
+    let columns = Vec::from_iter(operands.iter().filter_map(Operand::column).copied());
+    if let Some(other) = columns.iter().find(|other| other.len() != columns[0].len()) {
+        let (left, right) = (columns[0].len(), other.len());
+        return Err(invalid(format!(
+            "the columns differ in their number of batches: {left} and {right}"
+        )));
+    }
+    // A struct's other fields may have types that the engine cannot hold.
+    let is_foreign = |batch: &&dyn Array| check_column_type(batch.data_type()).is_err();
+    if op.role() == Role::Projection && columns[0].iter().any(is_foreign) {
+        let project = |batch: &&dyn Array| {
+            let plain = dictionary::unpack(*batch)?;
+            Program::project(op, plain.unwrap_or_else(|| batch.slice(0, batch.len())))
+        };
+        return columns[0].iter().map(project).collect();
+    }
+    // A function of one dictionary runs on the distinct values. Beside others it is unpacked.
+    let compact = |batch: &&dyn Array| {
+        if operands.len() == 1 && op.keeps_nulls() { dictionary::compact(*batch) } else { Ok(None) }
+    };
+    let dictionaries = columns[0].iter().map(compact).collect::<Result<Vec<_>>>()?;
+    let input = |column: usize, batch: usize| match &dictionaries[batch] {
+        Some(dictionary) => dictionary.as_any_dictionary().values().as_ref(),
+        None => columns[column][batch],
+    };
+
+    // Batches of the same types go together, and all are checked before any work.
+    let mut groups: Vec<(Program, Table)> = Vec::new();
+    for batch in 0..columns[0].len() {
+        let arrays = |batch| (0..columns.len()).map(move |column| input(column, batch));
+        let rows = input(0, batch).len();
+        arrays(batch).try_for_each(|array| check_lengths(rows, array.len()))?;
+        if batch == 0
+            || !arrays(batch).map(Array::data_type).eq(arrays(batch - 1).map(Array::data_type))
+        {
+            let mut arrays = arrays(batch);
+            let typed = Vec::from_iter(operands.iter().map(|operand| match operand {
+                Operand::Column(_) => Operand::Column(arrays.next().expect("each column has one")),
+                Operand::Constant(array) => Operand::Constant(array.clone()),
+            }));
+            let program =
+                Program::of_call(op, &typed, |array| dictionary::value_type(array.data_type()))?;
+            groups.push((program, Table::new(columns.len())));
+        }
+        groups.last_mut().expect("the first batch made one").1.add_batch(rows, arrays(batch));
+    }
+    let mut results = Vec::with_capacity(dictionaries.len());
+    for (program, table) in &groups {
+        results.extend(engine.run(program, table)?.into_iter().flatten());
+    }
+    let spread = |(result, dictionary): (ArrayRef, &Option<ArrayRef>)| match dictionary {
+        Some(dictionary) => dictionary::spread(dictionary, result),
+        None => Ok(result),
+    };
+    results.into_iter().zip(&dictionaries).map(spread).collect()
+}

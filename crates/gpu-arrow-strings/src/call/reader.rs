@@ -1,0 +1,115 @@
+//! A `Select` between two readers.
+
+use std::collections::VecDeque;
+
+use arrow_array::{Array, RecordBatch, RecordBatchOptions, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+
+use super::select::TypedSelect;
+use crate::column::layout::check_column_type;
+use crate::column::rearrange::join;
+use crate::column::table::Table;
+use crate::error::Result;
+
+/// The input that is read ahead for one trip: enough for two chunks on each of 16 threads.
+const GROUP_BYTES: usize = 64 << 20;
+/// What a batch costs beside its rows, which bounds the number of tiny ones in a group.
+const BATCH_BYTES: usize = 4 << 10;
+/// Results are merged up to this many rows, the usual size of a batch.
+const MERGED_ROWS: usize = 8192;
+
+pub(super) struct Reader<R> {
+    plan: TypedSelect,
+    /// `None` after its end, or an error.
+    input: Option<R>,
+    ready: VecDeque<Result<RecordBatch>>,
+}
+
+impl<R: RecordBatchReader> Reader<R> {
+    pub(super) fn new(plan: TypedSelect, input: R) -> Self {
+        Self { plan, input: Some(input), ready: VecDeque::new() }
+    }
+
+    /// Runs the next group. The batches before a bad one still give their results.
+    fn advance(&mut self, mut input: R) {
+        let (mut group, mut bytes, mut failure) = (Vec::new(), 0, None::<ArrowError>);
+        while bytes < GROUP_BYTES {
+            match input.next() {
+                Some(Ok(batch)) => bytes += size_of_batch(group.push_mut(batch)),
+                Some(Err(error)) => {
+                    failure = Some(error);
+                    break;
+                }
+                None => break,
+            }
+        }
+        let outcome = match self.run(&group) {
+            // A function may have failed on one batch only, so each is tried alone.
+            Err(_) if group.len() > 1 => group.chunks(1).try_for_each(|batch| self.run(batch)),
+            outcome => outcome,
+        };
+        let failure = outcome.err().or(failure);
+        self.input = (failure.is_none() && bytes >= GROUP_BYTES).then_some(input);
+        self.ready.extend(failure.map(Err));
+    }
+
+    fn run(&mut self, batches: &[RecordBatch]) -> Result<()> {
+        if !batches.is_empty() {
+            self.merge(self.plan.run(batches)?);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, mut results: Vec<RecordBatch>) {
+        results.retain(|batch| batch.num_rows() > 0);
+        let mut rows = 0;
+        let fits = |last: &RecordBatch, next: &RecordBatch| {
+            rows += last.num_rows();
+            let fits = rows + next.num_rows() <= MERGED_ROWS;
+            rows *= usize::from(fits);
+            fits
+        };
+        for run in results.chunk_by(fits) {
+            // They stay apart if their keys or offsets would overflow together.
+            let column = |index| join(run.iter().map(|batch| batch.column(index)));
+            let columns = (0..self.plan.schema.fields().len()).map(column).collect::<Result<_>>();
+            let rows = RecordBatchOptions::new()
+                .with_row_count(Some(run.iter().map(RecordBatch::num_rows).sum()));
+            match columns.and_then(|columns| {
+                RecordBatch::try_new_with_options(self.plan.schema.clone(), columns, &rows)
+            }) {
+                Ok(merged) => self.ready.push_back(Ok(merged)),
+                Err(_) => self.ready.extend(run.iter().cloned().map(Ok)),
+            }
+        }
+    }
+}
+
+/// What its rows take, without what it shares with other batches where that can be told.
+fn size_of_batch(batch: &RecordBatch) -> usize {
+    let size = |column: &dyn Array| match check_column_type(crate::column::dictionary::value_type(
+        column.data_type(),
+    )) {
+        Ok(()) => Table::of_column([column]).weight(0..column.len()),
+        Err(_) => column.to_data().get_slice_memory_size().unwrap_or(GROUP_BYTES),
+    };
+    BATCH_BYTES + batch.columns().iter().map(|column| size(column)).sum::<usize>()
+}
+
+impl<R: RecordBatchReader> Iterator for Reader<R> {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() {
+            let input = self.input.take()?;
+            self.advance(input);
+        }
+        self.ready.pop_front()
+    }
+}
+
+impl<R: RecordBatchReader> RecordBatchReader for Reader<R> {
+    fn schema(&self) -> SchemaRef {
+        self.plan.schema.clone()
+    }
+}

@@ -1,0 +1,48 @@
+//! Arithmetic, by arrow's kernels once the types agree.
+
+use std::sync::Arc;
+
+use arrow_arith::numeric;
+use arrow_array::{Array, ArrayRef, Int64Array};
+use arrow_schema::DataType;
+
+use super::Arithmetic;
+use crate::column::numbers::{convert, exact_integers, too_large};
+use crate::column::operands::{OnCpu, operand_nulls};
+use crate::error::Result;
+
+pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
+    let has_uint64 = call.operands.iter().any(|operand| *operand.data_type == DataType::UInt64);
+    if has_uint64 && *call.result_type == DataType::Int64 {
+        return exact_arithmetic(call, operation);
+    }
+    let kernel = match operation {
+        Arithmetic::Add => numeric::add,
+        Arithmetic::Sub => numeric::sub,
+        Arithmetic::Mul => numeric::mul,
+        Arithmetic::Div => numeric::div,
+    };
+    kernel(
+        &convert(&call.operands[0], call.result_type)?,
+        &convert(&call.operands[1], call.result_type)?,
+    )
+}
+
+/// For operands that Int64 may not hold, though it holds the result.
+fn exact_arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
+    let (left, right, nulls) = (&call.operands[0], &call.operands[1], operand_nulls(call));
+    let (first, second) = (exact_integers(&left.value), exact_integers(&right.value));
+    let value = |row| {
+        let (a, b) = (first[left.index(row)], second[right.index(row)]);
+        let (exact, sign) = match operation {
+            _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => return Ok(0),
+            Arithmetic::Add => (a + b, '+'),
+            Arithmetic::Sub => (a - b, '-'),
+            Arithmetic::Mul => (a.saturating_mul(b), '*'),
+            Arithmetic::Div => unreachable!("a quotient is a float"),
+        };
+        i64::try_from(exact).map_err(|_| too_large(format_args!("{a} {sign} {b}")))
+    };
+    let values = (0..call.rows).map(value).collect::<Result<Vec<_>>>()?;
+    Ok(Arc::new(Int64Array::new(values.into(), nulls)))
+}

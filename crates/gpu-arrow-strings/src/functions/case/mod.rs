@@ -1,0 +1,119 @@
+//! Case conversion.
+
+mod cpu;
+#[cfg(feature = "cuda")]
+mod gpu;
+
+use super::prelude::*;
+
+/// Converts each row to upper case, as [`str::to_uppercase`] does.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec![Some("straße"), None]);
+/// assert_eq!(to_upper(&rows)?, StringArray::from(vec![Some("STRASSE"), None]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("upper", "utf8_upper"))]
+pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Case::Upper)
+}
+
+/// Converts each row to lower case, as [`str::to_lowercase`] does, final sigma included.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["ΟΔΟΣ 7B"]);
+/// assert_eq!(to_lower(&rows)?, StringArray::from(vec!["οδος 7b"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("lower", "utf8_lower"))]
+pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Case::Lower)
+}
+
+/// Lowers each upper-case character and raises each lower-case one, without regard to context.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["Maß"]);
+/// assert_eq!(swap_case(&rows)?, StringArray::from(vec!["mASS"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("swapcase", "utf8_swapcase"))]
+pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Case::Swap)
+}
+
+/// Lowers each character that follows a letter or a digit, final sigma included, and puts any
+/// other in title case. So `ﬁn` gives `Fin`, and `ǆep` gives `ǅep`.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
+/// let rows = StringArray::from(vec!["o'neil mc-DONALD 3RD"]);
+/// assert_eq!(to_title(&rows)?.value(0), "O'Neil Mc-Donald 3rd");
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("initcap", "title"))]
+pub fn to_title<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+    run(rows, Case::Title)
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(to_upper [] "Converts to upper case" => |_| Case::Upper),
+    entry!(to_lower [] "Converts to lower case" => |_| Case::Lower),
+    entry!(swap_case [] "Swaps upper and lower case" => |_| Case::Swap),
+    entry!(to_title [] "Raises the first character of each word, and lowers the others" => |_| Case::Title),
+];
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) enum Case {
+    Upper,
+    Lower,
+    Swap,
+    Title,
+}
+
+impl Operation for Case {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Upper => "to_upper",
+            Self::Lower => "to_lower",
+            Self::Swap => "swap_case",
+            Self::Title => "to_title",
+        }
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        1.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::convert(*self, call)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::convert(stream, *self, call.first())
+    }
+}

@@ -1,0 +1,186 @@
+//! Nulls, and choosing between two values in each row.
+
+mod cpu;
+#[cfg(feature = "cuda")]
+mod gpu;
+
+use std::sync::Arc;
+
+use arrow_array::BooleanArray;
+use arrow_buffer::BooleanBuffer;
+
+use super::arithmetic::{is_number, widest};
+use super::prelude::*;
+use crate::column::layout::Layout;
+use crate::column::masks;
+#[cfg(feature = "cuda")]
+use crate::gpu::primitives;
+use crate::program::logic::check_booleans;
+use crate::program::operation::Categories;
+
+/// Tells whether each row is null; for lists, each item.
+///
+/// # Errors
+/// If no function takes the column's type, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{ops::*, *}};
+/// assert_eq!(is_null(&StringArray::from(vec![Some("a"), None]))?, BooleanArray::from(vec![false, true]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn is_null<C: Column + ?Sized>(values: &C) -> Result<C::Each<BooleanArray>> {
+    run(values, IsNull)
+}
+
+/// Takes `fill` in each row where `values` is null. The types meet as in [`if_else`].
+///
+/// # Errors
+/// If the types do not agree, the columns differ in length, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{ops::*, *}};
+/// let filled = fill_null(&StringArray::from(vec![Some("a"), None]), "none")?;
+/// assert_eq!(filled.as_string(), &StringArray::from(vec!["a", "none"]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn fill_null<L: Operand, R: Operand>(
+    values: L,
+    fill: R,
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>> {
+    run_on((values, fill), FillNull)
+}
+
+/// Takes `then` in each row where `condition` is true, and `otherwise` where it is false or null.
+///
+/// Both are computed for every row. They hold text in any layouts, numbers, booleans, or timestamps of
+/// one type. Numbers of different types become `Int64`, or `Float64` if one is a float. A constant
+/// takes the type of a `Float32`, `UInt64` or timestamp column beside it, if it fits.
+///
+/// # Errors
+/// If the types do not agree, the columns differ in length, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{ops::*, *}};
+/// let size = if_else(&BooleanArray::from(vec![Some(true), None]), "large", "small")?;
+/// assert_eq!(size.as_string(), &StringArray::from(vec!["large", "small"]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn if_else<C: Operand, T: Operand, O: Operand>(
+    condition: C,
+    then: T,
+    otherwise: O,
+) -> Result<<(C, T, O) as Operands>::Each<ArrayRef>> {
+    run_on((condition, then, otherwise), IfElse)
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(is_null [] "Whether the row is null" => |_| IsNull),
+    entry!(fill_null(2..=2) [] "The first, or the second where that is null" => |_| FillNull),
+    entry!(if_else(3..=3) [] "The second where the first is true, and else the third" => |_| IfElse),
+];
+
+#[derive(Hash, PartialEq)]
+struct IsNull;
+
+impl Operation for IsNull {
+    fn name(&self) -> &'static str {
+        "is_null"
+    }
+
+    fn result_type(&self, _: &[Type]) -> Result<DataType> {
+        Ok(DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        0.001
+    }
+
+    fn keeps_nulls(&self) -> bool {
+        false
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        Ok(Arc::new(arrow_arith::boolean::is_null(call.first())?))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        primitives::masks::is_null(stream, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct FillNull;
+
+impl Operation for FillNull {
+    fn name(&self) -> &'static str {
+        "fill_null"
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        common_type(operands)
+    }
+
+    fn cost(&self) -> f64 {
+        0.3
+    }
+
+    fn categories(&self) -> Categories {
+        Categories::PassedOn
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        let valid = match call.first().nulls().filter(|nulls| nulls.null_count() > 0) {
+            Some(_) if call.operands[0].is_constant => BooleanBuffer::new_unset(call.rows),
+            Some(nulls) => nulls.inner().clone(),
+            None => BooleanBuffer::new_set(call.rows),
+        };
+        cpu::choose(call, valid, 0, 1)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::fill_null(stream, call)
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct IfElse;
+
+impl Operation for IfElse {
+    fn name(&self) -> &'static str {
+        "if_else"
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        check_booleans(&operands[..1]).and_then(|_| common_type(&operands[1..]))
+    }
+
+    fn cost(&self) -> f64 {
+        0.3
+    }
+
+    fn categories(&self) -> Categories {
+        Categories::PassedOn
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::choose(call, masks::true_bits(&masks::booleans(call, 0)), 1, 2)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::if_else(stream, call)
+    }
+}
+
+/// Of a result that takes its values from these two.
+fn common_type(operands: &[Type]) -> Result<DataType> {
+    match (operands[0].data_type, operands[1].data_type) {
+        (first, second) if first == second && (is_number(first) || matches!(first, DataType::Boolean | DataType::Timestamp(..))) => Ok(first.clone()),
+        (first, second) if is_number(first) && is_number(second) => widest([first, second]),
+        (first, second) => Layout::joint(operands).map(Layout::data_type).map_err(|_| {
+            invalid(format!("expected two strings, numbers, booleans or timestamps of one type, not {first} and {second}"))
+        }),
+    }
+}

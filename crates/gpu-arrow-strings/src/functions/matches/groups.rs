@@ -1,0 +1,232 @@
+//! Every match of a regex, and all groups of one as a struct.
+
+use std::sync::Arc;
+
+use arrow_array::StructArray;
+use arrow_array::cast::AsArray;
+use arrow_schema::Fields;
+
+#[cfg(feature = "cuda")]
+use super::gpu;
+use super::{Group, cpu};
+use crate::column::rearrange::{self, cleaned};
+use crate::functions::prelude::*;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, Regex};
+
+/// Returns one group of every match in each row, as a list. An item is null where the group took
+/// no part.
+///
+/// # Errors
+/// If the pattern has no such group, the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{text::*, *}};
+/// let lists = regexp_extract_all(&StringArray::from(vec!["a=1 b=22"]), &Regex::new(r"=(\d+)")?, 1)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["1", "22"]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("findall", "extract_all"))]
+pub fn regexp_extract_all<'a, S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+    group: impl Into<Group<'a>>,
+) -> Result<S::Lists> {
+    run(rows, ExtractAll::new(regex, group.into())?)
+}
+
+/// Returns the groups of the first match in each row, as a struct with a field for each, under its
+/// name or its number. [`field`] picks one.
+///
+/// The struct is null if there is no match, and a field is null if its group took no part.
+///
+/// # Errors
+/// If the pattern has no group, the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{text::*, *}};
+/// let pair = Regex::new(r"(?<key>\w+)=(\w+)")?;
+/// let groups = regexp_extract_groups(&StringArray::from(vec!["a=1"]), &pair)?;
+/// assert_eq!(groups.column_names(), ["key", "2"]);
+/// assert_eq!(field(&groups, "key")?.as_string::<i32>().value(0), "a");
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("extract_groups", "extract_regex"))]
+pub fn regexp_extract_groups<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+) -> Result<S::Each<StructArray>> {
+    run(rows, ExtractGroups::new(regex)?)
+}
+
+/// Returns one field of a column of structs. It is null where the struct is.
+///
+/// # Errors
+/// If the input does not hold structs with this field, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{text::*, *}};
+/// let groups = regexp_extract_groups(&StringArray::from(vec!["7 up", "-"]), &Regex::new(r"(\d)")?)?;
+/// assert_eq!(field(&groups, "1")?.as_string(), &StringArray::from(vec![Some("7"), None]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn field<C: Column + ?Sized>(structs: &C, name: &str) -> Result<C::Each<ArrayRef>> {
+    run(structs, Field(name.to_owned()))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(regexp_extract_all [pattern, group, flags, dollar_before_final_newline, ascii]
+        "One group of every match, as a list"
+        => |o| ExtractAll::new(&o.regex()?, o.group(Some(Group::Number(0)))?)?),
+    entry!(regexp_extract_groups [pattern, flags, dollar_before_final_newline, ascii]
+        "All groups of the first match, as a struct" => |o| ExtractGroups::new(&o.regex()?)?),
+    entry!(field [name] "One field of a struct" => |o| Field(o.text("name")?.to_owned())),
+];
+
+#[derive(Hash, PartialEq)]
+struct ExtractAll {
+    pattern: Arc<Pattern>,
+    group: usize,
+}
+
+impl ExtractAll {
+    fn new(regex: &Regex, group: Group) -> Result<Self> {
+        Ok(Self { pattern: regex.pattern.clone(), group: group.number_in(regex)? })
+    }
+}
+
+impl Operation for ExtractAll {
+    fn name(&self) -> &'static str {
+        "regexp_extract_all"
+    }
+
+    fn options(&self) -> String {
+        format!("{}, {}", self.pattern, self.group)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.list_type())
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.pattern, Need::of_spans(self.group > 0)))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::extract_all(call, &self.pattern, self.group)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::extract_all(stream, &self.pattern, self.group, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct ExtractGroups {
+    pattern: Arc<Pattern>,
+    names: Vec<String>,
+}
+
+impl ExtractGroups {
+    fn new(regex: &Regex) -> Result<Self> {
+        let name = |(number, name): (usize, Option<&str>)| {
+            name.map_or_else(|| number.to_string(), Into::into)
+        };
+        match Vec::from_iter(regex.capture_names().enumerate().skip(1).map(name)) {
+            names if names.is_empty() => Err(invalid("the pattern has no group to extract")),
+            names => Ok(Self { pattern: regex.pattern.clone(), names }),
+        }
+    }
+}
+
+impl Operation for ExtractGroups {
+    fn name(&self) -> &'static str {
+        "regexp_extract_groups"
+    }
+
+    fn options(&self) -> String {
+        self.pattern.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        let text = operands[0].layout()?.data_type();
+        Ok(DataType::Struct(
+            self.names
+                .iter()
+                .map(|name| arrow_schema::Field::new(name, text.clone(), true))
+                .collect(),
+        ))
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.pattern, Need::Groups))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::extract_groups(call, &self.pattern)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::extract_groups(stream, &self.pattern, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Field(String);
+
+impl Field {
+    /// Its place and its type.
+    fn find<'a>(&self, structs: &'a DataType) -> Result<(usize, &'a DataType)> {
+        let DataType::Struct(fields) = structs else {
+            return Err(invalid(format!("expected structs, not {structs}")));
+        };
+        let names =
+            |fields: &Fields| Vec::from_iter(fields.iter().map(|field| field.name().clone()));
+        let missing = || {
+            invalid(format!("there is no field {:?}; the struct has {:?}", self.0, names(fields)))
+        };
+        fields.find(&self.0).map(|(place, field)| (place, field.data_type())).ok_or_else(missing)
+    }
+}
+
+impl Operation for Field {
+    fn name(&self) -> &'static str {
+        "field"
+    }
+
+    fn options(&self) -> String {
+        format!("{:?}", self.0)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(self.find(operands[0].data_type)?.1.clone())
+    }
+
+    fn cost(&self) -> f64 {
+        0.0
+    }
+
+    fn role(&self) -> Role {
+        Role::Projection
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        let place = self.find(call.operands[0].data_type)?.0;
+        Ok(cleaned(&rearrange::field(call.first().as_struct(), place)?))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, _: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        Ok(call.first().fields()[self.find(call.operands[0].data_type)?.0].clone().into())
+    }
+}

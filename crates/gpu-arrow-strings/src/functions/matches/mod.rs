@@ -1,0 +1,312 @@
+//! Matching, counting and extracting with a [`Regex`].
+
+mod cpu;
+#[cfg(feature = "cuda")]
+pub(super) mod gpu;
+pub(crate) mod groups;
+pub(crate) mod replace;
+pub(crate) mod split;
+#[cfg(feature = "cuda")]
+mod substitute;
+
+use std::sync::Arc;
+
+use super::prelude::*;
+use super::search::{self, Count};
+#[cfg(feature = "cuda")]
+use crate::gpu::matching;
+use crate::pattern::automaton::Need;
+use crate::pattern::plan::Finder;
+use crate::pattern::{Pattern, Regex};
+
+/// A capture group. It converts from a `usize` and from text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Group<'a> {
+    /// By the position of its `(`, from 1; 0 is the whole match.
+    Number(usize),
+    /// By the name in `(?<name>...)`.
+    Name(&'a str),
+}
+
+impl From<usize> for Group<'_> {
+    fn from(number: usize) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl<'a> From<&'a str> for Group<'a> {
+    fn from(name: &'a str) -> Self {
+        Self::Name(name)
+    }
+}
+
+impl<'a> From<&'a String> for Group<'a> {
+    fn from(name: &'a String) -> Self {
+        Self::Name(name)
+    }
+}
+
+impl Group<'_> {
+    pub(crate) fn number_in(self, regex: &Regex) -> Result<usize> {
+        let last = regex.captures_len() - 1;
+        match self {
+            Self::Number(number) if number <= last => Ok(number),
+            Self::Number(number) => {
+                Err(invalid(format!("the pattern has no group {number}; its last is {last}")))
+            }
+            Self::Name(name) => (regex.pattern.searcher().group_named(name))
+                .ok_or_else(|| invalid(format!("the pattern has no group named {name:?}"))),
+        }
+    }
+}
+
+/// Tells whether `regex` matches anywhere in each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let date = Regex::new(r"\d{4}-\d{2}")?;
+/// let rows = StringArray::from(vec!["on 2024-05", "never"]);
+/// assert_eq!(regexp_is_match(&rows, &date)?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("contains_re", "match_substring_regex"))]
+pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
+    run(rows, is_match(&regex.pattern))
+}
+
+/// Tells whether a match of `regex` begins at the start of each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let number = Regex::new(r"\d+")?;
+/// let rows = StringArray::from(vec!["12 a", "a 12"]);
+/// assert_eq!(regexp_matches_start(&rows, &number)?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("matches_re"))]
+pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
+    run(rows, is_match(regex.pattern.at_start()?))
+}
+
+/// Counts the matches of `regex` in each row, as the `regex` crate's `find_iter` yields them.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let word = Regex::new(r"\w+")?;
+/// let rows = StringArray::from(vec!["déjà vu"]);
+/// assert_eq!(regexp_count(&rows, &word)?, Int32Array::from(vec![2]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("count_re", "count_substring_regex"))]
+pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Numbers> {
+    run(rows, Count(Finder::pattern(&regex.pattern)))
+}
+
+/// Returns one group of the first match in each row.
+///
+/// The result is null if there is no match, or the group took no part in it.
+///
+/// # Errors
+/// If the pattern has no such group, the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let url = Regex::new(r"^https?://(?<host>[^/]+)")?;
+/// let rows = StringArray::from(vec!["https://a.org/x", "-"]);
+/// assert_eq!(regexp_extract(&rows, &url, "host")?, StringArray::from(vec![Some("a.org"), None]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("extract_single"))]
+pub fn regexp_extract<'a, S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+    group: impl Into<Group<'a>>,
+) -> Result<S::Text> {
+    run(rows, Extract::new(regex, group.into())?)
+}
+
+/// Returns groups 1 and up of the first match in each row, as a list.
+///
+/// The list is null if there is no match, and an item is null if its group took no part.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let version = Regex::new(r"(\w+)/(\d+)(\.\d+)?")?;
+/// let rows = StringArray::from(vec!["curl/8"]);
+/// let lists = regexp_captures(&rows, &version)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec![Some("curl"), Some("8"), None]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("extract", "regexp_match", "extract_regex"))]
+pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
+    run(rows, Captures(regex.pattern.clone()))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(regexp_is_match [pattern, flags, dollar_before_final_newline, ascii]
+        "Whether the regex matches anywhere" => |o| is_match(&o.regex()?.pattern)),
+    entry!(regexp_matches_start [pattern, flags, dollar_before_final_newline, ascii]
+        "Whether the regex matches at the row's start" => |o| is_match(o.regex()?.pattern.at_start()?)),
+    entry!(regexp_count [pattern, flags, dollar_before_final_newline, ascii]
+        "Counts the regex's matches" => |o| Count(Finder::pattern(&o.regex()?.pattern))),
+    entry!(regexp_extract [pattern, group, flags, dollar_before_final_newline, ascii]
+        "One group of the first match, by number or name"
+        => |o| Extract::new(&o.regex()?, o.group(None)?)?),
+    entry!(regexp_captures [pattern, flags, dollar_before_final_newline, ascii]
+        "All groups of the first match, as a list" => |o| Captures(o.regex()?.pattern)),
+];
+
+fn is_match(pattern: &Arc<Pattern>) -> Op {
+    match pattern.literal() {
+        Some(literal) => literal.clone().into(),
+        None => IsMatch(pattern.clone()).into(),
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct IsMatch(Arc<Pattern>);
+
+impl Operation for IsMatch {
+    fn name(&self) -> &'static str {
+        "regexp_is_match"
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        1.2
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.0, Need::Any))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        Ok(search::cpu::is_match(call.text(), &self.0))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        matching::regex::is_match(stream, &self.0, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Extract {
+    pattern: Arc<Pattern>,
+    group: usize,
+}
+
+impl Extract {
+    fn new(regex: &Regex, group: Group) -> Result<Self> {
+        Ok(Self { pattern: regex.pattern.clone(), group: group.number_in(regex)? })
+    }
+}
+
+impl Operation for Extract {
+    fn name(&self) -> &'static str {
+        "regexp_extract"
+    }
+
+    fn options(&self) -> String {
+        format!("{}, {}", self.pattern, self.group)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.pattern, Need::of_spans(self.group > 0)))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::extract(call, &self.pattern, self.group)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::extract(stream, &self.pattern, self.group, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Captures(Arc<Pattern>);
+
+impl Operation for Captures {
+    fn name(&self) -> &'static str {
+        "regexp_captures"
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.list_type())
+    }
+
+    fn cost(&self) -> f64 {
+        6.0
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        Some((&self.0, Need::of_spans(self.0.searcher().groups() > 1)))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::captures(call, &self.0)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::captures(stream, &self.0, call.first())
+    }
+}
+
+/// How many of a row's matches a replace or a split acts on. The default is all.
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
+pub struct MatchOptions {
+    max: Option<usize>,
+}
+
+impl MatchOptions {
+    /// Acts on the first `max` matches of each row only; 0 leaves the rows whole.
+    #[must_use]
+    pub fn with_max(mut self, max: usize) -> Self {
+        self.max = Some(max);
+        self
+    }
+
+    fn max(&self) -> usize {
+        self.max.unwrap_or(usize::MAX)
+    }
+
+    fn printed(&self) -> String {
+        self.max.map_or(String::new(), |max| format!(", max {max}"))
+    }
+}

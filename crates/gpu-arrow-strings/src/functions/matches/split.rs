@@ -1,0 +1,190 @@
+//! Cutting rows into lists of strings.
+
+#[cfg(feature = "cuda")]
+use super::gpu;
+use super::{MatchOptions, cpu};
+use crate::functions::prelude::*;
+use crate::pattern::automaton::Need;
+use crate::pattern::plan::Finder;
+use crate::pattern::{Pattern, Regex};
+
+/// Cuts each row at each `separator`, as [`str::split`] does.
+///
+/// # Errors
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a,,b"]);
+/// let lists = split(&rows, ",")?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "", "b"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("split_record", "split_pattern"))]
+pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists> {
+    split_with_options(rows, separator, &MatchOptions::default())
+}
+
+/// As [`split`], with a limit on the cuts in a row.
+///
+/// # Errors
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let once = MatchOptions::default().with_max(1);
+/// let rows = StringArray::from(vec!["k=a=b"]);
+/// let lists = split_with_options(&rows, "=", &once)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["k", "a=b"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn split_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    separator: &str,
+    options: &MatchOptions,
+) -> Result<S::Lists> {
+    run(rows, Split(Finder::needle(separator), *options))
+}
+
+/// Cuts each row at each match of `regex`, as the `regex` crate's `split` does.
+///
+/// # Errors
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a \t b"]);
+/// let lists = regexp_split(&rows, &Regex::new(r"\s+")?)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "b"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("split_record_re", "split_pattern_regex"))]
+pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
+    regexp_split_with_options(rows, regex, &MatchOptions::default())
+}
+
+/// As [`regexp_split`], with a limit on the cuts in a row.
+///
+/// # Errors
+/// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+/// let (space, once) = (Regex::new(r"\s+")?, MatchOptions::default().with_max(1));
+/// let rows = StringArray::from(vec!["a  b  c"]);
+/// let lists = regexp_split_with_options(&rows, &space, &once)?;
+/// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a", "b  c"]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn regexp_split_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+    options: &MatchOptions,
+) -> Result<S::Lists> {
+    run(rows, Split(Finder::pattern(&regex.pattern), *options))
+}
+
+/// Returns the piece of [`split`] at `index`, or null if there is none. A negative index counts from
+/// the end.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
+/// let rows = StringArray::from(vec!["ann@a.org", "bob"]);
+/// assert_eq!(split_part(&rows, "@", 1)?, StringArray::from(vec![Some("a.org"), None]));
+/// assert_eq!(split_part(&rows, "@", -1)?, StringArray::from(vec!["a.org", "bob"]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn split_part<S: Strings + ?Sized>(rows: &S, separator: &str, index: i64) -> Result<S::Text> {
+    run(rows, SplitPart::new(separator, index))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(split [pattern, max] "Cuts at the text into a list"
+        => |o| Split(Finder::needle(o.pattern()?), o.matches()?)),
+    entry!(regexp_split [pattern, max, flags, dollar_before_final_newline, ascii]
+        "Cuts at the regex's matches into a list"
+        => |o| Split(Finder::pattern(&o.regex()?.pattern), o.matches()?)),
+    entry!(split_part [pattern, index] "One piece of a split; a negative index counts from the end"
+        => |o| SplitPart::new(o.pattern()?, o.integer("index")?)),
+];
+
+#[derive(Hash, PartialEq)]
+struct Split(Finder, MatchOptions);
+
+impl Operation for Split {
+    fn name(&self) -> &'static str {
+        self.0.by_kind("split", "regexp_split")
+    }
+
+    fn options(&self) -> String {
+        format!("{}{}", self.0, self.1.printed())
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.list_type())
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.by_kind(2.5, 6.0)
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.0.automata(Need::Starts)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::split(call, &self.0, self.1.max())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::split(stream, &self.0, self.1.max(), call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct SplitPart {
+    separator: String,
+    finder: Finder,
+    index: i64,
+}
+
+impl SplitPart {
+    fn new(separator: &str, index: i64) -> Self {
+        Self { separator: separator.to_owned(), finder: Finder::needle(separator), index }
+    }
+}
+
+impl Operation for SplitPart {
+    fn name(&self) -> &'static str {
+        "split_part"
+    }
+
+    fn options(&self) -> String {
+        format!("{:?}, {}", self.separator, self.index)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.data_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.6
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.finder.automata(Need::Starts)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::split_part(call, &self.separator, self.index)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::split_part(stream, &self.finder, self.index, call.first())
+    }
+}

@@ -1,0 +1,200 @@
+//! The short way to replace or split at every occurrence of a needle, of a class of characters or
+//! of its runs. Each function gives `None` for a call that must go the general way.
+
+use crate::gpu::GpuResult;
+use crate::gpu::column::{Part, TextColumn, Values, padded};
+use crate::gpu::matching::{occurrences, runs};
+use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::gather::{addressable, text_size};
+use crate::gpu::primitives::masks::{Ranked, RankedBits};
+use crate::gpu::primitives::{Flag, offsets_grid};
+use crate::gpu::stream::{BLOCK, Grid, MAX_SHARED_BYTES, Stream, WARPS, kernels, mirror};
+use crate::pattern::Runs;
+use crate::pattern::plan::Finder;
+
+const MAX_NEEDLE_BYTES: usize = 32;
+const STRETCH: usize = 1024;
+const SHARE: u32 = 32 * (BLOCK - 2);
+const ROW_WORK: u32 = 4;
+
+mirror! {
+    struct Substitution {
+        hits: Ranked,
+        runs: Ranked,
+        replacement: Address,
+        removed: u32,
+        added: u32,
+    }
+
+    struct Lists {
+        valid: Ranked,
+        offsets: Address,
+        item_offsets: Address,
+    }
+}
+
+kernels! { substitute:
+    SUBSTITUTE_CLIP(TextColumn, Address, u32, Flag);
+    SUBSTITUTE_COPY(TextColumn, Substitution, u32, Address);
+    SUBSTITUTE_OFFSETS(TextColumn, Substitution, Address);
+    SUBSTITUTE_SHARES(TextColumn, Address, u32);
+    SUBSTITUTE_ITEMS(TextColumn, Substitution, Lists, Address);
+}
+
+/// The matches, and what is to become of them.
+struct Plan {
+    job: Substitution,
+    count: u32,
+    /// The bytes of all matches.
+    removed: u32,
+    /// Whether a null row holds bytes.
+    has_junk: bool,
+    /// The shared bytes of a warp.
+    room: u32,
+    /// What `job` points into.
+    _marks: (RankedBits, Option<RankedBits>),
+}
+
+pub(super) fn replace(
+    stream: &mut Stream,
+    finder: &Finder,
+    replacement: &str,
+    input: &Part,
+) -> GpuResult<Option<Part>> {
+    let column = input.text();
+    // What lies under nulls is replaced too, so it must not grow.
+    let fits = |plan: &Plan| !plan.has_junk || plan.job.added <= plan.job.removed;
+    let Some(plan) = Plan::new(stream, finder, replacement, column)?.filter(fits) else {
+        return Ok(None);
+    };
+    if plan.count == 0 {
+        return Ok(Some(input.clone()));
+    }
+    let (text, bytes) = plan.copy(stream, column)?;
+    let offsets = stream.words(column.rows + 1)?;
+    stream.launch(
+        SUBSTITUTE_OFFSETS,
+        offsets_grid(column),
+        (column, plan.job, offsets.address()),
+    )?;
+    Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
+}
+
+pub(super) fn split(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Option<Part>> {
+    let column = input.text();
+    let plan = Plan::new(stream, finder, "", column)?;
+    let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
+    let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
+    if let Some(validity) = &input.validity {
+        let ranked = RankedBits::new(stream, validity.clone(), column.rows)?;
+        (valid, valid_rows) = (ranked.ranked(), stream.wait()?.total);
+    }
+    let count = addressable(u64::from(plan.count) + u64::from(valid_rows))?;
+    let (offsets, item_offsets) = (stream.words(column.rows + 1)?, stream.words(count + 1)?);
+    let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
+
+    let (text, bytes) = plan.copy(stream, column)?;
+    let blocks = (column.bytes + ROW_WORK * column.rows).div_ceil(SHARE);
+    let shares = stream.words(2 * (blocks + 1))?.address();
+    stream.launch(SUBSTITUTE_SHARES, Grid::threads(blocks + 1), (column, shares, blocks + 1))?;
+    stream.launch(SUBSTITUTE_ITEMS, Grid::blocks(blocks), (column, plan.job, lists, shares))?;
+    let values = Values::Text { text, offsets: item_offsets, bytes };
+    let items = Box::new(Part { rows: count, validity: None, values });
+    Ok(Some(input.with_values(Values::Lists { offsets, items })))
+}
+
+/// The shared bytes that a warp needs, if a block has them.
+fn room(shortest_match: usize, added: usize) -> Option<u32> {
+    // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
+    let gained = STRETCH.div_ceil(shortest_match) * added.saturating_sub(shortest_match);
+    let room = (STRETCH + gained + shortest_match + 16).next_multiple_of(16);
+    (added <= u8::MAX.into() && room <= (MAX_SHARED_BYTES / WARPS) as usize).then_some(room as u32)
+}
+
+impl Plan {
+    fn new(
+        stream: &mut Stream,
+        finder: &Finder,
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
+        match finder {
+            Finder::Needle(needle) => Self::of_needle(stream, needle, replacement, column),
+            Finder::Pattern(pattern) => match pattern.runs() {
+                Some(runs) => Self::of_runs(stream, runs, replacement, column),
+                None => Ok(None),
+            },
+        }
+    }
+
+    fn of_runs(
+        stream: &mut Stream,
+        runs: &Runs,
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
+        let Some(room) = room(1, replacement.len()) else { return Ok(None) };
+        let [starts, covered] = runs::mark(stream, runs, column)?;
+        let hits = RankedBits::new(stream, starts, column.bytes)?;
+        let report = stream.wait()?;
+        if report.flag != 0 {
+            return Ok(None);
+        }
+        let covered = RankedBits::new(stream, covered, column.bytes)?;
+        let removed = stream.wait()?.total;
+        let job = Substitution {
+            hits: hits.ranked(),
+            runs: covered.ranked(),
+            replacement: stream.constant(replacement.as_bytes())?,
+            removed: 0,
+            added: replacement.len() as u32,
+        };
+        let _marks = (hits, Some(covered));
+        Ok(Some(Self { job, count: report.total, removed, has_junk: false, room, _marks }))
+    }
+
+    fn of_needle(
+        stream: &mut Stream,
+        needle: &str,
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
+        let (removed, added) = (needle.len(), replacement.len());
+        let is_plain = removed <= MAX_NEEDLE_BYTES && !occurrences::can_overlap(needle.as_bytes());
+        let Some(room) = room(removed, added).filter(|_| is_plain) else { return Ok(None) };
+        let replacement = stream.constant(replacement.as_bytes())?;
+        let (removed, added) = (removed as u32, added as u32);
+        let bits = occurrences::mark(stream, needle, column)?;
+        if removed > 1 || column.validity != Address::NULL {
+            let arguments = (column, bits.address(), removed, Flag::new(stream)?);
+            stream.launch(SUBSTITUTE_CLIP, Grid::threads(column.rows), arguments)?;
+        }
+        let hits = RankedBits::new(stream, bits, column.bytes)?;
+        let report = stream.wait()?;
+        Ok(Some(Self {
+            job: Substitution {
+                hits: hits.ranked(),
+                runs: Ranked::default(),
+                replacement,
+                removed,
+                added,
+            },
+            count: report.total,
+            removed: report.total * removed,
+            has_junk: report.flag != 0,
+            room,
+            _marks: (hits, None),
+        }))
+    }
+
+    /// Queues the new text, and gives its size.
+    fn copy(&self, stream: &mut Stream, column: TextColumn) -> GpuResult<(Buffer, u32)> {
+        let kept = u64::from(column.bytes - self.removed);
+        let bytes = text_size(kept + u64::from(self.count) * u64::from(self.job.added))?;
+        let text = stream.bytes(padded(bytes as usize))?;
+        let warps = column.bytes / STRETCH as u32 + 1;
+        let grid = Grid::threads(warps * 32).sharing(self.room * WARPS);
+        stream.launch(SUBSTITUTE_COPY, grid, (column, self.job, self.room, text.address()))?;
+        Ok((text, bytes))
+    }
+}

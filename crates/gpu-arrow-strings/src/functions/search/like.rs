@@ -1,0 +1,105 @@
+//! SQL's `LIKE`.
+
+use std::sync::Arc;
+
+use super::cpu;
+#[cfg(feature = "cuda")]
+use super::gpu;
+use crate::functions::prelude::*;
+#[cfg(feature = "cuda")]
+use crate::gpu::matching;
+use crate::pattern::automaton::Need;
+use crate::pattern::{Pattern, lower_like};
+
+/// Tells whether each row matches a SQL `LIKE` pattern, as arrow's `like` does.
+///
+/// `%` stands for any text and `_` for one character, newlines included; `\` escapes the next.
+///
+/// # Errors
+/// If the input does not hold strings, the pattern is too large, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["50% off", "50 off"]);
+/// assert_eq!(like(&rows, r"__\%%")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("match_like"))]
+pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
+    run(rows, Like::new(pattern, false)?)
+}
+
+/// As [`like`], ignoring case by simple Unicode case folding, as arrow's `ilike` does.
+///
+/// # Errors
+/// If the input does not hold strings, the pattern is too large, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["МОСКВА", "Минск"]);
+/// assert_eq!(ilike(&rows, "мос%")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn ilike<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
+    run(rows, Like::new(pattern, true)?)
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(like [pattern] "SQL LIKE" => |o| Like::new(o.pattern()?, false)?),
+    entry!(ilike [pattern] "SQL LIKE, ignoring case" => |o| Like::new(o.pattern()?, true)?),
+];
+
+#[derive(Hash, PartialEq)]
+struct Like {
+    text: String,
+    ignore_case: bool,
+    lowered: Arc<Pattern>,
+}
+
+impl Like {
+    fn new(pattern: &str, ignore_case: bool) -> Result<Self> {
+        Ok(Self {
+            text: pattern.to_owned(),
+            ignore_case,
+            lowered: lower_like(pattern, ignore_case)?,
+        })
+    }
+}
+
+impl Operation for Like {
+    fn name(&self) -> &'static str {
+        if self.ignore_case { "ilike" } else { "like" }
+    }
+
+    fn options(&self) -> String {
+        format!("{:?}", self.text)
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        if self.lowered.literal().is_some() { 0.3 } else { 1.2 }
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.lowered.literal().is_none().then_some((&self.lowered, Need::Any))
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        // Arrow's kernel would compile a regex for each chunk.
+        match self.lowered.literal() {
+            Some(literal) => cpu::has_literal(call.text(), literal),
+            None => Ok(cpu::is_match(call.text(), &self.lowered)),
+        }
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        match self.lowered.literal() {
+            Some(literal) => gpu::has_literal(stream, literal, call.first()),
+            None => matching::regex::is_match(stream, &self.lowered, call.first()),
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! Looking for literal text.
+
+pub(super) mod cpu;
+#[cfg(feature = "cuda")]
+pub(super) mod gpu;
+pub(crate) mod like;
+
+use super::prelude::*;
+#[cfg(feature = "cuda")]
+use crate::gpu::matching;
+use crate::pattern::automaton::Need;
+use crate::pattern::plan::Finder;
+use crate::pattern::{Anchor, Literal, Pattern};
+
+/// The characters of a row within which a needle must lie. The default is the whole row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FindOptions {
+    start: usize,
+    end: Option<usize>,
+}
+
+impl FindOptions {
+    /// Skips this many characters. Positions still count from the row's start.
+    #[must_use]
+    pub fn with_start(mut self, start: usize) -> Self {
+        self.start = start;
+        self
+    }
+
+    /// Ignores the characters from this position on.
+    #[must_use]
+    pub fn with_end(mut self, end: usize) -> Self {
+        self.end = Some(end);
+        self
+    }
+
+    fn op(&self, needle: &str, last: bool) -> Find {
+        Find { needle: needle.to_owned(), last, start: self.start, end: self.end }
+    }
+}
+
+/// Returns the character position of the first `needle` in each row, or -1 if there is none.
+///
+/// An empty needle is found at 0.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["né à", "x"]);
+/// assert_eq!(find(&rows, "à")?, Int32Array::from(vec![3, -1]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("strpos", "find_substring"))]
+pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    find_with_options(rows, needle, &FindOptions::default())
+}
+
+/// As [`find`], within a range of characters, like Python's `str.find`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let options = FindOptions::default().with_start(1);
+/// let rows = StringArray::from(vec!["öaöa"]);
+/// assert_eq!(find_with_options(&rows, "ö", &options)?, Int32Array::from(vec![2]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn find_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    needle: &str,
+    options: &FindOptions,
+) -> Result<S::Numbers> {
+    run(rows, options.op(needle, false))
+}
+
+/// Returns the character position of the last `needle` in each row, or -1 if there is none.
+///
+/// An empty needle is found at the row's end.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["é.tar.gz"]);
+/// assert_eq!(rfind(&rows, ".")?, Int32Array::from(vec![5]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    rfind_with_options(rows, needle, &FindOptions::default())
+}
+
+/// As [`rfind`], within a range of characters, like Python's `str.rfind`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let options = FindOptions::default().with_end(5);
+/// let rows = StringArray::from(vec!["é.tar.gz"]);
+/// assert_eq!(rfind_with_options(&rows, ".", &options)?, Int32Array::from(vec![1]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn rfind_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    needle: &str,
+    options: &FindOptions,
+) -> Result<S::Numbers> {
+    run(rows, options.op(needle, true))
+}
+
+/// Tells whether each row holds `needle`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a.b", "ab"]);
+/// assert_eq!(contains(&rows, ".")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("match_substring"))]
+pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> {
+    run(rows, Literal::new(needle, Anchor::Nowhere))
+}
+
+/// Tells whether each row starts with `prefix`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["GET /", "PUT /"]);
+/// assert_eq!(starts_with(&rows, "GET")?, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask> {
+    run(rows, Literal::new(prefix, Anchor::Start))
+}
+
+/// Tells whether each row ends with `suffix`.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a.rs", "a.cu"]);
+/// assert_eq!(ends_with(&rows, ".cu")?, BooleanArray::from(vec![false, true]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask> {
+    run(rows, Literal::new(suffix, Anchor::End))
+}
+
+/// Counts the characters (Unicode scalar values) in each row.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["né", ""]);
+/// assert_eq!(char_length(&rows)?, Int32Array::from(vec![2, 0]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("count_characters", "utf8_length"))]
+pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
+    run(rows, CharLength)
+}
+
+/// Counts the occurrences of `needle` in each row that do not overlap, as [`str::matches`] does.
+///
+/// An empty needle occurs at every character boundary.
+///
+/// # Errors
+/// If the input does not hold strings, or a demanded GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::*};
+/// let rows = StringArray::from(vec!["a=====b"]);
+/// assert_eq!(count(&rows, "==")?, Int32Array::from(vec![2]));
+/// # Ok::<(), gpu_arrow_strings::ArrowError>(())
+/// ```
+#[doc(alias("count_substring"))]
+pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+    run(rows, Count(Finder::needle(needle)))
+}
+
+pub(crate) const FUNCTIONS: &[Function] = &[
+    entry!(char_length [] "Counts characters" => |_| CharLength),
+    entry!(find [pattern, start, end] "Character position of the first occurrence, or -1"
+        => |o| o.find()?.op(o.pattern()?, false)),
+    entry!(rfind [pattern, start, end] "Character position of the last occurrence, or -1"
+        => |o| o.find()?.op(o.pattern()?, true)),
+    entry!(contains [pattern] "Whether the text occurs"
+        => |o| Literal::new(o.pattern()?, Anchor::Nowhere)),
+    entry!(starts_with [pattern] "Whether the row starts with the text"
+        => |o| Literal::new(o.pattern()?, Anchor::Start)),
+    entry!(ends_with [pattern] "Whether the row ends with the text"
+        => |o| Literal::new(o.pattern()?, Anchor::End)),
+    entry!(count [pattern] "Counts occurrences that do not overlap"
+        => |o| Count(Finder::needle(o.pattern()?))),
+];
+
+#[derive(Clone, Debug, Hash, PartialEq)]
+pub(crate) struct Find {
+    pub needle: String,
+    pub last: bool,
+    /// In characters.
+    pub start: usize,
+    pub end: Option<usize>,
+}
+
+impl Operation for Find {
+    fn name(&self) -> &'static str {
+        if self.last { "rfind" } else { "find" }
+    }
+
+    fn options(&self) -> String {
+        match (self.start, self.end) {
+            (0, None) => format!("{:?}", self.needle),
+            (start, None) => format!("{:?}, {start}..", self.needle),
+            (start, Some(end)) => format!("{:?}, {start}..{end}", self.needle),
+        }
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.4
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::find(call.text(), self)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::find(stream, self, call.first())
+    }
+}
+
+impl Operation for Literal {
+    fn name(&self) -> &'static str {
+        match self.anchor {
+            Anchor::Nowhere => "contains",
+            Anchor::Start => "starts_with",
+            Anchor::End => "ends_with",
+            Anchor::Both => "equals",
+        }
+    }
+
+    fn options(&self) -> String {
+        format!(
+            "{:?}{}",
+            self.text,
+            if self.before_final_newline { ", or before a final newline" } else { "" }
+        )
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        operands[0].layout().map(|_| DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        0.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::has_literal(call.text(), self)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::has_literal(stream, self, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct CharLength;
+
+impl Operation for CharLength {
+    fn name(&self) -> &'static str {
+        "char_length"
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        0.2
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::char_length(call.text())
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::char_length(stream, call.first())
+    }
+}
+
+#[derive(Hash, PartialEq)]
+pub(super) struct Count(pub Finder);
+
+impl Operation for Count {
+    fn name(&self) -> &'static str {
+        self.0.by_kind("count", "regexp_count")
+    }
+
+    fn options(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        Ok(operands[0].layout()?.number_type())
+    }
+
+    fn cost(&self) -> f64 {
+        self.0.by_kind(0.4, 2.5)
+    }
+
+    fn automata(&self) -> Option<(&Pattern, Need)> {
+        self.0.automata(Need::Ends)
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::count(call.text(), &self.0)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        matching::spans::count(stream, &self.0, call.first())
+    }
+}

@@ -1,0 +1,45 @@
+//! Marking the matches of one class of characters, or of its runs.
+
+use crate::gpu::GpuResult;
+use crate::gpu::column::TextColumn;
+use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::Flag;
+use crate::gpu::stream::{Grid, Stream, kernels, mirror};
+use crate::pattern::Runs;
+
+mirror! {
+    struct Class {
+        members: Address,
+        last: u32,
+        has_wide: u32,
+        repeats: u32,
+    }
+}
+
+kernels! { runs:
+    RUNS_MARK(TextColumn, Class, Address, Address);
+    RUNS_BREAK(TextColumn, Address, Address, Flag);
+}
+
+/// A bit for each byte at which a match starts, and for each that one covers. They are wrong if the
+/// next report has its flag set, which says that a null row holds bytes.
+pub(crate) fn mark(stream: &mut Stream, runs: &Runs, column: TextColumn) -> GpuResult<[Buffer; 2]> {
+    let class = Class {
+        members: stream.blob(&runs.members)?,
+        last: runs.last,
+        has_wide: runs.has_wide.into(),
+        repeats: runs.repeats.into(),
+    };
+    let bits = [stream.bits(column.bytes + 1)?, stream.bits(column.bytes + 1)?];
+    let [starts, covered] = bits.each_ref().map(Buffer::address);
+    stream.launch(
+        RUNS_MARK,
+        Grid::threads(column.bytes / 32 + 1),
+        (column, class, starts, covered),
+    )?;
+    if runs.repeats || column.validity != Address::NULL {
+        let arguments = (column, starts, covered, Flag::new(stream)?);
+        stream.launch(RUNS_BREAK, Grid::threads(column.rows), arguments)?;
+    }
+    Ok(bits)
+}
