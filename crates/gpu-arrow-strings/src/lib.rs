@@ -21,9 +21,8 @@
 //! functions. The GPU back end is behind the `cuda` feature.
 
 // Each module imports only from those before it in this order, which a test checks:
-// error, reason, process, column, pattern, gpu, program, engine, call, functions, catalogue, interop.
+// error, reason, process, column, pattern, gpu, program, engine, call, functions, registry, interop.
 mod call;
-mod catalogue;
 mod column;
 mod engine;
 mod error;
@@ -35,17 +34,19 @@ mod pattern;
 mod process;
 mod program;
 mod reason;
+mod registry;
 
 pub use crate::call::bound::Bound;
 pub use crate::call::device_array::DeviceArray;
+pub use crate::call::device_table::DeviceTable;
 pub use crate::call::function::Function;
 pub use crate::call::host_array::{HostArray, HostStrings};
 pub use crate::call::input::{Column, HostColumn, Strings};
 pub use crate::call::operand::{Operand, Operands};
 pub use crate::call::options::{FunctionOptions, OptionValue};
 pub use crate::call::reduce::ReduceOptions;
-pub use crate::catalogue::{call_function, list_functions};
 pub use crate::engine::{Backend, Engine, EngineBuilder, Stats};
+pub use crate::error::{Error, ErrorKind};
 pub use crate::functions::case::{swap_case, to_lower, to_upper};
 pub use crate::functions::logic::{and, filter, not, or};
 pub use crate::functions::matches::replace::{
@@ -66,9 +67,16 @@ pub use crate::functions::search::{
 };
 pub use crate::pattern::{Regex, RegexOptions, RegexPath, RegexUse};
 pub use crate::reason::CpuReason;
-/// What every function returns on failure.
+pub use crate::registry::{call_function, list_functions};
+/// What the functions return on failure.
 #[doc(no_inline)]
 pub use arrow_schema::ArrowError;
+
+/// What a [`Function`] says of itself. SQL, Python and the example programs are made from this.
+pub mod catalogue {
+    pub use crate::call::function::FunctionKind;
+    pub use crate::call::parameter::{Parameter, ParameterKind};
+}
 
 /// Many functions and a filter in one trip to the card.
 ///
@@ -91,7 +99,8 @@ pub use arrow_schema::ArrowError;
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 pub mod expr {
-    pub use crate::call::select::{Batches, Select};
+    pub use crate::call::batches::Batches;
+    pub use crate::call::select::Select;
     pub use crate::program::{Constant, Expr, col, lit};
 }
 

@@ -23,6 +23,8 @@ pub enum CpuReason {
     RowTooLarge,
     /// The GPU was being made ready for the call in the background.
     GpuStarting,
+    /// No kernel does this, such as printing floats.
+    NoKernel,
 }
 
 impl fmt::Display for CpuReason {
@@ -36,6 +38,7 @@ impl fmt::Display for CpuReason {
             Self::WorkLimit => "a kernel reached its work limit on these rows",
             Self::RowTooLarge => "a row or its result is too large for the kernels",
             Self::GpuStarting => "the GPU was still starting",
+            Self::NoKernel => "no kernel does this",
         })
     }
 }

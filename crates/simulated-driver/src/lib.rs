@@ -4,11 +4,14 @@
 //! at a guard page, and a stream's work waits until it is synchronised, so a missing wait shows.
 //! It finds no races and says nothing about speed. Its cards are named "Simulated GPU".
 
+mod twins;
+
 use std::path::Path;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use libloading::Library;
+pub use twins::check_source;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     // SAFETY: our build script made the library, and loading it only initialises its statics.

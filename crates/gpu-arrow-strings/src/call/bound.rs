@@ -37,7 +37,7 @@ impl<C: ?Sized> Clone for Bound<'_, C> {
 impl<C: ?Sized> Copy for Bound<'_, C> {}
 
 impl<C: HostColumn + ?Sized> ToSource for Bound<'_, C> {
-    type Place = <C as ToBatches>::Place;
+    type Home = <C as ToBatches>::Home;
 
     fn source(&self, _: Token) -> Source<'_> {
         Source::Host(Some(self.engine), self.input.batches(Token))

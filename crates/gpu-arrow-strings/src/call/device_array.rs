@@ -3,6 +3,7 @@
 use std::fmt;
 
 use arrow_array::{ArrayRef, BooleanArray, ListArray, new_empty_array};
+use arrow_schema::ArrowError;
 use arrow_schema::DataType;
 
 use super::host_array::{HostArray, HostStrings, typed};
@@ -48,8 +49,11 @@ impl Engine {
     /// assert_eq!(true_count(&ends_with(&rows, "o")?)?, 2);
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
-    pub fn upload<A: HostArray + ?Sized>(&self, array: &A) -> Result<DeviceArray<A::Plain>> {
-        Resident::upload(self, &[array.as_dyn_array()]).map(DeviceArray::new)
+    pub fn upload<A: HostArray + ?Sized>(
+        &self,
+        array: &A,
+    ) -> Result<DeviceArray<A::Plain>, ArrowError> {
+        Ok(DeviceArray::new(Resident::upload(self, &[array.as_dyn_array()])?))
     }
 
     /// As [`upload`](Self::upload), but joins batches of one type into one column.
@@ -63,9 +67,12 @@ impl Engine {
     /// assert_eq!(Engine::global()?.upload_batches(&batches)?.len(), 3);
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
-    pub fn upload_batches<A: HostArray>(&self, batches: &[A]) -> Result<DeviceArray<A::Plain>> {
+    pub fn upload_batches<A: HostArray>(
+        &self,
+        batches: &[A],
+    ) -> Result<DeviceArray<A::Plain>, ArrowError> {
         let batches: Vec<_> = batches.iter().map(A::as_dyn_array).collect();
-        Resident::upload(self, &batches).map(DeviceArray::new)
+        Ok(DeviceArray::new(Resident::upload(self, &batches)?))
     }
 }
 
@@ -111,8 +118,23 @@ impl<A> DeviceArray<A> {
     ///
     /// # Errors
     /// If a demanded GPU fails.
-    pub fn download(&self) -> Result<A> {
-        (self.to_host)(self.column.download()?)
+    pub fn download(&self) -> Result<A, ArrowError> {
+        Ok((self.to_host)(self.column.download()?)?)
+    }
+
+    /// The same column, marked as holding ordered categories, as one from
+    /// [`Engine::upload_table`] is if its field says so. Functions then refuse to rank it by its text.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::{ops::*, *}};
+    /// let sizes = Engine::global()?.upload(&StringArray::from(vec!["small", "large"]))?.into_ordered();
+    /// assert!(eq(&sizes, "small").is_ok() && lt(&sizes, "small").is_err());
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    #[must_use]
+    pub fn into_ordered(mut self) -> Self {
+        self.column.is_ordered = true;
+        self
     }
 
     /// The same column, to be downloaded as an `ArrayRef`. Nothing is copied.
@@ -142,7 +164,7 @@ impl DeviceArray<ArrayRef> {
     /// assert_eq!(not(&mask)?.download()?, BooleanArray::from(vec![false, true]));
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
-    pub fn downcast<A: HostArray>(&self) -> Result<DeviceArray<A::Plain>> {
+    pub fn downcast<A: HostArray>(&self) -> Result<DeviceArray<A::Plain>, ArrowError> {
         typed::<A::Plain>(new_empty_array(self.data_type()))?;
         Ok(DeviceArray::new(self.column.clone()))
     }
@@ -165,7 +187,7 @@ impl<A> fmt::Debug for DeviceArray<A> {
 }
 
 impl<A: IsArray> ToSource for DeviceArray<A> {
-    type Place = OnDevice<A::Shape>;
+    type Home = OnDevice<A::Shape>;
 
     fn source(&self, _: Token) -> Source<'_> {
         Source::Device(&self.column)

@@ -10,7 +10,7 @@ use arrow_array::{
 };
 
 use super::sealed::{Flat, FromArray, IsArray, Nested, Token};
-use crate::error::{Result, invalid};
+use crate::error::{Result, wrong_type};
 
 /// One Arrow array in host memory: what [`Engine::upload`](crate::Engine::upload) takes. This trait
 /// is sealed.
@@ -57,7 +57,7 @@ pub trait HostStrings: HostArray<Plain = <Self as HostStrings>::PlainStrings> {
 pub(super) fn typed<A: FromArray>(array: ArrayRef) -> Result<A> {
     let data_type = array.data_type().clone();
     A::from_array(array, Token)
-        .ok_or_else(|| invalid(format!("a column of {data_type} is no {}", type_name::<A>())))
+        .ok_or_else(|| wrong_type(format!("a column of {data_type} is no {}", type_name::<A>())))
 }
 
 macro_rules! host_arrays {

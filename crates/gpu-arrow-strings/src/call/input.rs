@@ -6,7 +6,7 @@ use arrow_array::{Array, BooleanArray, ListArray};
 
 use super::host_array::{HostArray, HostStrings, typed};
 use super::sealed::{
-    FromArray, FromOutput, OneArray, Output, Place, ResultArray, ResultColumn, SeveralArrays,
+    FromArray, FromOutput, Home, OneArray, Output, ResultArray, ResultColumn, SeveralArrays,
     Source, ToBatches, ToSource, Token,
 };
 use crate::error::{Result, only_constants};
@@ -27,8 +27,8 @@ pub trait Column: ToSource {
 
 #[diagnostic::do_not_recommend]
 impl<C: ToSource + ?Sized> Column for C {
-    type Rows<A: ResultArray> = <C::Place as Place>::Rows<A>;
-    type Each<A: ResultArray> = <C::Place as Place>::Each<A>;
+    type Rows<A: ResultArray> = <C::Home as Home>::Rows<A>;
+    type Each<A: ResultArray> = <C::Home as Home>::Each<A>;
 }
 
 /// A [`Column`] of strings, and the types of the results that it gives. This trait is sealed.
@@ -86,7 +86,7 @@ pub trait HostColumn: ToBatches {}
 impl<C: ToBatches + ?Sized> HostColumn for C {}
 
 impl<B: ToBatches + ?Sized> ToSource for B {
-    type Place = B::Place;
+    type Home = B::Home;
 
     fn source(&self, _: Token) -> Source<'_> {
         Source::Host(None, self.batches(Token))
@@ -94,7 +94,7 @@ impl<B: ToBatches + ?Sized> ToSource for B {
 }
 
 impl<A: HostArray + ?Sized> ToBatches for A {
-    type Place = OneArray<A::Shape>;
+    type Home = OneArray<A::Shape>;
 
     fn batches(&self, _: Token) -> Vec<&dyn Array> {
         vec![self.as_dyn_array()]
@@ -112,7 +112,7 @@ impl<A: HostStrings + ?Sized> Strings for A {
 macro_rules! several_batches {
     ($([$($generics:tt)*] $batches:ty;)*) => {$(
         impl<A: HostArray, $($generics)*> ToBatches for $batches {
-            type Place = SeveralArrays<A::Shape>;
+            type Home = SeveralArrays<A::Shape>;
 
             fn batches(&self, _: Token) -> Vec<&dyn Array> {
                 self.iter().map(A::as_dyn_array).collect()

@@ -2,10 +2,10 @@
 
 use super::input::{Column, Strings};
 use super::sealed::{
-    Anywhere, Deferred, FromOutput, Output, Place, ResultArray, ResultColumn, Source, ToOperand,
+    Anywhere, Deferred, FromOutput, Home, Output, ResultArray, ResultColumn, Source, ToOperand,
     ToOperands, ToSource, Token,
 };
-use crate::error::Result;
+use crate::error::{Result, wrong_type};
 use crate::program::{Constant, Expr};
 
 /// A reference to any [`Column`], an [`Expr`], or a constant: text, a number, a `bool`, or what
@@ -36,12 +36,12 @@ pub trait Operands: ToOperands {
 }
 
 impl<O: ToOperands> Operands for O {
-    type Each<A: ResultArray> = <O::Place as Place>::Each<A>;
-    type Rows<A: ResultArray> = <O::Place as Place>::Rows<A>;
+    type Each<A: ResultArray> = <O::Home as Home>::Each<A>;
+    type Rows<A: ResultArray> = <O::Home as Home>::Rows<A>;
 }
 
 impl<C: Column + ?Sized> ToOperand for &C {
-    type Place = C::Place;
+    type Home = C::Home;
 
     fn operand(&self, _: Token) -> Source<'_> {
         C::source(self, Token)
@@ -67,7 +67,7 @@ pub enum Mixed<C> {
 }
 
 impl<C: Operand> ToOperand for Mixed<C> {
-    type Place = C::Place;
+    type Home = C::Home;
 
     fn operand(&self, _: Token) -> Source<'_> {
         match self {
@@ -78,7 +78,7 @@ impl<C: Operand> ToOperand for Mixed<C> {
 }
 
 impl ToOperand for Expr {
-    type Place = Deferred;
+    type Home = Deferred;
 
     fn operand(&self, _: Token) -> Source<'_> {
         self.source(Token)
@@ -88,7 +88,7 @@ impl ToOperand for Expr {
 macro_rules! constants {
     ($($value:ty),*) => {$(
         impl ToOperand for $value {
-            type Place = Anywhere;
+            type Home = Anywhere;
 
             fn operand(&self, _: Token) -> Source<'_> {
                 Source::Expr(Constant::from(<$value>::clone(self)).into())
@@ -100,7 +100,7 @@ macro_rules! constants {
 constants!(Constant, &str, &String, String, bool, i32, i64, u32, u64, f32, f64);
 
 impl ToSource for Expr {
-    type Place = Deferred;
+    type Home = Deferred;
 
     fn source(&self, _: Token) -> Source<'_> {
         Source::Expr(self.clone())
@@ -108,7 +108,7 @@ impl ToSource for Expr {
 }
 
 impl ToSource for Constant {
-    type Place = Anywhere;
+    type Home = Anywhere;
 
     fn source(&self, _: Token) -> Source<'_> {
         self.0.source(Token)
@@ -132,21 +132,21 @@ impl FromOutput for Expr {
     fn from_output(output: Output) -> Result<Self> {
         match output {
             Output::Expr(expr) => Ok(expr),
-            _ => unreachable!("expressions give expressions"),
+            _ => Err(wrong_type("the first operand must be a column, since another is")),
         }
     }
 }
 
-macro_rules! joint_place {
-    ($last:ident) => { $last::Place };
-    ($first:ident, $($rest:ident),*) => { <$first::Place as Place>::Then<joint_place!($($rest),*)> };
+macro_rules! joint_home {
+    ($last:ident) => { $last::Home };
+    ($first:ident, $($rest:ident),*) => { <$first::Home as Home>::Then<joint_home!($($rest),*)> };
 }
 
 macro_rules! tuples {
     () => {};
     ($first:ident $(, $rest:ident)*) => {
         impl<$first: Operand, $($rest: Operand),*> ToOperands for ($first, $($rest),*) {
-            type Place = joint_place!($first $(, $rest)*);
+            type Home = joint_home!($first $(, $rest)*);
 
             #[allow(non_snake_case, reason = "each value is named for its type")]
             fn operands(&self, _: Token) -> Vec<Source<'_>> {
@@ -164,7 +164,7 @@ tuples!(A, B, C, D, E, F, G, H, I, J, K, L);
 macro_rules! sequences {
     ($([$($generics:tt)*] $sequence:ty;)*) => {$(
         impl<O: Operand, $($generics)*> ToOperands for $sequence {
-            type Place = O::Place;
+            type Home = O::Home;
 
             fn operands(&self, _: Token) -> Vec<Source<'_>> {
                 self.iter().map(|operand| operand.operand(Token)).collect()

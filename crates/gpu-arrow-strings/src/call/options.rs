@@ -1,13 +1,11 @@
-//! Options given by name, and their typed forms.
+//! Options given by name.
 
 use std::collections::BTreeMap;
 
-use crate::error::{Result, invalid};
-use crate::functions::slices::Side;
-use crate::pattern::rules::{MAX_RULES, RegexSet};
-use crate::pattern::words::{MAX_WORDS, StringSet};
-use crate::pattern::{TextList, cache};
-use crate::{FindOptions, Group, MatchOptions, ReduceOptions, Regex, RegexOptions};
+use super::parameter::{Parameter, Plain};
+use crate::pattern::Regex;
+use crate::pattern::rules::RegexSet;
+use crate::pattern::words::StringSet;
 
 /// The value of one option. It converts from text, an integer, a `bool`, a list of texts, a regex or a set.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,155 +93,50 @@ impl FunctionOptions {
         self.0.keys().map(String::as_str)
     }
 
-    pub(crate) fn text(&self, name: &str) -> Result<&str> {
-        self.optional_text(name)?.ok_or_else(|| missing(name))
+    pub(crate) fn given(&self, option: Parameter) -> Option<&OptionValue> {
+        self.0.get(option.name())
     }
 
-    pub(crate) fn pattern(&self) -> Result<&str> {
-        self.text("pattern")
+    /// An option that is required or has a default, once the call has checked them all.
+    pub(crate) fn get<'a, T: FromPlain<'a>>(&'a self, option: Parameter) -> T {
+        self.optional(option).expect("it is required, or has a default")
     }
 
-    pub(crate) fn regex(&self) -> Result<Regex> {
-        let options = self.regex_options()?;
-        match self.0.get("pattern") {
-            Some(OptionValue::Regex(regex)) if options == RegexOptions::default() => {
-                Ok(regex.clone())
-            }
-            Some(OptionValue::Regex(_)) => Err(invalid("a compiled regex has its flags already")),
-            _ => Regex::with_options(self.pattern()?, &options),
-        }
-    }
-
-    pub(crate) fn string_set(&self) -> Result<StringSet> {
-        let set = match self.0.get("patterns") {
-            Some(OptionValue::Words(set)) => set.clone(),
-            _ => cache::words(TextList::new(self.texts("patterns")?, MAX_WORDS, "words")?),
+    pub(crate) fn optional<'a, T: FromPlain<'a>>(&'a self, option: Parameter) -> Option<T> {
+        let plain = match self.given(option) {
+            None => option.default?,
+            Some(OptionValue::Text(text)) => Plain::Text(text),
+            Some(OptionValue::Integer(number)) => Plain::Integer(*number),
+            Some(OptionValue::Boolean(flag)) => Plain::Boolean(*flag),
+            Some(_) => return None,
         };
-        let whole_words = self.boolean("whole_words")?.unwrap_or(set.whole_words);
-        Ok(set.with_whole_words(whole_words))
+        Some(T::from_plain(plain).expect("an entry reads each option as its declared kind"))
     }
 
-    pub(crate) fn regex_set(&self) -> Result<RegexSet> {
-        let options = self.regex_options()?;
-        match self.0.get("patterns") {
-            Some(OptionValue::Regexes(set)) if options == RegexOptions::default() => {
-                Ok(set.clone())
-            }
-            Some(OptionValue::Regexes(_)) => Err(invalid("a compiled set has its flags already")),
-            _ => cache::rules(
-                TextList::new(self.texts("patterns")?, MAX_RULES, "regexes")?,
-                &options,
-            ),
-        }
-    }
-
-    pub(crate) fn texts(&self, name: &str) -> Result<&[String]> {
-        let texts = self.get(name, "a list of texts", |value| match value {
-            OptionValue::Texts(texts) => Some(&texts[..]),
-            _ => None,
-        });
-        texts?.ok_or_else(|| missing(name))
-    }
-
-    fn regex_options(&self) -> Result<RegexOptions> {
-        let lenient = self.boolean("dollar_before_final_newline")?.unwrap_or(false);
-        Ok(RegexOptions::default()
-            .with_flags(self.optional_text("flags")?.unwrap_or_default())
-            .with_dollar_before_final_newline(lenient)
-            .with_ascii(self.boolean("ascii")?.unwrap_or(false)))
-    }
-
-    pub(crate) fn group(&self, default: Option<Group<'static>>) -> Result<Group<'_>> {
-        let group = self.get("group", "a name, or an integer of 0 or more", |value| match value {
-            OptionValue::Text(name) => Some(Group::Name(name)),
-            OptionValue::Integer(number) => usize::try_from(*number).ok().map(Group::Number),
-            _ => None,
-        });
-        group?.or(default).ok_or_else(|| missing("group"))
-    }
-
-    pub(crate) fn find(&self) -> Result<FindOptions> {
-        let options = FindOptions::default().with_start(self.number("start")?.unwrap_or(0));
-        Ok(self.number("end")?.map_or(options, |end| options.with_end(end)))
-    }
-
-    pub(crate) fn matches(&self) -> Result<MatchOptions> {
-        let options = MatchOptions::default();
-        Ok(self.number("max")?.map_or(options, |max| options.with_max(max)))
-    }
-
-    pub(crate) fn reduce(&self) -> Result<ReduceOptions> {
-        Ok(ReduceOptions::default()
-            .with_skip_nulls(self.boolean("skip_nulls")?.unwrap_or(true))
-            .with_min_count(self.number("min_count")?.unwrap_or(0)))
-    }
-
-    pub(crate) fn side(&self) -> Result<Option<Side>> {
-        self.get("side", "both, start or end", |value| match value {
-            OptionValue::Text(text) if text == "both" => Some(Side::Both),
-            OptionValue::Text(text) if text == "start" => Some(Side::Start),
-            OptionValue::Text(text) if text == "end" => Some(Side::End),
-            _ => None,
-        })
-    }
-
-    pub(crate) fn character(&self, name: &str) -> Result<Option<char>> {
-        self.get(name, "one character", |value| match value {
-            OptionValue::Text(text) => text.parse().ok(),
-            _ => None,
-        })
-    }
-
-    pub(crate) fn integer(&self, name: &str) -> Result<i64> {
-        let integer = self.get(name, "an integer", |value| match value {
-            OptionValue::Integer(number) => Some(*number),
-            _ => None,
-        });
-        integer?.ok_or_else(|| missing(name))
-    }
-
-    pub(crate) fn required_number(&self, name: &str) -> Result<usize> {
-        self.number(name)?.ok_or_else(|| missing(name))
-    }
-
-    pub(crate) fn optional_text(&self, name: &str) -> Result<Option<&str>> {
-        self.get(name, "text", |value| match value {
-            OptionValue::Text(text) => Some(text.as_str()),
-            _ => None,
-        })
-    }
-
-    pub(crate) fn number(&self, name: &str) -> Result<Option<usize>> {
-        self.get(name, "an integer of 0 or more", |value| match value {
-            OptionValue::Integer(number) => usize::try_from(*number).ok(),
-            _ => None,
-        })
-    }
-
-    fn boolean(&self, name: &str) -> Result<Option<bool>> {
-        self.get(name, "true or false", |value| match value {
-            OptionValue::Boolean(boolean) => Some(*boolean),
-            _ => None,
-        })
-    }
-
-    fn get<'a, T>(
-        &'a self,
-        name: &str,
-        expected: &str,
-        read: impl Fn(&'a OptionValue) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let wrong = |value: &OptionValue| {
-            let value = match value {
-                OptionValue::Texts(_) => "a list".into(),
-                other => format!("{other:?}"),
-            };
-            invalid(format!("the option {name:?} must be {expected}, not {value}"))
-        };
-        self.0.get(name).map(|value| read(value).ok_or_else(|| wrong(value))).transpose()
+    pub(crate) fn texts(&self, option: Parameter) -> &[String] {
+        if let Some(OptionValue::Texts(texts)) = self.given(option) { texts } else { &[] }
     }
 }
 
-fn missing(name: &str) -> arrow_schema::ArrowError {
-    invalid(format!("the option {name:?} is missing"))
+/// A type as which an entry reads an option.
+pub(crate) trait FromPlain<'a>: Sized {
+    fn from_plain(value: Plain<'a>) -> Option<Self>;
+}
+
+macro_rules! from_plain {
+    ($($target:ty: $variant:ident => $convert:expr;)*) => {$(
+        impl<'a> FromPlain<'a> for $target {
+            fn from_plain(value: Plain<'a>) -> Option<Self> {
+                if let Plain::$variant(value) = value { $convert(value) } else { None }
+            }
+        }
+    )*};
+}
+
+from_plain! {
+    &'a str: Text => Some;
+    char: Text => |text: &str| text.parse().ok();
+    i64: Integer => Some;
+    usize: Integer => |number: i64| Some(number.try_into().unwrap_or(usize::MAX));
+    bool: Boolean => Some;
 }

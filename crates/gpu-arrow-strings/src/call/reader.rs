@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use arrow_array::{Array, RecordBatch, RecordBatchOptions, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use super::select::TypedSelect;
+use super::typed_select::TypedSelect;
 use crate::column::layout::check_column_type;
 use crate::column::rearrange::join;
 use crate::column::table::Table;
+use crate::engine::Engine;
 use crate::error::Result;
 
 /// The input that is read ahead for one trip: enough for two chunks on each of 16 threads.
@@ -19,15 +20,18 @@ const BATCH_BYTES: usize = 4 << 10;
 const MERGED_ROWS: usize = 8192;
 
 pub(super) struct Reader<R> {
-    plan: TypedSelect,
+    select: TypedSelect,
+    engine: Engine,
+    /// The input rows that have given their results.
+    rows_done: usize,
     /// `None` after its end, or an error.
     input: Option<R>,
-    ready: VecDeque<Result<RecordBatch>>,
+    ready: VecDeque<Result<RecordBatch, ArrowError>>,
 }
 
 impl<R: RecordBatchReader> Reader<R> {
-    pub(super) fn new(plan: TypedSelect, input: R) -> Self {
-        Self { plan, input: Some(input), ready: VecDeque::new() }
+    pub(super) fn new(select: TypedSelect, engine: Engine, input: R) -> Self {
+        Self { select, engine, rows_done: 0, input: Some(input), ready: VecDeque::new() }
     }
 
     /// Runs the next group. The batches before a bad one still give their results.
@@ -48,14 +52,16 @@ impl<R: RecordBatchReader> Reader<R> {
             Err(_) if group.len() > 1 => group.chunks(1).try_for_each(|batch| self.run(batch)),
             outcome => outcome,
         };
-        let failure = outcome.err().or(failure);
+        let failure = outcome.err().map(ArrowError::from).or(failure);
         self.input = (failure.is_none() && bytes >= GROUP_BYTES).then_some(input);
         self.ready.extend(failure.map(Err));
     }
 
     fn run(&mut self, batches: &[RecordBatch]) -> Result<()> {
         if !batches.is_empty() {
-            self.merge(self.plan.run(batches)?);
+            let outcome = self.select.on_host(&self.engine, batches);
+            self.merge(outcome.map_err(|error| error.after_rows(self.rows_done))?.0);
+            self.rows_done += batches.iter().map(RecordBatch::num_rows).sum::<usize>();
         }
         Ok(())
     }
@@ -72,11 +78,11 @@ impl<R: RecordBatchReader> Reader<R> {
         for run in results.chunk_by(fits) {
             // They stay apart if their keys or offsets would overflow together.
             let column = |index| join(run.iter().map(|batch| batch.column(index)));
-            let columns = (0..self.plan.schema.fields().len()).map(column).collect::<Result<_>>();
+            let columns = (0..self.select.schema.fields().len()).map(column).collect::<Result<_>>();
             let rows = RecordBatchOptions::new()
                 .with_row_count(Some(run.iter().map(RecordBatch::num_rows).sum()));
             match columns.and_then(|columns| {
-                RecordBatch::try_new_with_options(self.plan.schema.clone(), columns, &rows)
+                Ok(RecordBatch::try_new_with_options(self.select.schema.clone(), columns, &rows)?)
             }) {
                 Ok(merged) => self.ready.push_back(Ok(merged)),
                 Err(_) => self.ready.extend(run.iter().cloned().map(Ok)),
@@ -97,7 +103,7 @@ fn size_of_batch(batch: &RecordBatch) -> usize {
 }
 
 impl<R: RecordBatchReader> Iterator for Reader<R> {
-    type Item = Result<RecordBatch>;
+    type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() {
@@ -110,6 +116,6 @@ impl<R: RecordBatchReader> Iterator for Reader<R> {
 
 impl<R: RecordBatchReader> RecordBatchReader for Reader<R> {
     fn schema(&self) -> SchemaRef {
-        self.plan.schema.clone()
+        self.select.schema.clone()
     }
 }

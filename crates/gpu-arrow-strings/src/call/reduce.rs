@@ -4,13 +4,12 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 
-use super::input::Column;
 use super::sealed::Source;
-use crate::column::dictionary::value_type;
+use crate::column::dictionary::{unpack, value_type};
 use crate::column::masks::Reduction;
 use crate::column::table::Table;
 use crate::engine::Engine;
-use crate::error::{Result, invalid};
+use crate::error::{Result, wrong_type};
 use crate::program::Program;
 
 /// How [`any`](crate::any) and [`all`](crate::all) treat nulls, as in Arrow C++.
@@ -49,8 +48,7 @@ pub(crate) fn decide(
     decisive: bool,
     options: &ReduceOptions,
 ) -> Result<Option<bool>> {
-    let found =
-        reduce(checked(source, Reduction::HasValue(decisive))?, Reduction::HasValue(decisive))? > 0;
+    let found = reduce(source, Reduction::HasValue(decisive))? > 0;
     let (rows, nulls) = match source {
         Source::Host(_, batches) if *options != ReduceOptions::default() => {
             let sum =
@@ -68,29 +66,33 @@ pub(crate) fn decide(
 
 pub(crate) fn check_reducible(data_type: &DataType, reduction: Reduction) -> Result<()> {
     match (value_type(data_type), reduction) {
-        (DataType::Boolean, _) => Ok(()),
-        (_, Reduction::TrueCount) => Err(invalid(format!("expected booleans, not {data_type}"))),
+        (DataType::Boolean | DataType::Null, _) => Ok(()),
+        (_, Reduction::TrueCount) => Err(wrong_type(format!("expected booleans, not {data_type}"))),
         (values, _) if values.is_integer() || values.is_floating() => Ok(()),
-        _ => Err(invalid(format!("expected booleans, integers or floats, not {data_type}"))),
+        _ => Err(wrong_type(format!("expected booleans, integers or floats, not {data_type}"))),
     }
 }
 
-pub(crate) fn checked<'s, 'a>(
-    source: &'s Source<'a>,
-    reduction: Reduction,
-) -> Result<&'s Source<'a>> {
-    source
-        .data_types()
-        .try_for_each(|data_type| check_reducible(data_type, reduction))
-        .map(|()| source)
+pub(crate) fn count_true(mask: &Source) -> Result<usize> {
+    let Source::Host(_, batches) = mask else { return reduce(mask, Reduction::TrueCount) };
+    let count = |batch: &&dyn Array| {
+        check_reducible(batch.data_type(), Reduction::TrueCount)?;
+        let plain = unpack(*batch)?;
+        Ok(plain.as_deref().unwrap_or(*batch).as_boolean_opt().map_or(0, |mask| mask.true_count()))
+    };
+    batches.iter().map(count).sum()
 }
 
-pub(crate) fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
+fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
+    source.data_types().try_for_each(|data_type| check_reducible(data_type, reduction))?;
     match source {
         Source::Host(engine, batches) => {
             let (engine, mut total) = (Engine::or_global(*engine)?, 0);
             for alike in batches.chunk_by(|left, right| left.data_type() == right.data_type()) {
-                let program = Program::identity(value_type(alike[0].data_type()));
+                let program = match value_type(alike[0].data_type()) {
+                    DataType::Null => continue,
+                    values => Program::identity(values),
+                };
                 total +=
                     engine.reduce(&program, &Table::of_column(alike.iter().copied()), reduction)?;
                 if total > 0 && reduction != Reduction::TrueCount {
@@ -100,7 +102,7 @@ pub(crate) fn reduce(source: &Source, reduction: Reduction) -> Result<usize> {
             Ok(total)
         }
         Source::Device(column) => column.reduce(reduction),
-        Source::Expr(_) => Err(invalid(
+        Source::Expr(_) => Err(wrong_type(
             "a reduction needs rows, and an expression has none yet: \
              use Select::any, Select::all or Select::true_count, which take the batches",
         )),

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use arrow_array::{Array, ArrayRef, ListArray, RecordBatch};
 
 use super::device_array::DeviceArray;
+use super::device_table::DeviceTable;
 use super::host_array::HostArray;
 use super::input::Column;
 use crate::engine::{Engine, Resident};
@@ -23,6 +24,11 @@ pub enum Source<'a> {
     Expr(Expr),
 }
 
+pub enum TableSource<'a> {
+    Host(&'a [RecordBatch]),
+    Device(&'a DeviceTable),
+}
+
 pub enum Output {
     Host(Vec<ArrayRef>),
     Device(Resident),
@@ -34,29 +40,29 @@ pub trait IsArray {
 }
 
 pub trait ToBatches {
-    type Place: Place;
+    type Home: Home;
 
     fn batches(&self, _: Token) -> Vec<&dyn Array>;
 }
 
-pub trait ToRecordBatches {
-    fn record_batches(&self, _: Token) -> &[RecordBatch];
+pub trait ToTable {
+    fn table(&self, _: Token) -> TableSource<'_>;
 }
 
 pub trait ToSource {
-    type Place: Place;
+    type Home: Home;
 
     fn source(&self, _: Token) -> Source<'_>;
 }
 
 pub trait ToOperand {
-    type Place: Place;
+    type Home: Home;
 
     fn operand(&self, _: Token) -> Source<'_>;
 }
 
 pub trait ToOperands {
-    type Place: Place;
+    type Home: Home;
 
     fn operands(&self, _: Token) -> Vec<Source<'_>>;
 }
@@ -100,15 +106,15 @@ impl Shape for Nested {
 }
 
 /// Where an operand lives, which decides what a function gives for it.
-pub trait Place {
+pub trait Home {
     /// Whether its results' types allow for lists.
     const TAKES_LISTS: bool;
     /// An `A` for each row, or for each item of lists.
     type Each<A: ResultArray>: ResultColumn;
     /// An `A` for each row.
     type Rows<A: ResultArray>: ResultColumn;
-    /// The place of a call whose next operand lives in `P`. The first column decides.
-    type Then<P: Place>: Place;
+    /// The home of a call whose next operand lives in `P`. The first column decides.
+    type Then<P: Home>: Home;
 }
 
 pub struct OneArray<S>(PhantomData<S>);
@@ -118,18 +124,18 @@ pub struct Deferred;
 /// Of a constant.
 pub struct Anywhere;
 
-macro_rules! places {
-    ($([$($generics:tt)*] $place:ty: $lists:expr, $each:ty, $rows:ty, $then:ty;)*) => {$(
-        impl<$($generics)*> Place for $place {
+macro_rules! homes {
+    ($([$($generics:tt)*] $home:ty: $lists:expr, $each:ty, $rows:ty, $then:ty;)*) => {$(
+        impl<$($generics)*> Home for $home {
             const TAKES_LISTS: bool = $lists;
             type Each<A: ResultArray> = $each;
             type Rows<A: ResultArray> = $rows;
-            type Then<P: Place> = $then;
+            type Then<P: Home> = $then;
         }
     )*};
 }
 
-places! {
+homes! {
     [S: Shape] OneArray<S>: S::HAS_LISTS, S::Each<A>, A, Self;
     [S: Shape] SeveralArrays<S>: S::HAS_LISTS, Vec<S::Each<A>>, Vec<A>, Self;
     [S: Shape] OnDevice<S>: S::HAS_LISTS, DeviceArray<S::Each<A>>, DeviceArray<A>, Self;

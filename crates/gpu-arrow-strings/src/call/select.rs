@@ -1,26 +1,22 @@
-//! A filter and named outputs, and running them on record batches.
+//! A filter and named outputs.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, slice};
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, RecordBatchReader};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_array::{BooleanArray, RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 
+use super::batches::Batches;
 use super::reader::Reader;
 use super::reduce::check_reducible;
-use super::sealed::{ToRecordBatches, Token};
-use crate::column::layout::check_column_type;
+use super::sealed::{TableSource, Token};
+use super::typed_select::{Origin, TypedSelect, read_inputs, run_resident, table_of};
 use crate::column::masks::Reduction;
-use crate::column::rearrange::filter;
-use crate::column::table::Table;
-use crate::column::views::release_unused_text;
 use crate::engine::Engine;
-use crate::error::{Result, in_context, invalid};
-use crate::program::lower::{Input, Lowered, Schedule, column_index};
-use crate::program::plumbing::Keep;
-use crate::program::{Expr, Operand, Program};
+use crate::error::{Error, Result, in_context, invalid};
+use crate::program::Expr;
+use crate::program::lower::{Lowered, Outputs, Schedule, column_index};
 
 /// An optional filter and named outputs, run in one trip to the card.
 ///
@@ -46,57 +42,8 @@ use crate::program::{Expr, Operand, Program};
 pub struct Select {
     filter: Option<Expr>,
     outputs: Vec<(String, Expr)>,
+    keeps_all: bool,
     engine: Option<Engine>,
-}
-
-/// A `RecordBatch`, or a slice, array or `Vec` of them with the same columns. This trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a `RecordBatch`, or a slice, array or `Vec` of them"
-)]
-pub trait Batches: ToRecordBatches {
-    /// A `RecordBatch` for one, and a `Vec` with one for each of several.
-    type Output;
-
-    #[doc(hidden)]
-    fn output(batches: Vec<RecordBatch>, _: Token) -> Self::Output;
-}
-
-impl ToRecordBatches for RecordBatch {
-    fn record_batches(&self, _: Token) -> &[RecordBatch] {
-        slice::from_ref(self)
-    }
-}
-
-impl Batches for RecordBatch {
-    type Output = Self;
-
-    fn output(mut batches: Vec<RecordBatch>, _: Token) -> Self {
-        batches.remove(0)
-    }
-}
-
-macro_rules! several_batches {
-    ($([$($generics:tt)*] $batches:ty;)*) => {$(
-        impl<$($generics)*> ToRecordBatches for $batches {
-            fn record_batches(&self, _: Token) -> &[RecordBatch] {
-                self
-            }
-        }
-
-        impl<$($generics)*> Batches for $batches {
-            type Output = Vec<RecordBatch>;
-
-            fn output(batches: Vec<RecordBatch>, _: Token) -> Self::Output {
-                batches
-            }
-        }
-    )*};
-}
-
-several_batches! {
-    [] [RecordBatch];
-    [] Vec<RecordBatch>;
-    [const N: usize] [RecordBatch; N];
 }
 
 impl Select {
@@ -121,7 +68,22 @@ impl Select {
         self
     }
 
-    /// Runs on this engine, and not on [`Engine::global`].
+    /// Keeps every column of the input. An output takes the place of the column that has its name,
+    /// and the other outputs follow.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::{expr::*, *}};
+    /// let select = Select::new().keep_all().output("n", char_length(&col("s"))?).output("s", to_upper(&col("s"))?);
+    /// let result = select.run(&record_batch!(("s", Utf8, ["ab"]), ("id", Int8, [7]))?)?;
+    /// assert_eq!(result, record_batch!(("s", Utf8, ["AB"]), ("id", Int8, [7]), ("n", Int32, [2]))?);
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    pub fn keep_all(self) -> Self {
+        Self { keeps_all: true, ..self }
+    }
+
+    /// Runs on this engine, and not on [`Engine::global`]. A [`DeviceTable`](crate::DeviceTable)
+    /// always runs on its own.
     ///
     /// ```
     /// # use {arrow_array::*, gpu_arrow_strings::{expr::*, *}};
@@ -148,21 +110,53 @@ impl Select {
     /// assert_eq!(schema.field(0).data_type(), &DataType::Int64);
     /// # Ok::<(), ArrowError>(())
     /// ```
-    pub fn schema(&self, input: &Schema) -> Result<SchemaRef> {
-        Ok(self.plan(input)?.schema)
+    pub fn schema(&self, input: &Schema) -> Result<SchemaRef, ArrowError> {
+        Ok(self.typed(input)?.schema)
     }
 
-    /// Runs on one batch, or on several as one job. Each gives a batch, though perhaps an empty one.
+    /// The names of the columns that its filter and functions read, each once. Those that only pass
+    /// through are not among them.
+    ///
+    /// # Errors
+    /// If the expressions have more than 10,000 distinct steps.
+    ///
+    /// ```
+    /// # use gpu_arrow_strings::{expr::*, *};
+    /// let select = Select::new().filter(col("ok")).output("id", col("id")).output("s", to_upper(&col("s"))?);
+    /// assert_eq!(select.columns()?, ["ok", "s"]);
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    pub fn columns(&self) -> Result<Vec<String>, Error> {
+        Ok(self.schedule()?.columns().map(String::from).collect())
+    }
+
+    /// Runs on one batch, on several as one job, or on uploaded columns. Each batch gives a batch,
+    /// though perhaps an empty one.
     ///
     /// # Errors
     /// As [`schema`](Self::schema), before any work; or if a function or a demanded GPU fails.
-    pub fn run<B: Batches + ?Sized>(&self, batches: &B) -> Result<B::Output> {
-        let batches = batches.record_batches(Token);
-        let results = match batches.first() {
-            Some(first) => self.plan(first.schema_ref())?.run(batches)?,
-            None => Vec::new(),
-        };
-        Ok(B::output(results, Token))
+    pub fn run<B: Batches + ?Sized>(&self, batches: &B) -> Result<B::Output, ArrowError> {
+        Ok(self.run_with_mask(batches)?.0)
+    }
+
+    /// As [`run`](Self::run), and says which of the input's rows passed the filter, if there is one.
+    /// The mask has no nulls. It is for a front end that filters columns of its own.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), with the kind of the failure.
+    ///
+    /// ```
+    /// # use {arrow_array::*, gpu_arrow_strings::{expr::*, *}};
+    /// let batch = record_batch!(("s", Utf8, [Some("a"), None, Some("b")]))?;
+    /// let (_, mask) = Select::new().filter(contains(&col("s"), "a")?).run_with_mask(&batch)?;
+    /// assert_eq!(mask, Some(BooleanArray::from(vec![true, false, false])));
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    pub fn run_with_mask<B: Batches + ?Sized>(
+        &self,
+        batches: &B,
+    ) -> Result<(B::Output, Option<B::Mask>), Error> {
+        batches.select(self, Token)
     }
 
     /// Turns one reader into another, in bounded memory. Small batches go to the card together,
@@ -183,8 +177,8 @@ impl Select {
     pub fn stream<R: RecordBatchReader>(
         &self,
         input: R,
-    ) -> Result<impl RecordBatchReader + use<R>> {
-        Ok(Reader::new(self.plan(&input.schema())?, input))
+    ) -> Result<impl RecordBatchReader + use<R>, ArrowError> {
+        Ok(Reader::new(self.typed(&input.schema())?, self.engine()?.clone(), input))
     }
 
     /// Whether `value` is true, or not zero, in some row that passes the filter. Nulls are
@@ -201,34 +195,59 @@ impl Select {
     /// assert_eq!(Select::new().true_count(&has_b, &batch)?, 2);
     /// # Ok::<(), ArrowError>(())
     /// ```
-    pub fn any<B: Batches + ?Sized>(&self, value: &Expr, batches: &B) -> Result<bool> {
-        Ok(self.reduce(value, batches.record_batches(Token), Reduction::HasValue(true))? > 0)
+    pub fn any<B: Batches + ?Sized>(&self, value: &Expr, batches: &B) -> Result<bool, ArrowError> {
+        Ok(self.reduce(value, batches.table(Token), Reduction::HasValue(true))? > 0)
     }
 
     /// As [`any`](Self::any), but whether it is so in every row.
     ///
     /// # Errors
     /// As [`any`](Self::any).
-    pub fn all<B: Batches + ?Sized>(&self, value: &Expr, batches: &B) -> Result<bool> {
-        Ok(self.reduce(value, batches.record_batches(Token), Reduction::HasValue(false))? == 0)
+    pub fn all<B: Batches + ?Sized>(&self, value: &Expr, batches: &B) -> Result<bool, ArrowError> {
+        Ok(self.reduce(value, batches.table(Token), Reduction::HasValue(false))? == 0)
     }
 
     /// As [`any`](Self::any), but the number of such rows.
     ///
     /// # Errors
     /// As [`run`](Self::run), or if `mask` does not give booleans.
-    pub fn true_count<B: Batches + ?Sized>(&self, mask: &Expr, batches: &B) -> Result<usize> {
-        self.reduce(mask, batches.record_batches(Token), Reduction::TrueCount)
+    pub fn true_count<B: Batches + ?Sized>(
+        &self,
+        mask: &Expr,
+        batches: &B,
+    ) -> Result<usize, ArrowError> {
+        Ok(self.reduce(mask, batches.table(Token), Reduction::TrueCount)?)
     }
 
-    fn reduce(&self, value: &Expr, batches: &[RecordBatch], reduction: Reduction) -> Result<usize> {
-        let Some(first) = batches.first() else { return Ok(0) };
-        let Lowered { program, inputs } =
-            Schedule::new(self.filter.as_ref(), &[value])?.lower(first.schema_ref(), false)?;
-        let check = |data_type| check_reducible(data_type, reduction);
-        program.output_types().try_for_each(check).map_err(|error| in_context(error, value))?;
-        let columns = read_inputs(batches, first.schema_ref(), &inputs)?;
-        self.engine()?.reduce(&program, &table_of(batches, &columns), reduction)
+    pub(super) fn on_batches(
+        &self,
+        batches: &[RecordBatch],
+    ) -> Result<(Vec<RecordBatch>, Option<Vec<BooleanArray>>)> {
+        match batches.first() {
+            Some(first) => self.typed(first.schema_ref())?.on_host(self.engine()?, batches),
+            None => Ok((Vec::new(), self.filter.as_ref().map(|_| Vec::new()))),
+        }
+    }
+
+    fn reduce(&self, value: &Expr, table: TableSource, reduction: Reduction) -> Result<usize> {
+        let lower = |schema: &Schema| -> Result<Lowered> {
+            let schedule = Schedule::new(self.filter.as_ref(), &[value])?;
+            let lowered = schedule.lower(schema, Outputs::ToReduce)?;
+            let check = |data_type| check_reducible(data_type, reduction);
+            let checked = lowered.program.output_types().try_for_each(check);
+            checked.map(|()| lowered).map_err(|error| in_context(error, value))
+        };
+        match table {
+            TableSource::Host([]) => Ok(0),
+            TableSource::Host(batches @ [first, ..]) => {
+                let Lowered { program, inputs } = lower(first.schema_ref())?;
+                let columns = read_inputs(batches, first.schema_ref(), &inputs)?;
+                self.engine()?.reduce(&program, &table_of(batches, &columns), reduction)
+            }
+            TableSource::Device(table) => {
+                run_resident(&lower(&table.schema_with_orders())?, table)?[0].reduce(reduction)
+            }
+        }
     }
 
     fn engine(&self) -> Result<&Engine> {
@@ -242,27 +261,40 @@ impl Select {
         Schedule::new(self.filter.as_ref(), &computed)
     }
 
-    fn plan(&self, input: &Schema) -> Result<TypedSelect> {
+    pub(super) fn typed(&self, input: &Schema) -> Result<TypedSelect> {
         let mut names = HashSet::new();
         if let Some((name, _)) = self.outputs.iter().find(|(name, _)| !names.insert(name)) {
             return Err(invalid(format!("two outputs are named {name:?}")));
         }
-        let lowered = self.schedule()?.lower(input, true)?;
-        let (mut types, mut fields, mut passed) =
-            (lowered.program.output_types(), Vec::new(), Vec::new());
+        let lowered = self.schedule()?.lower(input, Outputs::Columns)?;
+        let kept = input.fields().iter().enumerate().filter(|_| self.keeps_all);
+        let mut columns =
+            Vec::from_iter(kept.map(|(index, field)| (Field::clone(field), Origin::Input(index))));
+
+        let mut computed = lowered.program.output_types().enumerate();
         for (name, value) in &self.outputs {
-            fields.push(match value.as_column() {
-                Some(column) => input.field(column_index(input, column)?).clone().with_name(name),
-                None => Field::new(name, types.next().expect("it is an output").clone(), true),
-            });
-            passed.push(value.as_column().map(String::from));
+            let column = match value.as_column() {
+                Some(column) => {
+                    let index = column_index(input, column)?;
+                    (input.field(index).clone().with_name(name), Origin::Input(index))
+                }
+                None => {
+                    let (output, data_type) = computed.next().expect("it is an output");
+                    (Field::new(name, data_type.clone(), true), Origin::Computed(output))
+                }
+            };
+            match self.keeps_all && input.column_with_name(name).is_some() {
+                true => columns[column_index(input, name)?] = column,
+                false => columns.push(column),
+            }
         }
-        drop(types);
+        drop(computed);
+        let (fields, origins): (Vec<_>, _) = columns.into_iter().unzip();
         Ok(TypedSelect {
-            engine: self.engine()?.clone(),
             lowered,
             has_filter: self.filter.is_some(),
-            passed,
+            keeps_all: self.keeps_all,
+            origins,
             input: input.clone(),
             schema: Arc::new(Schema::new_with_metadata(fields, input.metadata().clone())),
         })
@@ -277,113 +309,12 @@ impl fmt::Display for Select {
         };
         let mut computed = schedule.outputs.iter();
         schedule.fmt(f)?;
+        if self.keeps_all {
+            writeln!(f, "keep every column")?;
+        }
         self.outputs.iter().try_for_each(|(name, value)| match value.as_column() {
             Some(_) => writeln!(f, "output {name:?} = {value}"),
             None => writeln!(f, "output {name:?} = %{}", computed.next().expect("it is an output")),
         })
     }
-}
-
-/// A `Select` for input of one schema.
-pub(super) struct TypedSelect {
-    engine: Engine,
-    lowered: Lowered,
-    has_filter: bool,
-    /// For each output, the input column that it is, if it is not computed.
-    passed: Vec<Option<String>>,
-    input: Schema,
-    pub schema: SchemaRef,
-}
-
-impl TypedSelect {
-    pub(super) fn run(&self, batches: &[RecordBatch]) -> Result<Vec<RecordBatch>> {
-        let passed =
-            self.passed.iter().flatten().map(|name| columns_named(batches, &self.input, name));
-        let mut passed = passed.collect::<Result<Vec<_>>>()?;
-        let columns = read_inputs(batches, &self.input, &self.lowered.inputs)?;
-        let mut computed = self.engine.run(&self.lowered.program, &table_of(batches, &columns))?;
-
-        let mut rows = Vec::from_iter(batches.iter().map(RecordBatch::num_rows));
-        let filtered;
-        if self.has_filter {
-            let masks = Vec::from_iter(computed.iter_mut().filter_map(Vec::pop));
-            rows = masks.iter().map(|mask| mask.as_boolean().true_count()).collect();
-            filtered = passed
-                .iter()
-                .map(|column| self.filter(column, &masks).map(release_unused_text))
-                .collect::<Result<Vec<_>>>()?;
-            for output in 0..computed[0].len() {
-                let column = computed.iter().map(|batch| batch[output].clone()).collect();
-                let batches = computed.iter_mut().zip(release_unused_text(column));
-                batches.for_each(|(batch, array)| batch[output] = array);
-            }
-            passed = filtered.iter().map(|column| column.iter().collect()).collect();
-        }
-        let assemble = |(batch, computed): (usize, Vec<ArrayRef>)| {
-            let (mut computed, mut passed) = (computed.into_iter(), passed.iter());
-            let columns = self.passed.iter().filter_map(|column| match column {
-                Some(_) => passed.next().map(|column| column[batch].clone()),
-                None => computed.next(),
-            });
-            let options = RecordBatchOptions::new().with_row_count(Some(rows[batch]));
-            RecordBatch::try_new_with_options(self.schema.clone(), columns.collect(), &options)
-        };
-        computed.into_iter().enumerate().map(assemble).collect()
-    }
-
-    /// Filters a column that never left the host.
-    fn filter(&self, column: &[&ArrayRef], masks: &[ArrayRef]) -> Result<Vec<ArrayRef>> {
-        let (data_type, pairs) = (column[0].data_type(), column.iter().zip(masks));
-        // Arrow copies only the views or keys of some types, and knows many that we do not.
-        if *data_type == DataType::Utf8View || check_column_type(data_type).is_err() {
-            return pairs.map(|(values, mask)| filter(values, mask.as_boolean())).collect();
-        }
-        let operands = [data_type, &DataType::Boolean].map(Operand::Column);
-        let (program, mut table) =
-            (Program::of_call(&Keep::BY_MASK.into(), &operands, |own| own)?, Table::new(2));
-        pairs.for_each(|(values, mask)| table.add_batch(mask.len(), [values.as_ref(), mask]));
-        Ok(self.engine.run_on_cpu(&program, &table, None)?.concat())
-    }
-}
-
-/// Each batch's column of this name, which must have the type that it has in `schema`.
-fn columns_named<'a>(
-    batches: &'a [RecordBatch],
-    schema: &Schema,
-    name: &str,
-) -> Result<Vec<&'a ArrayRef>> {
-    let expected = schema.field(column_index(schema, name)?).data_type();
-    let column =
-        |batch: &'a RecordBatch| match batch.column(column_index(batch.schema_ref(), name)?) {
-            column if column.data_type() == expected => Ok(column),
-            other => Err(invalid(format!(
-                "the batches differ in the type of {name:?}: {expected} and {}",
-                other.data_type()
-            ))),
-        };
-    batches.iter().map(column).collect()
-}
-
-/// For each input, its array in each batch.
-fn read_inputs(
-    batches: &[RecordBatch],
-    schema: &Schema,
-    inputs: &[Input],
-) -> Result<Vec<Vec<ArrayRef>>> {
-    let read = |input: &Input| {
-        let project = |column: &ArrayRef| {
-            let mut projections = input.projections.iter();
-            projections.try_fold(column.clone(), |column, op| Program::project(op, column))
-        };
-        columns_named(batches, schema, &input.column)?.into_iter().map(project).collect()
-    };
-    inputs.iter().map(read).collect()
-}
-
-fn table_of<'a>(batches: &[RecordBatch], columns: &'a [Vec<ArrayRef>]) -> Table<'a> {
-    let mut table = Table::new(columns.len());
-    for (number, batch) in batches.iter().enumerate() {
-        table.add_batch(batch.num_rows(), columns.iter().map(|column| column[number].as_ref()));
-    }
-    table
 }

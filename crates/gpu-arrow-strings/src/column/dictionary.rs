@@ -16,7 +16,7 @@ use arrow_select::take::take;
 use foldhash::fast::RandomState;
 
 use super::layout::{Layout, Rows};
-use crate::error::{Result, explain_overflow, list_overflow, offset_overflow};
+use crate::error::{Error, Result, list_overflow, offset_overflow};
 
 /// The type of the rows, whether or not a dictionary encodes them.
 pub(crate) fn value_type(data_type: &DataType) -> &DataType {
@@ -32,7 +32,7 @@ pub(crate) fn compact(array: &dyn Array) -> Result<Option<ArrayRef>> {
     const SPARSE: usize = 16;
     let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(None) };
     if dictionary.values().len() / SPARSE < dictionary.len() {
-        return garbage_collect_any_dictionary(dictionary).map(Some);
+        return Ok(Some(garbage_collect_any_dictionary(dictionary)?));
     }
     downcast_dictionary_array! {
         array => compact_sparse(array).map(Some),
@@ -59,7 +59,7 @@ pub(crate) fn spread(array: &dyn Array, results: ArrayRef) -> Result<ArrayRef> {
         check_spread_lists(array, lists)?;
     }
     if Layout::of(results.data_type()).is_err() {
-        return take(&results, dictionary.keys(), None).map_err(explain_overflow);
+        return take(&results, dictionary.keys(), None).map_err(Error::from);
     }
     downcast_dictionary_array! {
         array => encode(array, results),
@@ -104,7 +104,7 @@ fn check_spread_lists(dictionary: &dyn Array, lists: &ListArray) -> Result<()> {
 /// The rows of a dictionary as a plain array; `None` for other arrays.
 pub(crate) fn unpack(array: &dyn Array) -> Result<Option<ArrayRef>> {
     let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(None) };
-    take(dictionary.values(), dictionary.keys(), None).map(Some).map_err(explain_overflow)
+    take(dictionary.values(), dictionary.keys(), None).map(Some).map_err(Error::from)
 }
 
 /// The text that these rows of a dictionary stand for.

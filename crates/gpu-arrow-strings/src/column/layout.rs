@@ -5,10 +5,11 @@ use std::ops::Range;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, LargeStringArray, StringArray, StringViewArray};
 use arrow_buffer::Buffer;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field};
 
+use super::dictionary::value_type;
 use super::operands::Type;
-use crate::error::{Result, invalid};
+use crate::error::{Result, wrong_type};
 
 /// What rows cost, in bytes, wherever work is shared out by size.
 pub(crate) fn weight(text_bytes: usize, rows: usize) -> usize {
@@ -29,7 +30,7 @@ impl Layout {
             DataType::Utf8 => Ok(Self::Utf8),
             DataType::LargeUtf8 => Ok(Self::LargeUtf8),
             DataType::Utf8View => Ok(Self::Utf8View),
-            other => Err(invalid(format!(
+            other => Err(wrong_type(format!(
                 "expected Utf8, LargeUtf8, Utf8View or a dictionary of one of them, not {other}"
             ))),
         }
@@ -64,21 +65,35 @@ impl Layout {
 
 /// Refuses a type that no function takes, and that the device cannot hold.
 pub(crate) fn check_column_type(data_type: &DataType) -> Result<()> {
+    fn is_plain(field: &Field) -> bool {
+        check_extension(field).is_ok() && is_known(field.data_type())
+    }
     fn is_known(data_type: &DataType) -> bool {
         use DataType::{Boolean, LargeUtf8, List, Struct, Timestamp, Utf8, Utf8View};
         match data_type {
             Boolean | Timestamp(..) | Utf8 | LargeUtf8 | Utf8View => true,
-            List(item) => !matches!(item.data_type(), List(_)) && is_known(item.data_type()),
-            Struct(fields) => fields.iter().all(|field| is_known(field.data_type())),
+            List(item) => !matches!(item.data_type(), List(_)) && is_plain(item),
+            Struct(fields) => fields.iter().all(|field| is_plain(field)),
             other => other.is_integer() || other.is_floating(),
         }
     }
     match is_known(data_type) {
         true => Ok(()),
-        false => Err(invalid(format!(
+        false => Err(wrong_type(format!(
             "expected strings, booleans, integers, floats, timestamps, or lists or structs of \
              them, not {data_type}"
         ))),
+    }
+}
+
+/// The numbers in an extension type need not mean what plain ones do: a period's is an ordinal.
+pub(crate) fn check_extension(field: &Field) -> Result<()> {
+    match field.extension_type_name() {
+        Some(name) if value_type(field.data_type()).is_primitive() => Err(wrong_type(format!(
+            "functions do not know what the values of the extension type {name} mean: \
+             cast the column first"
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod layout;
 pub(crate) mod lists;
 pub(crate) mod masks;
 pub(crate) mod memory;
+pub(crate) mod nulls;
 pub(crate) mod numbers;
 pub(crate) mod operands;
 pub(crate) mod rearrange;

@@ -10,12 +10,12 @@ use arrow_array::{
     downcast_integer_array,
 };
 use arrow_buffer::{ArrowNativeType, ScalarBuffer};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 
 use super::layout::fixed_bytes;
 use super::operands::Argument;
 use super::rearrange::cleaned;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 /// An operand as arrow's kernels take it.
 pub(crate) struct Converted(pub ArrayRef, pub bool);
@@ -43,8 +43,8 @@ pub(crate) fn floats(array: &dyn Array) -> ArrayRef {
     })
 }
 
-pub(crate) fn too_large(value: impl Display) -> ArrowError {
-    ArrowError::ArithmeticOverflow(format!("{value} overflows Int64"))
+pub(crate) fn too_large(value: impl Display) -> Error {
+    Error::new(ErrorKind::Overflow, format!("{value} overflows Int64"))
 }
 
 /// The operand as `data_type`: its own, Int64, Float64, or any layout if it is constant text.

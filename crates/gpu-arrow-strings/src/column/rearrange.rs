@@ -13,26 +13,26 @@ use arrow_data::ArrayData;
 use arrow_schema::DataType;
 use arrow_select::nullif::nullif;
 
-use crate::error::{Result, explain_overflow};
+use crate::error::{Error, Result};
 
 pub(crate) fn filter(values: &ArrayRef, mask: &BooleanArray) -> Result<ArrayRef> {
     match values.data_type() {
         // Only the keys are filtered, and the values may be many.
-        DataType::Dictionary(..) => arrow_select::filter::filter(values, mask),
-        _ => arrow_select::filter::filter(&cleaned(values), mask),
+        DataType::Dictionary(..) => Ok(arrow_select::filter::filter(values, mask)?),
+        _ => Ok(arrow_select::filter::filter(&cleaned(values), mask)?),
     }
 }
 
 /// Reads all of `values`, however few rows are taken.
 pub(crate) fn take(values: &ArrayRef, rows: &dyn Array) -> Result<ArrayRef> {
-    arrow_select::take::take(&cleaned(values), rows, None)
+    Ok(arrow_select::take::take(&cleaned(values), rows, None)?)
 }
 
 /// With our advice if the offsets overflow.
 pub(crate) fn join<'a>(arrays: impl IntoIterator<Item = &'a ArrayRef>) -> Result<ArrayRef> {
     let arrays = Vec::from_iter(arrays.into_iter().map(cleaned));
     arrow_select::concat::concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref)))
-        .map_err(explain_overflow)
+        .map_err(Error::from)
 }
 
 pub(crate) fn cleaned(array: &ArrayRef) -> ArrayRef {
@@ -112,7 +112,7 @@ fn with_changes<T: Clone>(all: &[T], change: impl Fn(&T) -> Option<T>) -> Option
 /// One field, null where the struct is.
 pub(crate) fn field(structs: &StructArray, field: usize) -> Result<ArrayRef> {
     match structs.nulls() {
-        Some(nulls) => nullif(structs.column(field), &BooleanArray::new(!nulls.inner(), None)),
+        Some(nulls) => Ok(nullif(structs.column(field), &BooleanArray::new(!nulls.inner(), None))?),
         None => Ok(structs.column(field).clone()),
     }
 }

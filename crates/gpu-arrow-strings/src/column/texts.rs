@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow_array::builder::make_view;
 use arrow_array::{ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 
 use super::layout::{Layout, with_rows};
 use super::operands::{OnCpu, item_type};
-use crate::error::{Result, counted_text, list_overflow, no_room, too_much_text};
+use crate::error::{Error, Result, counted_text, list_overflow, no_room, too_much_text};
 
 /// Strings, perhaps grouped in lists. After a failure it only counts the text, and `finish`
 /// reports the failure.
@@ -25,7 +25,7 @@ pub(crate) struct Texts {
     budget: usize,
     /// The text that came after a failure.
     unwritten: usize,
-    failure: Option<ArrowError>,
+    failure: Option<Error>,
 }
 
 impl Texts {
@@ -133,8 +133,8 @@ impl Texts {
         let bytes = self.text.len() + self.unwritten;
         match self.failure {
             None if bytes <= self.budget => {}
-            None | Some(ArrowError::OffsetOverflowError(_)) => return Err(counted_text(bytes)),
-            Some(other) => return Err(other),
+            Some(error) if !error.is_too_much_text() => return Err(error),
+            _ => return Err(counted_text(bytes)),
         }
         if self.text.capacity() > self.text.len() + self.text.len() / 4 {
             self.text.shrink_to_fit();

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::process::fork::{self, OnceLock};
+use crate::process::{OnceLock, fork};
 
 /// Threads that start when first needed.
 pub(crate) struct Workers {

@@ -34,12 +34,12 @@ pub enum Backend {
 impl FromStr for Backend {
     type Err = ArrowError;
 
-    fn from_str(name: &str) -> Result<Self> {
+    fn from_str(name: &str) -> Result<Self, ArrowError> {
         match name.to_ascii_lowercase().as_str() {
             "auto" => Ok(Self::Auto),
             "cpu" => Ok(Self::Cpu),
             "gpu" => Ok(Self::Gpu),
-            _ => Err(invalid(format!("unknown back end {name:?}: use auto, cpu or gpu"))),
+            _ => Err(invalid(format!("unknown back end {name:?}: use auto, cpu or gpu")).into()),
         }
     }
 }
@@ -122,7 +122,11 @@ impl EngineBuilder {
     ///
     /// # Errors
     /// If a setting or an environment variable is invalid, or a demanded GPU cannot be used.
-    pub fn build(self) -> Result<Engine> {
+    pub fn build(self) -> Result<Engine, ArrowError> {
+        Ok(self.engine()?)
+    }
+
+    pub(super) fn engine(self) -> Result<Engine> {
         let backend = match self.backend {
             Some(backend) => backend,
             None => variable(BACKEND_VARIABLE, "auto, cpu or gpu", |name| name.parse().ok())?

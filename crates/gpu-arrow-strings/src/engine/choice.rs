@@ -1,7 +1,5 @@
-//! How `auto` shares out work on host columns.
-//!
-//! Work starts on the CPU, and is timed. Once the GPU could have saved more than its start costs,
-//! it is made ready in the background. From then on each chunk goes to the faster back end.
+//! What `auto` remembers of programs and calls. It reads the clock and the GPU's state, and leaves
+//! the sums to `policy`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,35 +8,15 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use super::Engine;
-use super::speeds::{Side, Speeds};
+use super::policy::{Forgone, Progress, Repays, Workload, towards_starting};
+use super::speeds::{Processor, Speeds};
 use super::start::Rehearsal;
 use crate::column::table::Table;
-use crate::process::Mutex;
 use crate::gpu::{self, Gpu};
+use crate::process::Mutex;
 use crate::program::Program;
 use crate::reason::CpuReason;
 
-/// The saving that starts the driver. That takes a background thread 0.3 s, and holds up the
-/// process's exit by 0.1 s, which is then under a sixth of the whole.
-const START_NANOS: f64 = 400e6;
-/// The saving that repays a program's automata and kernels, once the driver is up.
-const PREPARE_NANOS: f64 = 10e6;
-/// What a program would save is lost on getting it ready, up to here.
-const UNREACHABLE_NANOS: f64 = 25e6;
-/// A call is expected to go on for no more than this multiple of its time so far.
-const MAX_OUTLOOK: f64 = 20.0;
-/// A saving that is only guessed counts for this share.
-const TRUST_IN_GUESS: f64 = 0.25;
-/// No function repays a trip to the device on fewer bytes.
-const MIN_GPU_WEIGHT: usize = 2 << 10;
-/// A call of this size keeps every thread busy on either back end, so the time of one chunk says
-/// which is faster. A smaller one goes to one back end, and is timed as a whole.
-const MIN_SHARED_WEIGHT: usize = 32 << 20;
-/// First guesses, from an H100: a step's launches and waits; then, in bytes a nanosecond, what one
-/// thread stages, and what the link carries.
-const STEP_NANOS: f64 = 25e3;
-const STAGING_RATE: f64 = 6.0;
-const LINK_RATE: f64 = 36.0;
 const REHEARSAL_WEIGHT: usize = 256 << 10;
 const MAX_RECORDS: usize = 4096;
 
@@ -57,7 +35,9 @@ pub(super) enum Readiness {
     Preparing,
     Ready,
     /// The kernels do not take its pattern.
-    Declined,
+    PatternTooLarge,
+    /// No kernel does its work.
+    NoKernel,
 }
 
 /// What is known of one program.
@@ -66,7 +46,7 @@ pub(super) struct Record {
     /// No lock, since the background thread sets it, and may be running at a fork.
     readiness: AtomicU8,
     forgone: AtomicU64,
-    /// By the logarithm of the call's weight.
+    /// By the call's size class.
     speeds: Mutex<HashMap<u32, Speeds>>,
 }
 
@@ -76,8 +56,9 @@ impl Record {
     }
 
     fn get(&self) -> Readiness {
-        use Readiness::{Cold, Declined, Preparing, Ready};
-        [Cold, Preparing, Ready, Declined][usize::from(self.readiness.load(Relaxed))]
+        use Readiness::{Cold, NoKernel, PatternTooLarge, Preparing, Ready};
+        [Cold, Preparing, Ready, PatternTooLarge, NoKernel]
+            [usize::from(self.readiness.load(Relaxed))]
     }
 
     fn change(&self, from: Readiness, to: Readiness) -> bool {
@@ -98,30 +79,57 @@ pub(super) struct Choice<'a> {
     engine: &'a Engine,
     program: &'a Program,
     table: &'a Table<'a>,
-    weight: usize,
+    workload: Workload,
     record: Arc<Record>,
     started: Instant,
+    _caller: Caller<'a>,
     /// The weight that the CPU has done for want of a ready GPU.
     done_cold: AtomicUsize,
 }
 
+/// Counts a call as under way while it lives.
+struct Caller<'a>(&'a AtomicUsize);
+
+impl<'a> Caller<'a> {
+    fn new(callers: &'a AtomicUsize) -> Self {
+        callers.fetch_add(1, Relaxed);
+        Self(callers)
+    }
+}
+
+impl Drop for Caller<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+/// How a call begins.
+pub(super) enum Outset<'a> {
+    /// No measurement could change that, so none is made.
+    AllOnCpu(CpuReason),
+    Undecided(Choice<'a>),
+}
+
 impl<'a> Choice<'a> {
-    /// The route of all rows, if it is plain.
-    pub(super) fn new(
+    pub(super) fn begin(
         engine: &'a Engine,
         program: &'a Program,
         table: &'a Table<'a>,
         weight: usize,
-    ) -> Result<Self, CpuReason> {
+    ) -> Outset<'a> {
         if let Err(fault) = gpu::check_process() {
             engine.note_failure(&fault);
         }
-        match program.steps().next() {
-            _ if engine.0.gpu.is_broken() => return Err(CpuReason::GpuUnavailable),
-            // The CPU reads a column faster than it can copy it.
-            None => return Err(CpuReason::CpuIsFaster),
-            Some(_) if weight < MIN_GPU_WEIGHT => return Err(CpuReason::SmallCall),
-            Some(_) => {}
+        let workload = Workload {
+            weight,
+            steps: program.steps().count(),
+            cost: program.cost(),
+            cpu_threads: engine.0.cpu_threads,
+            copy_threads: engine.0.config.copy_threads,
+        };
+        let is_broken = engine.0.gpu.is_broken().then_some(CpuReason::GpuUnavailable);
+        if let Some(reason) = is_broken.or(workload.reason_to_stay()) {
+            return Outset::AllOnCpu(reason);
         }
         let (chooser, fingerprint) = (&engine.0.chooser, program.fingerprint());
         let mut records = chooser.records.lock();
@@ -141,20 +149,29 @@ impl<'a> Choice<'a> {
         } else if engine.0.gpu.opened().is_some_and(Gpu::is_warm) {
             record.change(Readiness::Cold, Readiness::Ready);
         }
-        chooser.callers.fetch_add(1, Relaxed);
-        Ok(Self {
+        Outset::Undecided(Self {
             engine,
             program,
             table,
-            weight,
+            workload,
             record,
             started: Instant::now(),
+            _caller: Caller::new(&chooser.callers),
             done_cold: 0.into(),
         })
     }
 
+    /// Ends the call, and books what a ready GPU would have saved it.
+    pub(super) fn finish(self) {
+        if self.record.get() == Readiness::Cold {
+            let forgone = self.workload.forgone(self.progress()) as u64;
+            let before = self.record.forgone.fetch_add(forgone, Relaxed);
+            self.engine.0.chooser.forgone.fetch_add(towards_starting(before, forgone), Relaxed);
+        }
+    }
+
     pub(super) fn is_by_chunk(&self) -> bool {
-        self.weight >= MIN_SHARED_WEIGHT
+        self.workload.is_by_chunk()
     }
 
     /// The GPU, if it can take this program without a wait.
@@ -168,11 +185,12 @@ impl<'a> Choice<'a> {
     pub(super) fn route(&self, weights: [usize; 2]) -> Route<'a> {
         let reason = match (self.ready_gpu(), self.record.get()) {
             (Some(gpu), _) => match self.with_speeds(|speeds| speeds.pick(weights)) {
-                Side::Gpu => return Route::Gpu(gpu),
-                Side::Cpu => CpuReason::CpuIsFaster,
+                Processor::Gpu => return Route::Gpu(gpu),
+                Processor::Cpu => CpuReason::CpuIsFaster,
             },
             _ if self.engine.0.gpu.is_broken() => CpuReason::GpuUnavailable,
-            (None, Readiness::Declined) => CpuReason::PatternTooLarge,
+            (None, Readiness::PatternTooLarge) => CpuReason::PatternTooLarge,
+            (None, Readiness::NoKernel) => CpuReason::NoKernel,
             (None, Readiness::Cold) if !self.repays_preparing() => CpuReason::SmallCall,
             (None, Readiness::Cold) => self.prepare(Readiness::Cold, 0),
             (None, _) => CpuReason::GpuStarting,
@@ -195,87 +213,46 @@ impl<'a> Choice<'a> {
                     rows: rows.len(),
                     is_text_unchecked: self.table.text_check.is_some(),
                 }),
-                Err(_) => record.set(Readiness::Declined),
+                Err(_) => record.set(Readiness::PatternTooLarge),
             }
         }
         CpuReason::GpuStarting
     }
 
     /// Notes the time of a chunk on one thread, or of the whole call if it is not by chunk.
-    pub(super) fn record(&self, side: Side, weight: usize, took: Duration) {
+    pub(super) fn record(&self, side: Processor, weight: usize, took: Duration) {
         self.with_speeds(|speeds| speeds.record(side, weight, took.as_nanos() as f64));
-        if side == Side::Cpu && self.record.get() == Readiness::Cold {
+        if side == Processor::Cpu && self.record.get() == Readiness::Cold {
             self.done_cold.fetch_add(weight, Relaxed);
         }
     }
 
     pub(super) fn cpu_nanos_per_byte(&self) -> f64 {
-        self.with_speeds(|speeds| speeds.nanos_per_byte(Side::Cpu))
+        self.with_speeds(|speeds| speeds.nanos_per_byte(Processor::Cpu))
     }
 
     fn repays_preparing(&self) -> bool {
-        let done = self.done_cold.load(Relaxed).max(1);
-        let outlook = (self.weight.saturating_sub(done) as f64 / done as f64).min(MAX_OUTLOOK);
-        let to_come = if done > 1 { self.forgone_so_far() * outlook } else { 0.0 };
-        let [own, all] =
-            [&self.record.forgone, &self.engine.0.chooser.forgone].map(|n| n.load(Relaxed) as f64);
-        // A costly function's first chunk takes as long as getting ready does.
-        let guessed = if done == 1 && self.is_by_chunk() { self.guessed_saving() } else { 0.0 };
-        // Half of what is to come may be over before the driver is up.
-        own + to_come + TRUST_IN_GUESS * guessed >= PREPARE_NANOS
-            && (all + to_come / 2.0 >= START_NANOS || self.engine.driver_is_up())
-    }
-
-    /// The wall time that the GPU may save a call that keeps every thread busy.
-    fn guessed_saving(&self) -> f64 {
-        let on_one_thread = self.cpu_nanos_per_byte() * self.weight as f64;
-        (on_one_thread / self.engine.0.cpu_threads as f64 - self.gpu_nanos(self.weight)).max(0.0)
-    }
-
-    /// The wall time that the GPU would have saved this call.
-    fn forgone_so_far(&self) -> f64 {
-        let (done, callers) =
-            (self.done_cold.load(Relaxed), self.engine.0.chooser.callers.load(Relaxed));
-        let [elapsed, on_gpu] = [self.started.elapsed().as_nanos() as f64, self.gpu_nanos(done)];
-        let on_shared_link = (callers * done) as f64 / LINK_RATE;
-        if done == 0 {
-            0.0
-        } else {
-            (elapsed - on_gpu.max(on_shared_link)).max(0.0) / callers as f64
+        let earlier = Forgone {
+            by_this_program: self.record.forgone.load(Relaxed),
+            by_all: self.engine.0.chooser.forgone.load(Relaxed),
+        };
+        match self.workload.repays(self.progress(), earlier, self.cpu_nanos_per_byte()) {
+            Repays::Nothing => false,
+            Repays::Preparing => self.engine.driver_is_up(),
+            Repays::Starting => true,
         }
     }
 
-    /// A guess at the wall time of a call on this many bytes.
-    fn gpu_nanos(&self, weight: usize) -> f64 {
-        let threads = (weight / gpu::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.config.copy_threads);
-        let rate = (STAGING_RATE * threads as f64).min(LINK_RATE);
-        STEP_NANOS * (1 + self.program.steps().count()) as f64 + weight as f64 / rate
+    fn progress(&self) -> Progress {
+        Progress {
+            weight: self.done_cold.load(Relaxed),
+            nanos: self.started.elapsed().as_nanos() as f64,
+            callers: self.engine.0.chooser.callers.load(Relaxed),
+        }
     }
 
     fn with_speeds<T>(&self, read: impl FnOnce(&mut Speeds) -> T) -> T {
-        let guess = || {
-            let cpu = self.program.cost();
-            let gpu = self.gpu_nanos(self.weight) / self.weight as f64;
-            let threads =
-                (self.weight / super::chunk::MIN_CHUNK_WEIGHT).clamp(1, self.engine.0.cpu_threads);
-            Speeds::new(match self.is_by_chunk() {
-                true => [cpu, gpu * self.engine.0.config.copy_threads as f64],
-                false => [cpu / threads as f64, gpu],
-            })
-        };
-        let size = self.weight.min(MIN_SHARED_WEIGHT).ilog2();
-        read(self.record.speeds.lock().entry(size).or_insert_with(guess))
-    }
-}
-
-impl Drop for Choice<'_> {
-    fn drop(&mut self) {
-        let (chooser, forgone) = (&self.engine.0.chooser, self.forgone_so_far() as u64);
-        if self.record.get() == Readiness::Cold {
-            let before = self.record.forgone.fetch_add(forgone, Relaxed);
-            let reachable = (before + forgone).saturating_sub(before.max(UNREACHABLE_NANOS as u64));
-            chooser.forgone.fetch_add(reachable, Relaxed);
-        }
-        chooser.callers.fetch_sub(1, Relaxed);
+        let guess = || Speeds::new(self.workload.guessed_speeds());
+        read(self.record.speeds.lock().entry(self.workload.size_class()).or_insert_with(guess))
     }
 }

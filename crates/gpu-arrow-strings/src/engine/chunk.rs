@@ -44,7 +44,6 @@ pub(crate) fn least_chunk_weight(
     taking(MIN_CHUNK_NANOS).max(taking(PREDICATE_CHUNK_NANOS).min(even_share))
 }
 
-
 /// Host rows, and the program to run on them.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU reads or makes it"))]
 pub(crate) struct Chunk<'a> {

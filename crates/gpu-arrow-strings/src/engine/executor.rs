@@ -9,22 +9,22 @@ use std::time::{Duration, Instant};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, new_empty_array};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 use parking_lot::Mutex;
 
 use super::choice::{Choice, Readiness, Route};
 use super::chunk::{self, Chunk, Evaluated, Patience, Want};
 use super::schedule::{Cost, Delivery, Outputs, Piece, Schedule, snap};
-use super::speeds::Side;
+use super::speeds::Processor;
 use super::{Backend, Engine};
 use crate::column::masks::{self, Reduction};
+use crate::column::operands::item_type;
 use crate::column::sink::copy_of;
 use crate::column::table::{Segment, Table};
-use crate::error::{Result, text_counted_in};
+use crate::error::Result;
 use crate::gpu::{Gpu, GpuError, GpuResult};
-use crate::program::{Program, on_thread};
 use crate::process::interrupt::{self, Stop};
-use crate::column::operands::item_type;
+use crate::program::{Program, on_thread};
 use crate::reason::{CpuReason, RowCounts};
 
 const EARLY_CHUNKS_PER_THREAD: usize = 2;
@@ -333,15 +333,19 @@ impl<'a> Run<'a> {
         let Some(on_gpu) = choice.ready_gpu().map(Route::Gpu) else {
             return (choice.route([cpu.chunk; 2]), cpu.chunk);
         };
-        if computing[Side::Gpu as usize] > 0 {
+        if computing[Processor::Gpu as usize] > 0 {
             let brief = (BESIDE_GPU_NANOS / choice.cpu_nanos_per_byte()) as usize;
             cpu.chunk = cpu.chunk.min(brief.max(chunk::MIN_CHUNK_WEIGHT / 4));
         }
         let gpu = self.share(on_gpu);
         // Threads that one back end has no use for add to the other.
         match choice.route([cpu.chunk, gpu.chunk]) {
-            Route::Cpu(_) if computing[Side::Cpu as usize] >= cpu.threads => (on_gpu, gpu.chunk),
-            Route::Gpu(_) if computing[Side::Gpu as usize] < gpu.threads => (on_gpu, gpu.chunk),
+            Route::Cpu(_) if computing[Processor::Cpu as usize] >= cpu.threads => {
+                (on_gpu, gpu.chunk)
+            }
+            Route::Gpu(_) if computing[Processor::Gpu as usize] < gpu.threads => {
+                (on_gpu, gpu.chunk)
+            }
             Route::Gpu(_) => (Route::Cpu(Some(CpuReason::CpuIsFaster)), cpu.chunk),
             on_cpu => (on_cpu, cpu.chunk),
         }
@@ -357,11 +361,13 @@ impl<'a> Run<'a> {
         }
         let mut counts = RowCounts::default();
         let computed = match route {
-            Route::Cpu(reason) => self.on_cpu(rows.clone(), weight, reason, &mut counts),
+            Route::Cpu(reason) => {
+                self.on_cpu(rows.clone(), weight, reason, &mut counts).map_err(GpuError::Call)
+            }
             Route::Gpu(gpu) => self.on_gpu(gpu, rows.clone(), &mut counts).or_else(|error| {
                 let reason = self.excuse(error, &rows)?;
                 counts = RowCounts::default();
-                self.on_cpu(rows.clone(), weight, Some(reason), &mut counts)
+                Ok(self.on_cpu(rows.clone(), weight, Some(reason), &mut counts)?)
             }),
         };
         let cost = Cost { side: side(route), weight, took: started.elapsed() };
@@ -400,7 +406,7 @@ impl<'a> Run<'a> {
         const TOO_MUCH: usize = 1 << 31;
         let outputs = match computed {
             Ok(Computed::Piece(outputs)) => outputs,
-            Err(GpuError::Call(error)) if let Some(bytes) = text_counted_in(error) => return bytes,
+            Err(GpuError::Call(error)) if let Some(bytes) = error.counted_bytes() => return bytes,
             Err(error) if is_too_large(error) => return TOO_MUCH,
             _ => return 0,
         };
@@ -450,12 +456,13 @@ impl<'a> Run<'a> {
         weight: usize,
         reason: Option<CpuReason>,
         counts: &mut RowCounts,
-    ) -> GpuResult<Computed> {
+    ) -> Result<Computed> {
         let Job { program, table, reduction, .. } = self.job;
         let (mut batches, mut reduced) = (Vec::new(), 0);
         for segment in table.segments(rows.clone()) {
             let (slices, budget) = (self.job.checked_slices(&segment)?, on_thread::budget(weight));
-            let (arrays, answered) = on_thread::evaluate(program, segment.rows.len(), slices, budget)?;
+            let (arrays, answered) =
+                on_thread::evaluate(program, segment.rows.len(), slices, budget)?;
             reason.inspect(|reason| counts.add_cpu(answered, *reason));
             match reduction {
                 Some(reduction) => reduced += masks::reduce(&arrays[0], reduction),
@@ -544,18 +551,17 @@ impl<'a> Run<'a> {
     }
 }
 
-pub(super) fn side(route: Route) -> Side {
+pub(super) fn side(route: Route) -> Processor {
     match route {
-        Route::Cpu(_) => Side::Cpu,
-        Route::Gpu(_) => Side::Gpu,
+        Route::Cpu(_) => Processor::Cpu,
+        Route::Gpu(_) => Processor::Gpu,
     }
 }
 
 /// Whether fewer rows may do better.
 fn is_too_large(error: &GpuError) -> bool {
-    matches!(
-        error,
-        GpuError::Declined(CpuReason::RowTooLarge)
-            | GpuError::Call(ArrowError::OffsetOverflowError(_))
-    )
+    match error {
+        GpuError::Call(error) => error.is_too_much_text(),
+        other => matches!(other, GpuError::Declined(CpuReason::RowTooLarge)),
+    }
 }

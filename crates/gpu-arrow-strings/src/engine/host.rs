@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use arrow_array::ArrayRef;
 
-use super::choice::{Choice, Route};
+use super::choice::{Choice, Outset, Route};
 use super::executor::{Answer, Failure, Job, Routing, side};
 use super::{Backend, Engine};
 use crate::column::masks::Reduction;
@@ -18,7 +18,7 @@ impl Engine {
     /// For each batch, the program's outputs.
     pub(crate) fn run(&self, program: &Program, table: &Table) -> Result<Vec<Vec<ArrayRef>>> {
         match program.output_types().next() {
-            Some(_) => Ok(self.job(program, table, None).execute()?.arrays),
+            Some(_) => Ok(self.job(program, table, None).naming_bad_row(Job::execute)?.arrays),
             None => Ok(vec![Vec::new(); table.batches()]),
         }
     }
@@ -30,7 +30,7 @@ impl Engine {
         table: &Table,
         reduction: Reduction,
     ) -> Result<usize> {
-        Ok(self.job(program, table, Some(reduction)).execute()?.reduced)
+        Ok(self.job(program, table, Some(reduction)).naming_bad_row(Job::execute)?.reduced)
     }
 
     /// As `run`, whatever the engine's back end. With no reason, the rows are not counted.
@@ -40,7 +40,7 @@ impl Engine {
         table: &Table,
         reason: Option<CpuReason>,
     ) -> Result<Vec<Vec<ArrayRef>>> {
-        Ok(self.job(program, table, None).on_cpu(reason)?.arrays)
+        Ok(self.job(program, table, None).naming_bad_row(|job| job.on_cpu(reason))?.arrays)
     }
 
     pub(super) fn job<'a>(
@@ -67,9 +67,13 @@ impl Job<'_> {
                 self.engine.gpu().and_then(|gpu| self.on_gpu(gpu).map_err(|failure| failure.error))
             }
             Backend::Auto => {
-                match Choice::new(self.engine, self.program, self.table, self.weight) {
-                    Ok(choice) => self.by_choice(&choice).map_err(|failure| failure.error),
-                    Err(reason) => return self.on_cpu(Some(reason)),
+                match Choice::begin(self.engine, self.program, self.table, self.weight) {
+                    Outset::AllOnCpu(reason) => return self.on_cpu(Some(reason)),
+                    Outset::Undecided(choice) => {
+                        let attempt = self.by_choice(&choice);
+                        choice.finish();
+                        attempt.map_err(|failure| failure.error)
+                    }
                 }
             }
         };

@@ -1,5 +1,6 @@
 //! The engine: its settings, the executor, the choice of back end and the counters.
 
+mod bad_row;
 mod builder;
 mod choice;
 mod chunk;
@@ -8,7 +9,9 @@ mod host;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
 mod on_gpu;
 mod oversize;
+mod policy;
 mod resident;
+mod resident_program;
 mod schedule;
 mod speeds;
 mod start;
@@ -17,13 +20,14 @@ mod stats;
 use std::fmt;
 use std::sync::Arc;
 
+use arrow_schema::ArrowError;
 use parking_lot::RwLock;
 
 use crate::column::memory::BlockPool;
 use crate::column::workers::Workers;
 use crate::error::Result;
-use crate::process::OnceLock;
 use crate::gpu::{Config, Gpu};
+use crate::process::OnceLock;
 pub use builder::{Backend, EngineBuilder};
 use choice::Chooser;
 pub use resident::Resident;
@@ -77,13 +81,17 @@ impl Engine {
     /// assert_eq!(engine.stats().cpu_rows + engine.stats().gpu_rows, 2);
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
-    pub fn global() -> Result<&'static Self> {
+    pub fn global() -> Result<&'static Self, ArrowError> {
+        Ok(Self::shared_by_all()?)
+    }
+
+    fn shared_by_all() -> Result<&'static Self> {
         static GLOBAL: OnceLock<Engine> = OnceLock::new();
         if let Some(engine) = GLOBAL.get() {
             return Ok(engine);
         }
         // A failure is not kept, since a card that is busy now may be free later.
-        let engine = Self::builder().build()?;
+        let engine = Self::builder().engine()?;
         Ok(GLOBAL.get_or_init(|| engine))
     }
 
@@ -124,7 +132,7 @@ impl Engine {
     pub(crate) fn or_global(engine: Option<&Self>) -> Result<&Self> {
         match engine {
             Some(engine) => Ok(engine),
-            None => Self::global(),
+            None => Self::shared_by_all(),
         }
     }
 

@@ -94,9 +94,7 @@ impl Gpu {
             }
             Ok(parts) => parts.retain(|part| part.rows > 0),
             // Too much text for one part is not too much for the other layouts.
-            Err(GpuError::Call(arrow_schema::ArrowError::OffsetOverflowError(_)))
-                if !has_short_offsets =>
-            {
+            Err(GpuError::Call(error)) if error.is_too_much_text() && !has_short_offsets => {
                 return Err(GpuError::Declined(CpuReason::RowTooLarge));
             }
             Err(_) => {}

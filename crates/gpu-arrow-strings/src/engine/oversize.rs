@@ -8,10 +8,10 @@ use std::ops::Range;
 use arrow_schema::DataType;
 
 use super::executor::Job;
-use crate::error::{Result, offset_overflow};
 use crate::column::operands::item_type;
-use crate::program::{Step, on_thread};
 use crate::column::table::Segment;
+use crate::error::{Result, offset_overflow};
+use crate::program::{Step, on_thread};
 
 const MAX_BYTES: usize = i32::MAX as usize;
 /// The sample is this many runs of rows, which together are this share of the batch.

@@ -4,17 +4,18 @@ use std::slice;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 
 use super::start::Attempt;
 use super::{Backend, Engine};
 use crate::column::dictionary;
 use crate::column::layout::check_column_type;
 use crate::column::masks::Reduction;
+use crate::column::nulls::typed_as_text;
 use crate::column::operands::Few;
 use crate::column::rearrange::join;
 use crate::column::table::Table;
-use crate::error::{Result, invalid, unfit_import};
+use crate::error::{Error, Result, check_lengths, invalid, unfit_import};
 use crate::gpu::{DeviceColumn, Exported, Foreign, GpuError, Pending};
 use crate::program::graph::Graph;
 use crate::program::operation::Op;
@@ -29,11 +30,13 @@ const MAX_CHAIN_CALLS: usize = 256;
 pub struct Resident {
     engine: Engine,
     data_type: DataType,
-    place: Place,
+    storage: Storage,
+    /// Whether the values are ordered categories. An upload unpacks them, so the type cannot say it.
+    pub(crate) is_ordered: bool,
 }
 
 #[derive(Clone)]
-enum Place {
+enum Storage {
     Host(ArrayRef, CpuReason),
     /// Only `auto` keeps the expression that made it, since only it must outlive the device.
     Gpu(Arc<DeviceColumn>, Option<Expr>),
@@ -43,7 +46,7 @@ impl Resident {
     /// Joins the batches into one column.
     pub(crate) fn upload(engine: &Engine, batches: &[&dyn Array]) -> Result<Self> {
         let plain = |batch: &&dyn Array| {
-            Ok(dictionary::unpack(*batch)?.unwrap_or_else(|| batch.slice(0, batch.len())))
+            typed_as_text(dictionary::unpack(*batch)?.as_deref().unwrap_or(*batch))
         };
         let batches: Vec<ArrayRef> = batches.iter().map(plain).collect::<Result<_>>()?;
         let first = batches.first().ok_or_else(|| invalid("there are no batches to upload"))?;
@@ -53,15 +56,15 @@ impl Resident {
             return Err(invalid(format!("the batches differ in type: {data_type} and {other}")));
         }
         check_column_type(&data_type)?;
-        let place = match engine.attempt(|gpu| gpu.upload(&batches))? {
+        let storage = match engine.attempt(|gpu| gpu.upload(&batches))? {
             Attempt::Done(column) => {
                 let origin = (engine.backend() == Backend::Auto)
                     .then(|| Expr::leaf(Kind::Uploaded(batches)));
-                Place::Gpu(Arc::new(column), origin)
+                Storage::Gpu(Arc::new(column), origin)
             }
-            Attempt::UseCpu(reason) => Place::Host(join(&batches)?, reason),
+            Attempt::UseCpu(reason) => Storage::Host(join(&batches)?, reason),
         };
-        Ok(Self { engine: engine.clone(), data_type, place })
+        Ok(Self { engine: engine.clone(), data_type, storage, is_ordered: false })
     }
 
     /// Copies an array that another library has on the engine's GPU.
@@ -86,7 +89,8 @@ impl Resident {
             Attempt::Done(column) => Ok(Self {
                 engine: engine.clone(),
                 data_type,
-                place: Place::Gpu(column.into(), None),
+                storage: Storage::Gpu(column.into(), None),
+                is_ordered: false,
             }),
             Attempt::UseCpu(CpuReason::Demanded) => {
                 Err(unfit_import("it is on a GPU, and the engine demands the CPU"))
@@ -105,9 +109,9 @@ impl Resident {
     }
 
     pub(crate) fn download(&self) -> Result<ArrayRef> {
-        let (column, origin) = match &self.place {
-            Place::Host(array, _) => return Ok(array.clone()),
-            Place::Gpu(column, origin) => (column, origin),
+        let (column, origin) = match &self.storage {
+            Storage::Host(array, _) => return Ok(array.clone()),
+            Storage::Gpu(column, origin) => (column, origin),
         };
         match (self.engine.attempt(|gpu| gpu.download(column))?, origin) {
             (Attempt::Done(array), _) => Ok(array),
@@ -127,9 +131,9 @@ impl Resident {
     }
 
     pub(crate) fn len(&self) -> usize {
-        match &self.place {
-            Place::Host(array, _) => array.len(),
-            Place::Gpu(column, _) => column.len(),
+        match &self.storage {
+            Storage::Host(array, _) => array.len(),
+            Storage::Gpu(column, _) => column.len(),
         }
     }
 
@@ -142,7 +146,7 @@ impl Resident {
     }
 
     pub(crate) fn is_on_gpu(&self) -> bool {
-        matches!(self.place, Place::Gpu(..))
+        matches!(self.storage, Storage::Gpu(..))
     }
 
     /// Calls `op` on one column or more, and constants.
@@ -150,6 +154,7 @@ impl Resident {
         let columns = Few::from_iter(operands.iter().filter_map(Operand::column).copied());
         let engine = &columns[0].engine;
         columns[1..].iter().try_for_each(|other| columns[0].check_partner(other))?;
+        let is_ordered = op.categories().check(columns.iter().any(|column| column.is_ordered))?;
         let program = Program::of_call(op, operands, |column| column.data_type())?;
         let data_type = program.output_types().next().expect("a call has an output").clone();
 
@@ -159,12 +164,17 @@ impl Resident {
         let attempt =
             match columns.iter().map(|column| column.on_gpu()).collect::<Result<Few<_>, _>>() {
                 Ok(columns) => {
-                    engine.attempt(|gpu| gpu.apply(&program, &columns, &on_cpu, &mut counts))?
+                    match engine.attempt(|gpu| gpu.apply(&program, &columns, &on_cpu, &mut counts))
+                    {
+                        // The CPU was given only some rows, and needs all to say which is at fault.
+                        Err(error) if error.is_of_a_row() => Attempt::UseCpu(CpuReason::WorkLimit),
+                        attempt => attempt?,
+                    }
                 }
                 Err(reason) => Attempt::UseCpu(reason),
             };
-        let on_gpu = |column| Place::Gpu(Arc::new(column), origin(engine, op, operands));
-        let place = match attempt {
+        let on_gpu = |column| Storage::Gpu(Arc::new(column), origin(engine, op, operands));
+        let storage = match attempt {
             Attempt::Done(column) => {
                 engine.0.counters.add(&program, &counts);
                 on_gpu(column)
@@ -175,18 +185,21 @@ impl Resident {
                 let result = run_on_cpu(engine, &program, &arrays, Some(reason))?;
                 // What the kernels merely declined goes back, so that the chain stays on the GPU.
                 let back = match reason {
-                    CpuReason::PatternTooLarge | CpuReason::WorkLimit | CpuReason::RowTooLarge => {
+                    CpuReason::PatternTooLarge
+                    | CpuReason::NoKernel
+                    | CpuReason::WorkLimit
+                    | CpuReason::RowTooLarge => {
                         engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?
                     }
                     _ => Attempt::UseCpu(reason),
                 };
                 match back {
                     Attempt::Done(column) => on_gpu(column),
-                    Attempt::UseCpu(_) => Place::Host(result, reason),
+                    Attempt::UseCpu(_) => Storage::Host(result, reason),
                 }
             }
         };
-        Ok(Self { engine: engine.clone(), data_type, place })
+        Ok(Self { engine: engine.clone(), data_type, storage, is_ordered })
     }
 
     pub(crate) fn reduce(&self, reduction: Reduction) -> Result<usize> {
@@ -218,21 +231,21 @@ impl Resident {
     }
 
     fn on_gpu(&self) -> Result<&DeviceColumn, CpuReason> {
-        match &self.place {
-            Place::Gpu(column, _) => Ok(column),
-            Place::Host(_, reason) => Err(*reason),
+        match &self.storage {
+            Storage::Gpu(column, _) => Ok(column),
+            Storage::Host(_, reason) => Err(*reason),
         }
     }
 
-    fn check_partner(&self, other: &Self) -> Result<()> {
+    pub(crate) fn check_partner(&self, other: &Self) -> Result<()> {
         if !self.engine.is_same(&other.engine) {
             return Err(invalid("the columns belong to different engines: upload both with one"));
         }
-        crate::error::check_lengths(self.len(), other.len())
+        check_lengths(self.len(), other.len())
     }
 }
 
-fn latest_failure(engine: &Engine, consequence: &str) -> ArrowError {
+fn latest_failure(engine: &Engine, consequence: &str) -> Error {
     engine.gpu_failure(&GpuError::Failed(engine.gpu_error().unwrap_or_default() + consequence))
 }
 
@@ -241,9 +254,9 @@ fn origin(engine: &Engine, op: &Op, operands: &[Operand<&Resident>]) -> Option<E
     let of_operand = |operand: &Operand<&Resident>| match operand {
         _ if engine.backend() != Backend::Auto => None,
         Operand::Constant(array) => Some(Expr::leaf(Kind::Constant(array.clone()))),
-        Operand::Column(column) => match &column.place {
-            Place::Host(array, _) => Some(Expr::leaf(Kind::Uploaded(vec![array.clone()]))),
-            Place::Gpu(_, origin) => origin.clone(),
+        Operand::Column(column) => match &column.storage {
+            Storage::Host(array, _) => Some(Expr::leaf(Kind::Uploaded(vec![array.clone()]))),
+            Storage::Gpu(_, origin) => origin.clone(),
         },
     };
     let call = Expr::call(op.clone(), operands.iter().map(of_operand).collect::<Option<_>>()?);

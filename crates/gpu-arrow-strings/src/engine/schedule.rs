@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use arrow_array::ArrayRef;
 
-use super::speeds::Side;
+use super::speeds::Processor;
 use crate::column::memory::BlockPool;
 use crate::column::sink::{Forecast, HostCopy, Sink};
 use crate::column::table::Table;
@@ -34,7 +34,7 @@ pub(super) enum Outputs {
 /// What a chunk has taken so far.
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
-    pub side: Side,
+    pub side: Processor,
     pub weight: usize,
     pub took: Duration,
 }

@@ -12,7 +12,7 @@ const WEIGHT_OF_SLOWER: f64 = 0.25;
 const MAX_SLOWDOWN: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(super) enum Processor {
     Cpu,
     Gpu,
 }
@@ -31,19 +31,23 @@ impl Speeds {
         Self { nanos_per_byte: guesses, picks: [0; 2], is_cpu_timed: false, allowance: 0.0 }
     }
 
-    pub(super) fn nanos_per_byte(&self, side: Side) -> f64 {
+    pub(super) fn nanos_per_byte(&self, side: Processor) -> f64 {
         self.nanos_per_byte[side as usize]
     }
 
     /// The side for the next work, which has these bytes on each.
-    pub(super) fn pick(&mut self, weights: [usize; 2]) -> Side {
+    pub(super) fn pick(&mut self, weights: [usize; 2]) -> Processor {
         let [cpu, gpu] = self.nanos_per_byte;
-        let (best, other) = if gpu < cpu { (Side::Gpu, Side::Cpu) } else { (Side::Cpu, Side::Gpu) };
+        let (best, other) = if gpu < cpu {
+            (Processor::Gpu, Processor::Cpu)
+        } else {
+            (Processor::Cpu, Processor::Gpu)
+        };
         let waste = (cpu - gpu).abs() * weights[other as usize] as f64;
         let is_free = self.picks[best as usize] >= FREE_TRIALS
             && match other {
-                Side::Cpu => !self.is_cpu_timed && self.picks[other as usize] < FREE_TRIALS,
-                Side::Gpu => gpu < HOPELESS * cpu && self.picks[other as usize] < FREE_TRIALS,
+                Processor::Cpu => !self.is_cpu_timed && self.picks[other as usize] < FREE_TRIALS,
+                Processor::Gpu => gpu < HOPELESS * cpu && self.picks[other as usize] < FREE_TRIALS,
             };
         let side = if is_free || waste < self.allowance { other } else { best };
         if side == other {
@@ -53,14 +57,14 @@ impl Speeds {
         side
     }
 
-    pub(super) fn record(&mut self, side: Side, weight: usize, nanos: f64) {
+    pub(super) fn record(&mut self, side: Processor, weight: usize, nanos: f64) {
         let (known, seen) = (&mut self.nanos_per_byte[side as usize], nanos / weight.max(1) as f64);
         *known = match seen < *known {
-            _ if side == Side::Cpu && !self.is_cpu_timed => seen,
+            _ if side == Processor::Cpu && !self.is_cpu_timed => seen,
             true => *known + WEIGHT_OF_FASTER * (seen - *known),
             false => *known + WEIGHT_OF_SLOWER * (seen.min(MAX_SLOWDOWN * *known) - *known),
         };
-        self.is_cpu_timed |= side == Side::Cpu;
+        self.is_cpu_timed |= side == Processor::Cpu;
         self.allowance += TRIAL_SHARE * nanos;
     }
 }

@@ -12,7 +12,7 @@ use arrow_schema::ArrowError;
 use super::choice::{Readiness, Record};
 use super::chunk::{Chunk, Patience, Want};
 use super::{Backend, Engine};
-use crate::error::{Result, explain_overflow, invalid};
+use crate::error::{Error, ErrorKind, Result, invalid};
 use crate::gpu::{self, Gpu, GpuError, GpuResult};
 use crate::process::{Mutex, OnceLock};
 use crate::program::Program;
@@ -87,9 +87,9 @@ impl Engine {
     /// }
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
-    pub fn start_gpu(&self) -> Result<&str> {
+    pub fn start_gpu(&self) -> Result<&str, ArrowError> {
         if self.0.backend == Backend::Cpu {
-            return Err(invalid("this engine demands the CPU"));
+            return Err(invalid("this engine demands the CPU").into());
         }
         if gpu::claim_driver().is_ok() {
             self.0.gpu.opening.lock().take_if(|_| !gpu::is_background());
@@ -97,7 +97,7 @@ impl Engine {
         let warm = |gpu| Gpu::warm_up(gpu).map(|()| gpu.name());
         self.gpu().and_then(warm).map_err(|fault| {
             self.note_failure(&fault);
-            self.gpu_failure(&fault)
+            self.gpu_failure(&fault).into()
         })
     }
 
@@ -161,7 +161,7 @@ impl Engine {
         match error {
             GpuError::Declined(reason) => Ok(reason),
             GpuError::NotCompiled => Ok(CpuReason::GpuStarting),
-            GpuError::Call(error) => Err(explain_overflow(error)),
+            GpuError::Call(error) => Err(error),
             fault => {
                 self.note_failure(&fault);
                 match self.0.backend {
@@ -195,8 +195,8 @@ impl Engine {
         }
     }
 
-    pub(super) fn gpu_failure(&self, fault: &GpuError) -> ArrowError {
-        ArrowError::ComputeError(format!("GPU {} cannot be used: {fault}", self.0.config.ordinal))
+    pub(super) fn gpu_failure(&self, fault: &GpuError) -> Error {
+        Error::new(ErrorKind::Gpu, format!("GPU {} cannot be used: {fault}", self.0.config.ordinal))
     }
 
     /// Gets the GPU ready for a program, without waiting for that.
@@ -240,7 +240,8 @@ impl Engine {
                 gpu.evaluate(&chunk, Patience::Patient, &mut RowCounts::default())
             });
             record.set(match rehearsed.map_err(|error| self.excuse(error)) {
-                Err(Ok(CpuReason::PatternTooLarge)) => Readiness::Declined,
+                Err(Ok(CpuReason::PatternTooLarge)) => Readiness::PatternTooLarge,
+                Err(Ok(CpuReason::NoKernel)) => Readiness::NoKernel,
                 Err(Ok(CpuReason::GpuUnavailable)) => Readiness::Cold,
                 _ => Readiness::Ready,
             });

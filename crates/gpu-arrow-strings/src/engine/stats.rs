@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::process::Mutex;
 use crate::gpu::MemoryUse;
+use crate::process::Mutex;
 use crate::reason::{CpuReason, RowCounts};
 
 /// What an [`Engine`](crate::Engine) has done since it was built, and the memory that it holds.

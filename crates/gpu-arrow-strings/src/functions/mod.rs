@@ -8,6 +8,7 @@ pub(crate) mod compare;
 pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod matches;
+mod parameters;
 pub(crate) mod parse;
 mod prelude;
 pub(crate) mod reduce;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use arrow_schema::{ArrowError, DataType};
 
-use crate::error::explain_overflow;
+use crate::error::{Error, ErrorKind};
 use crate::reason::CpuReason;
 
 /// A smaller chunk costs more in calls to the driver than another thread gains.
@@ -68,7 +68,7 @@ pub(crate) enum GpuError {
     /// A kernel is needed that the driver has yet to compile, and the caller would not wait.
     NotCompiled,
     /// The call is wrong on any back end.
-    Call(ArrowError),
+    Call(Error),
     /// Device or pinned memory ran out, or reached its cap.
     OutOfMemory(String),
     /// This call failed; the next may work.
@@ -79,15 +79,21 @@ pub(crate) enum GpuError {
 
 impl From<ArrowError> for GpuError {
     fn from(error: ArrowError) -> Self {
+        Self::Call(error.into())
+    }
+}
+
+impl From<Error> for GpuError {
+    fn from(error: Error) -> Self {
         Self::Call(error)
     }
 }
 
-impl From<GpuError> for ArrowError {
+impl From<GpuError> for Error {
     fn from(error: GpuError) -> Self {
         match error {
-            GpuError::Call(error) => explain_overflow(error),
-            fault => Self::ComputeError(fault.to_string()),
+            GpuError::Call(error) => error,
+            fault => Self::new(ErrorKind::Gpu, fault.to_string()),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::slice;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::{ArrayRef, make_array};
 use arrow_data::ArrayData;
+use arrow_schema::ArrowError;
 use arrow_schema::{DataType, Field};
 
 use super::{CPU, CUDA, CUDA_HOST, CUDA_MANAGED, MAX_ROWS, unknown_device};
@@ -88,14 +89,15 @@ impl Engine {
         &self,
         array: &mut ArrowDeviceArray,
         schema: &FFI_ArrowSchema,
-    ) -> Result<DeviceArray<ArrayRef>> {
+    ) -> Result<DeviceArray<ArrayRef>, ArrowError> {
         if array.array.is_released() {
-            return Err(unfit_import("it was released"));
+            return Err(unfit_import("it was released").into());
         }
         let data_type = DataType::try_from(schema)?;
         match array.device_type {
             CUDA_HOST if !array.sync_event.is_null() => {
-                Err(unfit_import("it is in pinned host memory, with an event; wait for that first"))
+                Err(unfit_import("it is in pinned host memory, with an event; wait for that first")
+                    .into())
             }
             CPU | CUDA_HOST => {
                 let owned = std::mem::replace(&mut array.array, FFI_ArrowArray::empty());
@@ -109,10 +111,10 @@ impl Engine {
                 let foreign = describe((&raw const array.array).cast(), &data_type)?;
                 let event = array.sync_event.cast::<*mut c_void>().as_ref();
                 let pending = event.map_or(Pending::Nothing, |event| Pending::Event(*event));
-                Resident::import(self, array.device_id, &foreign, data_type, pending)
-                    .map(DeviceArray::new)
+                Ok(Resident::import(self, array.device_id, &foreign, data_type, pending)
+                    .map(DeviceArray::new)?)
             },
-            other => Err(unknown_device(other)),
+            other => Err(unknown_device(other).into()),
         }
     }
 }
@@ -126,7 +128,7 @@ impl<A> DeviceArray<A> {
     ///
     /// # Errors
     /// If a demanded GPU fails.
-    pub fn export_array(&self) -> Result<(ArrowDeviceArray, FFI_ArrowSchema)> {
+    pub fn export_array(&self) -> Result<(ArrowDeviceArray, FFI_ArrowSchema), ArrowError> {
         let (array, data_type, device_id, device_type) = match self.column.export()? {
             Some((Exported { array, data_type, lease }, ordinal)) => {
                 let mut raw = lend(array, &Lease::new(lease.into()));
@@ -152,7 +154,7 @@ fn validated(data: ArrayData) -> Result<ArrayData> {
         return Ok(ArrayData::new_empty(data.data_type()));
     }
     let children = data.child_data().iter().cloned().map(validated).collect::<Result<_>>()?;
-    data.into_builder().child_data(children).build()
+    Ok(data.into_builder().child_data(children).build()?)
 }
 
 /// # Safety

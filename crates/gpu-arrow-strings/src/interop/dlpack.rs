@@ -7,13 +7,14 @@ use std::slice;
 use arrow_array::{ArrayRef, BooleanArray, UInt8Array, make_array};
 use arrow_buffer::Buffer;
 use arrow_data::ArrayData;
+use arrow_schema::ArrowError;
 use arrow_schema::DataType;
 
 use super::{CPU, CUDA, CUDA_HOST, CUDA_MANAGED, MAX_ROWS, unknown_device};
 use crate::column::layout::fixed_bytes;
 use crate::column::masks::Reduction;
 use crate::engine::Resident;
-use crate::error::{Result, invalid, unfit_import};
+use crate::error::{Result, invalid, unfit_import, wrong_type};
 use crate::gpu::{Foreign, Pending};
 use crate::program::lit;
 use crate::{DeviceArray, Engine, ops};
@@ -103,16 +104,16 @@ impl Engine {
     ///
     /// # Errors
     /// If the tensor is of another shape or type or on another device, or the GPU fails.
-    pub fn import_tensor(&self, tensor: &Tensor) -> Result<DeviceArray<ArrayRef>> {
+    pub fn import_tensor(&self, tensor: &Tensor) -> Result<DeviceArray<ArrayRef>, ArrowError> {
         // SAFETY: a `Tensor` follows DLPack.
         let raw = unsafe { tensor.0.as_ref() };
         if raw.dimensions != 1 {
-            return Err(unfit_import(format!("it has {} dimensions, not 1", raw.dimensions)));
+            return Err(unfit_import(format!("it has {} dimensions, not 1", raw.dimensions)).into());
         }
         // SAFETY: the shape has one number, and so have the strides unless they are null.
         let (length, stride) = unsafe { (*raw.shape, raw.strides.as_ref().copied().unwrap_or(1)) };
         if !(0..MAX_ROWS).contains(&length) || (stride != 1 && length > 1) {
-            return Err(unfit_import("it is not contiguous"));
+            return Err(unfit_import("it is not contiguous").into());
         }
         let is_its = |(_, code, bits): &_| (*code, *bits, 1) == (raw.code, raw.bits, raw.lanes);
         let (data_type, ..) = TYPES.into_iter().find(is_its).ok_or_else(|| {
@@ -140,7 +141,7 @@ impl Engine {
                     Resident::import(self, ordinal, &array, data_type, pending)?
                 })
             }
-            other => return Err(unknown_device(other)),
+            other => return Err(unknown_device(other).into()),
         };
         if is_mask { Ok(ops::neq(&numbers, 0)?.into_dyn()) } else { Ok(numbers) }
     }
@@ -151,14 +152,14 @@ impl<A> DeviceArray<A> {
     ///
     /// # Errors
     /// If the column is of another type or has a null, or a demanded GPU fails.
-    pub fn export_tensor(&self) -> Result<Tensor> {
+    pub fn export_tensor(&self) -> Result<Tensor, ArrowError> {
         let data_type = self.data_type();
         let (_, code, bits) =
             TYPES.into_iter().find(|(own, ..)| own == data_type).ok_or_else(|| {
-                invalid(format!("a tensor holds numbers or booleans, not {data_type}"))
+                wrong_type(format!("a tensor holds numbers or booleans, not {data_type}"))
             })?;
         if self.column.reduce(Reduction::NullCount)? > 0 {
-            return Err(invalid("a tensor cannot hold nulls: use fill_null first"));
+            return Err(invalid("a tensor cannot hold nulls: use fill_null first").into());
         }
         let column = match data_type {
             DataType::Boolean => {

@@ -17,9 +17,9 @@ pub use arrow::ArrowDeviceArray;
 pub use dlpack::Tensor;
 
 pub use crate::call::operand::Mixed;
-pub use crate::process::interrupt::interruptible;
 #[doc(hidden)]
 pub use crate::column::unchecked_text::with_unchecked_text;
+pub use crate::process::interrupt::interruptible;
 
 /// Arrow and DLPack number the kinds of device alike.
 const CPU: i32 = 1;
@@ -29,6 +29,6 @@ const CUDA_MANAGED: i32 = 13;
 /// Above any real array's, and low enough for its size in bytes not to overflow.
 const MAX_ROWS: i64 = 1 << 48;
 
-fn unknown_device(device_type: i32) -> arrow_schema::ArrowError {
+fn unknown_device(device_type: i32) -> crate::error::Error {
     crate::error::unfit_import(format!("device type {device_type} is neither the CPU nor CUDA"))
 }

@@ -1,10 +1,8 @@
 //! One HIR, compiled for the engine inside the `regex` crate, in bounded memory for each thread.
 
-use std::error::Error;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use arrow_schema::ArrowError;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::look::LookMatcher;
 use regex_automata::util::pool::{Pool, PoolGuard};
@@ -16,7 +14,7 @@ use super::limits::{NFA_SIZE_LIMIT, too_large};
 use super::nfa::Nfa;
 use super::pike::{self, Slot};
 use super::search_memory::{Charge, FREE_BYTES, SearchMemory};
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 
 /// The meta engine can take 32 bytes for each pair of an NFA state and a group, even in a search
 /// that asks for no group. A pattern with more pairs than this keeps its groups from it.
@@ -136,7 +134,7 @@ fn last_group(hir: &Hir) -> usize {
     hir.kind().subs().iter().map(last_group).fold(own, usize::max)
 }
 
-fn build_error(size_limit: Option<usize>, error: &dyn Error) -> ArrowError {
+fn build_error(size_limit: Option<usize>, error: &dyn std::error::Error) -> Error {
     match size_limit {
         Some(_) => too_large(),
         None => invalid(format!("the pattern does not compile: {error}")),

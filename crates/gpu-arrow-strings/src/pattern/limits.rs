@@ -1,8 +1,8 @@
 //! The limits on a pattern, which bound the time and the memory that compiling it takes.
 
-use arrow_schema::ArrowError;
 use regex_syntax::ast::{self, Ast};
 
+use crate::error::Error;
 use crate::error::{Result, invalid};
 
 const MAX_PATTERN_BYTES: usize = 1 << 20;
@@ -15,11 +15,11 @@ pub(super) const MAX_GROUPS: usize = 5_000;
 /// The `regex` crate's default, so that the same patterns are refused.
 pub(super) const NFA_SIZE_LIMIT: usize = 10 << 20;
 
-pub(super) fn too_large() -> ArrowError {
+pub(super) fn too_large() -> Error {
     invalid(format!("the compiled pattern exceeds the size limit of {NFA_SIZE_LIMIT} bytes"))
 }
 
-pub(super) fn too_many_groups() -> ArrowError {
+pub(super) fn too_many_groups() -> Error {
     invalid(format!(
         "the pattern has more than {MAX_GROUPS} capture groups; write (?:...) for those not needed"
     ))
@@ -66,7 +66,7 @@ impl ClassCounter {
 
 impl ast::Visitor for ClassCounter {
     type Output = ();
-    type Err = ArrowError;
+    type Err = Error;
 
     fn finish(self) -> Result<()> {
         Ok(())

@@ -29,10 +29,6 @@ impl Literal {
         Self { text: text.to_owned(), anchor, before_final_newline: false }
     }
 
-    pub(crate) fn as_needle(&self) -> Option<&str> {
-        (self.anchor == Anchor::Nowhere).then_some(&self.text)
-    }
-
     pub(super) fn classify(syntax: &Syntax) -> Option<Self> {
         let hir = syntax.without_groups();
         let mut parts = match hir.kind() {

@@ -1,11 +1,11 @@
 //! Refusing syntax that the `regex` crate reads otherwise than Python, Java and PCRE do.
 
-use arrow_schema::ArrowError;
 use regex_syntax::ast::{
     self, AssertionKind, Ast, ClassSet, ClassSetBinaryOp, ClassSetItem, RepetitionKind, Visitor,
 };
 
 use super::syntax_error::describe;
+use crate::error::Error;
 use crate::error::Result;
 
 pub(super) fn refuse(pattern: &str, ast: &Ast) -> Result<()> {
@@ -16,7 +16,7 @@ struct Refusals<'a>(&'a str);
 
 impl Visitor for Refusals<'_> {
     type Output = ();
-    type Err = ArrowError;
+    type Err = Error;
 
     fn finish(self) -> Result<()> {
         Ok(())

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use arrow_schema::ArrowError;
 
-use super::automaton::{Need, Plan};
 use super::options::RegexOptions;
-use super::{Anchor, Literal, MAX_NEEDLE_BYTES, Pattern, cache, parse};
+use super::plan::Plan;
+use super::{Pattern, cache, parse};
 use crate::error::Result;
 
 /// A compiled regular expression in the dialect of the `regex` crate, plus `\Z` for `\z`.
@@ -77,7 +77,7 @@ impl Regex {
     /// # Errors
     /// If the syntax is wrong, the pattern uses look-around, back-references, atomic groups,
     /// possessive repeats or `\<`, or it is too large.
-    pub fn new(pattern: &str) -> Result<Self> {
+    pub fn new(pattern: &str) -> Result<Self, ArrowError> {
         Self::with_options(pattern, &RegexOptions::default())
     }
 
@@ -85,7 +85,7 @@ impl Regex {
     ///
     /// # Errors
     /// As [`Regex::new`], or if a flag is unknown.
-    pub fn with_options(pattern: &str, options: &RegexOptions) -> Result<Self> {
+    pub fn with_options(pattern: &str, options: &RegexOptions) -> Result<Self, ArrowError> {
         let key = format!("{pattern:?}{}", options.printed());
         Ok(Self {
             pattern: cache::get_or_compile(key, || parse::parse(pattern, options))?,
@@ -134,34 +134,7 @@ impl Regex {
     /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
     /// ```
     pub fn path_for(&self, function: RegexUse) -> RegexPath {
-        let pattern = match function {
-            RegexUse::MatchesStart => self.pattern.at_start().unwrap_or(&self.pattern),
-            _ => &self.pattern,
-        };
-        let need = match function {
-            RegexUse::IsMatch | RegexUse::MatchesStart => Need::Any,
-            RegexUse::Count => Need::Ends,
-            _ => Need::of_spans(function == RegexUse::Groups && self.captures_len() > 1),
-        };
-        let takes_literal = |literal: &&Literal| match function {
-            RegexUse::Count | RegexUse::Replace => {
-                literal.as_needle().is_some_and(|it| !it.is_empty())
-            }
-            _ => need == Need::Any,
-        };
-        match pattern.literal().filter(takes_literal).map(|it| (it.anchor, it.text.len())) {
-            Some((Anchor::Nowhere, ..=MAX_NEEDLE_BYTES)) => RegexPath::Contains,
-            Some((Anchor::Nowhere, _)) => RegexPath::Cpu,
-            Some((Anchor::Start, _)) => RegexPath::StartsWith,
-            Some((Anchor::End, _)) => RegexPath::EndsWith,
-            Some((Anchor::Both, _)) => RegexPath::Equals,
-            None => match pattern.automata().plan(need) {
-                Some(Plan::Dfa { .. }) => RegexPath::Dfa,
-                Some(Plan::Backtrack { .. }) => RegexPath::Backtrack,
-                Some(Plan::Words(_)) => RegexPath::Words,
-                None => RegexPath::Cpu,
-            },
-        }
+        Plan::new(&self.pattern, function).map_or(RegexPath::Cpu, |plan| plan.path())
     }
 }
 
@@ -170,7 +143,7 @@ impl Eq for Regex {}
 impl FromStr for Regex {
     type Err = ArrowError;
 
-    fn from_str(pattern: &str) -> Result<Self> {
+    fn from_str(pattern: &str) -> Result<Self, ArrowError> {
         Self::new(pattern)
     }
 }

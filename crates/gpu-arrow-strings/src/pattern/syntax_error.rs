@@ -2,15 +2,15 @@
 
 use std::fmt::Display;
 
-use arrow_schema::ArrowError;
 use regex_syntax::{ast, hir};
 
+use crate::error::Error;
 use crate::error::invalid;
 
 /// The characters shown on each side of the place where a fault starts.
 const CONTEXT: usize = 40;
 
-pub(super) fn from_parser(pattern: &str, error: &ast::Error) -> ArrowError {
+pub(super) fn from_parser(pattern: &str, error: &ast::Error) -> Error {
     let (before, rest) = pattern.split_at(error.span().start.offset);
     let opens_group = *error.kind() == ast::ErrorKind::FlagUnrecognized && before.ends_with("(?");
     // To the parser, these constructs of other dialects are unknown flags.
@@ -24,11 +24,11 @@ pub(super) fn from_parser(pattern: &str, error: &ast::Error) -> ArrowError {
     describe(pattern, error.span(), cause)
 }
 
-pub(super) fn from_translator(pattern: &str, error: &hir::Error) -> ArrowError {
+pub(super) fn from_translator(pattern: &str, error: &hir::Error) -> Error {
     describe(pattern, error.span(), error.kind())
 }
 
-pub(super) fn describe(pattern: &str, span: &ast::Span, cause: &dyn Display) -> ArrowError {
+pub(super) fn describe(pattern: &str, span: &ast::Span, cause: &dyn Display) -> Error {
     let start = pattern[..span.start.offset].chars().count();
     let width = pattern[span.start.offset..span.end.offset].chars().count().clamp(1, CONTEXT);
     let skipped = start.saturating_sub(CONTEXT);

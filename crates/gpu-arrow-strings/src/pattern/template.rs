@@ -3,9 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use arrow_schema::ArrowError;
-
 use super::{Pattern, excerpt};
+use crate::error::Error;
 use crate::error::{Result, invalid};
 
 #[derive(Clone, Debug, Hash, PartialEq, Eq)]
@@ -115,7 +114,7 @@ fn group_number(name: &str, pattern: &Pattern) -> Result<usize> {
 }
 
 /// The error for what follows a backslash, if it names a group as Python and sed do.
-fn foreign_group(text: &str) -> Option<ArrowError> {
+fn foreign_group(text: &str) -> Option<Error> {
     let (written, name) = match text.strip_prefix("g<") {
         Some(rest) => {
             let name = rest.split('>').next().unwrap_or(rest);

@@ -11,9 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread::LocalKey;
 use std::time::{Duration, Instant};
 
-use arrow_schema::ArrowError;
-
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 /// A loop looks for a stop each time that it may have read this many bytes.
 const BYTES_PER_LOOK: usize = 256 << 10;
@@ -70,7 +68,7 @@ impl Stop {
 /// Once it has failed, it does so for the rest of the call.
 pub(crate) fn check() -> Result<()> {
     match current(&STOP).is_some_and(|stop| is_requested(&stop)) {
-        true => Err(ArrowError::ComputeError("the call was interrupted".into())),
+        true => Err(Error::new(ErrorKind::Interrupted, "the call was interrupted")),
         false => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Datum, Float32Array, Float64Array, Int32Array, Int64Array,
-    Scalar, StringArray, UInt32Array, UInt64Array, downcast_primitive_array,
+    LargeStringArray, Scalar, StringArray, UInt32Array, UInt64Array, downcast_primitive_array,
 };
 
 use super::{Expr, Kind};
@@ -35,8 +35,19 @@ impl Constant {
     }
 }
 
+fn one<A: Array + FromIterator<Option<T>> + 'static, T>(value: Option<T>) -> ArrayRef {
+    Arc::new(A::from_iter([value]))
+}
+
+fn text(value: Option<impl AsRef<str>>) -> ArrayRef {
+    match value.as_ref().map(AsRef::as_ref) {
+        Some(huge) if huge.len() > i32::MAX as usize => one::<LargeStringArray, _>(Some(huge)),
+        value => one::<StringArray, _>(value),
+    }
+}
+
 macro_rules! constants {
-    ($($value:ty => $array:ty),*) => {$(
+    ($($value:ty => $array:expr),*) => {$(
         impl From<$value> for Constant {
             fn from(value: $value) -> Self {
                 Some(value).into()
@@ -45,15 +56,15 @@ macro_rules! constants {
 
         impl From<Option<$value>> for Constant {
             fn from(value: Option<$value>) -> Self {
-                Self::new(Arc::new(<$array>::from_iter([value])))
+                Self::new($array(value))
             }
         }
     )*};
 }
 
-constants!(&str => StringArray, &String => StringArray, String => StringArray, bool => BooleanArray);
-constants!(i32 => Int32Array, i64 => Int64Array, u32 => UInt32Array, u64 => UInt64Array);
-constants!(f32 => Float32Array, f64 => Float64Array);
+constants!(&str => text, &String => text, String => text, bool => one::<BooleanArray, _>);
+constants!(i32 => one::<Int32Array, _>, i64 => one::<Int64Array, _>, u32 => one::<UInt32Array, _>, u64 => one::<UInt64Array, _>);
+constants!(f32 => one::<Float32Array, _>, f64 => one::<Float64Array, _>);
 
 impl<A: Array> From<Scalar<A>> for Constant {
     fn from(scalar: Scalar<A>) -> Self {
@@ -68,7 +79,7 @@ impl From<Constant> for Expr {
 }
 
 pub(super) fn print(array: &dyn Array) -> String {
-    if array.is_null(0) {
+    if array.logical_null_count() > 0 {
         return "null".into();
     }
     if let Ok(text) = Rows::of(array) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::expr::Node;
 use super::operation::Op;
 use super::{Expr, Id, Kind, constant};
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 
 /// The distinct columns, constants and calls in a `Select`, and also its outputs and the operands
 /// of one call.
@@ -29,7 +29,7 @@ enum Key {
     Call(Op, Vec<Id>),
 }
 
-pub(crate) fn too_large() -> arrow_schema::ArrowError {
+pub(crate) fn too_large() -> Error {
     invalid(format!("too large an expression: the limit is {MAX_NODES} steps, outputs or operands"))
 }
 

@@ -10,7 +10,7 @@ use super::Expr;
 use super::operation::Operation;
 use crate::column::masks::{self, Logic};
 use crate::column::operands::{OnCpu, Type};
-use crate::error::{Result, invalid};
+use crate::error::{Result, wrong_type};
 #[cfg(feature = "cuda")]
 use crate::gpu::{self, GpuResult, OnGpu, Outcome, Stream};
 
@@ -59,6 +59,10 @@ impl Operation for Kleene {
         check_booleans(operands)
     }
 
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        DataType::Boolean
+    }
+
     fn cost(&self) -> f64 {
         0.004
     }
@@ -86,6 +90,10 @@ impl Operation for Logic {
         check_booleans(operands)
     }
 
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        DataType::Boolean
+    }
+
     fn cost(&self) -> f64 {
         0.004
     }
@@ -104,7 +112,7 @@ impl Operation for Logic {
 
 pub(crate) fn check_booleans(operands: &[Type]) -> Result<DataType> {
     match operands.iter().find(|operand| *operand.data_type != DataType::Boolean) {
-        Some(other) => Err(invalid(format!("expected booleans, not {}", other.data_type))),
+        Some(other) => Err(wrong_type(format!("expected booleans, not {}", other.data_type))),
         None => Ok(DataType::Boolean),
     }
 }

@@ -3,15 +3,17 @@
 use std::fmt;
 
 use arrow_array::new_empty_array;
-use arrow_schema::{ArrowError, DataType, Field, Schema};
+use arrow_schema::{DataType, Field, Schema};
 
 use super::graph::{Graph, MAX_NODES, too_large};
-use super::operation::{Categories, Op, Role};
+use super::operation::{Op, Role};
 use super::plumbing::{Keep, Pick, Repeat};
 use super::{Expr, Id, Kind, Program};
 use crate::column::dictionary::value_type;
-use crate::column::layout::check_column_type;
-use crate::error::{Result, in_context, invalid};
+use crate::column::layout::{check_column_type, check_extension};
+use crate::column::nulls::{filled_in, has_untyped};
+use crate::column::operands::{Type, item_type};
+use crate::error::{Error, Result, in_context, invalid, wrong_type};
 
 /// What the filter needs comes first, on all rows. The rest runs on the rows that pass.
 pub(crate) struct Schedule {
@@ -30,6 +32,14 @@ struct Line {
     node: Id,
 }
 
+/// What a program's outputs are for.
+#[derive(Clone, Copy)]
+pub(crate) enum Outputs {
+    /// The filter's mask follows them.
+    Columns,
+    ToReduce,
+}
+
 /// A schedule with its types.
 pub(crate) struct Lowered {
     /// It gives the schedule's outputs, and then the mask if that was asked for.
@@ -43,12 +53,15 @@ pub(crate) struct Input {
     pub column: String,
     /// Applied on the host, since the struct's other fields have types that the engine cannot hold.
     pub projections: Vec<Op>,
+    /// What it is then given, if it holds nulls of no type.
+    pub data_type: Option<DataType>,
 }
 
 /// What a line has become.
+#[derive(Clone)]
 enum Typed {
     Value(Id),
-    /// Of use only to a projection.
+    /// Of use only to a projection, or once its nulls have a type.
     OnHost(Input, DataType),
 }
 
@@ -88,7 +101,7 @@ impl Schedule {
             );
         }
         schedule.mask = filter.map(|node| match is_constant[node] {
-            true => schedule.call(Repeat, vec![early[node]], node),
+            true => schedule.call(Repeat::MASK, vec![early[node]], node),
             false => early[node],
         });
         if let (Some(node), Some(mask), false) = (filter, schedule.mask, roots.is_empty()) {
@@ -108,16 +121,23 @@ impl Schedule {
         }
         for node in roots {
             let line = passing(&mut schedule, &mut late, node);
-            let line =
-                if is_constant[node] { schedule.call(Repeat, vec![line], node) } else { line };
+            let line = if is_constant[node] {
+                schedule.call(Repeat::VALUE, vec![line], node)
+            } else {
+                line
+            };
             schedule.outputs.push(line);
         }
         Ok(schedule)
     }
 
     /// Checks every type against `schema`.
-    pub(crate) fn lower(&self, schema: &Schema, gives_mask: bool) -> Result<Lowered> {
+    pub(crate) fn lower(&self, schema: &Schema, outputs: Outputs) -> Result<Lowered> {
         let mut lowered = Lowered { program: Program::default(), inputs: Vec::new() };
+        let (untyped_outputs, gives_mask) = match outputs {
+            Outputs::Columns => (&DataType::Utf8, true),
+            Outputs::ToReduce => (&DataType::Boolean, false),
+        };
         let (mut typed, mut ordered) = (Vec::new(), Vec::new());
         for (number, line) in self.lines.iter().enumerate() {
             let context = |error| self.in_context(error, number);
@@ -125,15 +145,25 @@ impl Schedule {
                 Kind::Column(name) => Some(schema.field(column_index(schema, name)?)),
                 _ => None,
             };
-            ordered.push(check_order(line, field, &ordered).map_err(context)?);
+            ordered.push(match &line.kind {
+                Kind::Call(op) => {
+                    let has_ordered = line.operands.iter().any(|line| ordered[*line]);
+                    op.categories().check(has_ordered).map_err(context)?
+                }
+                _ => field.and_then(Field::dict_is_ordered) == Some(true),
+            });
             typed.push(lowered.add(line, field, &typed).map_err(context)?);
             if self.mask == Some(number) {
+                typed[number] = lowered.typed_as(&typed[number], &DataType::Boolean);
                 let found = lowered.program.data_type(typed[number].id().map_err(context)?);
                 if *found != DataType::Boolean {
-                    let error = invalid(format!("a filter must give booleans, not {found}"));
+                    let error = wrong_type(format!("a filter must give booleans, not {found}"));
                     return Err(context(error));
                 }
             }
+        }
+        for &line in &self.outputs {
+            typed[line] = lowered.typed_as(&typed[line], untyped_outputs);
         }
         let id = |line: Id| typed[line].id().map_err(|error| self.in_context(error, line));
         if let Some(pick) = self.pick {
@@ -144,7 +174,15 @@ impl Schedule {
         Ok(Lowered { program: lowered.program.with_outputs(outputs), ..lowered })
     }
 
-    fn in_context(&self, error: ArrowError, line: Id) -> ArrowError {
+    /// The names of the columns that it reads.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().filter_map(|line| match &line.kind {
+            Kind::Column(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    fn in_context(&self, error: Error, line: Id) -> Error {
         match self.graph.expr(self.lines[line].node) {
             Some(expr) => in_context(error, expr),
             None => error,
@@ -167,23 +205,53 @@ impl Lowered {
         match (&line.kind, field) {
             (Kind::Column(name), Some(field)) => {
                 check_extension(field)?;
-                let input = Input { column: name.clone(), projections: Vec::new() };
+                let input =
+                    Input { column: name.clone(), projections: Vec::new(), data_type: None };
                 Ok(self.add_input(input, field.data_type()))
             }
             (Kind::Constant(array), _) => self.program.constant(array.clone()).map(Typed::Value),
             (Kind::Call(op), _) => match line.operands.first().map(|line| &earlier[*line]) {
-                Some(Typed::OnHost(input, data_type)) if op.role() == Role::Projection => {
+                Some(Typed::OnHost(input, data_type))
+                    if op.role() == Role::Projection
+                        && !item_type(value_type(data_type)).is_null() =>
+                {
                     let mut input = input.clone();
                     input.projections.push(op.clone());
                     let field = Program::project(op, new_empty_array(data_type))?;
                     Ok(self.add_input(input, field.data_type()))
                 }
                 _ => {
-                    let operands = line.operands.iter().map(|line| earlier[*line].id());
-                    self.program.call(op, operands.collect::<Result<_>>()?).map(Typed::Value)
+                    let operands = Vec::from_iter(line.operands.iter().map(|line| &earlier[*line]));
+                    self.call(op, &operands).map(Typed::Value)
                 }
             },
             _ => unreachable!("only an uploaded column has such an expression"),
+        }
+    }
+
+    fn call(&mut self, op: &Op, operands: &[&Typed]) -> Result<Id> {
+        let types = Vec::from_iter(operands.iter().map(|operand| match operand {
+            Typed::Value(id) => self.program.type_of(*id),
+            Typed::OnHost(_, own) => Type { data_type: value_type(own), is_constant: false },
+        }));
+        let wanted = Vec::from_iter((0..types.len()).map(|position| op.type_for(position, &types)));
+        let ids = operands.iter().zip(wanted).map(|(operand, wanted)| match wanted {
+            Some(wanted) => self.typed_as(operand, &wanted).id(),
+            None => operand.id(),
+        });
+        let ids = ids.collect::<Result<_>>()?;
+        self.program.call(op, ids)
+    }
+
+    /// The same column, with this type for any nulls that have none.
+    fn typed_as(&mut self, line: &Typed, wanted: &DataType) -> Typed {
+        match line {
+            Typed::OnHost(input, own) if has_untyped(own) => {
+                let data_type = filled_in(value_type(own), wanted);
+                let input = Input { data_type: Some(data_type.clone()), ..input.clone() };
+                self.add_input(input, &data_type)
+            }
+            other => other.clone(),
         }
     }
 
@@ -204,32 +272,6 @@ impl Typed {
                 Err(check_column_type(value_type(data_type)).expect_err("it stayed for its type"))
             }
         }
-    }
-}
-
-/// The numbers in an extension type need not mean what plain ones do: a period's is an ordinal.
-fn check_extension(field: &Field) -> Result<()> {
-    match field.extension_type_name() {
-        Some(name) if value_type(field.data_type()).is_primitive() => Err(invalid(format!(
-            "functions do not know what the values of the extension type {name} mean: \
-             cast the column first"
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// Refuses to rank the values of an ordered dictionary by their text. Returns whether the line's
-/// result may hold such values, which `earlier` says of the lines before it.
-fn check_order(line: &Line, field: Option<&Field>, earlier: &[bool]) -> Result<bool> {
-    let Kind::Call(op) = &line.kind else {
-        return Ok(field.and_then(Field::dict_is_ordered) == Some(true));
-    };
-    match (op.categories(), line.operands.iter().any(|line| earlier[*line])) {
-        (Categories::Ranked, true) => Err(invalid(
-            "the categories of an ordered dictionary have an order of their own, which functions \
-             do not know: list the wanted ones for is_in, or cast the column to plain values",
-        )),
-        (categories, has_ordered) => Ok(has_ordered && categories == Categories::PassedOn),
     }
 }
 

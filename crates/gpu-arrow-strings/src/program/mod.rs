@@ -15,12 +15,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{fmt, slice};
 
 use arrow_array::ArrayRef;
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 
 use crate::column::constants::adapted;
 use crate::column::layout::check_column_type;
+use crate::column::nulls::{filled_in, has_untyped, typed};
 use crate::column::operands::{Argument, Call, Few, Type, item_type};
-use crate::error::{Result, invalid};
+use crate::error::{Result, wrong_type};
 use crate::program::operation::{Op, Role};
 
 pub use constant::{Constant, lit};
@@ -73,7 +74,7 @@ pub(crate) trait Machine {
 }
 
 /// Runs a program with one output on arrays, for the rows that kernels leave undecided.
-pub(crate) type CpuHelp<'a> = &'a dyn Fn(&Program, &[ArrayRef]) -> Result<ArrayRef, ArrowError>;
+pub(crate) type CpuHelp<'a> = &'a dyn Fn(&Program, &[ArrayRef]) -> Result<ArrayRef>;
 
 /// An operand of a plain call.
 #[derive(Clone)]
@@ -105,9 +106,9 @@ impl Program {
         });
         let operands = operands.collect::<Result<_>>()?;
         let result = program.call(op, operands)?;
-        program.values[..result]
-            .iter()
-            .try_for_each(|value| check_column_type(&value.data_type))?;
+        let mut inputs =
+            program.values.iter().filter(|value| matches!(value.origin, Origin::Input));
+        inputs.try_for_each(|value| check_column_type(&value.data_type))?;
         Ok(program.with_outputs([result]))
     }
 
@@ -132,12 +133,13 @@ impl Program {
     }
 
     pub(crate) fn constant(&mut self, array: ArrayRef) -> Result<Id> {
-        check_column_type(array.data_type())?;
+        check_column_type(&filled_in(array.data_type(), &DataType::Utf8))?;
         Ok(self.add(array.data_type().clone(), Origin::Constant(array)))
     }
 
     /// Adds a step, or its value if all its operands are constants.
     pub(crate) fn call(&mut self, op: &Op, mut operands: Few<Id>) -> Result<Id> {
+        self.type_constants(op, &mut operands)?;
         self.adapt_constants(&mut operands);
         let (data_type, on_items) = self.check(op, &operands)?;
         let step = Step { op: op.clone(), operands, on_items };
@@ -218,6 +220,11 @@ impl Program {
         for (id, value) in self.values.iter().enumerate() {
             let result = match &value.origin {
                 Origin::Input => inputs.next().expect("there is a column for each input"),
+                // Another may have taken its place, with the type that was needed.
+                Origin::Constant(_) if value.last_use == 0 && !self.outputs.contains(&id) => {
+                    made.push(None);
+                    continue;
+                }
                 Origin::Constant(array) => machine.constant(array)?,
                 Origin::Step(step) => {
                     let operand = |id: Id| Option::clone(&made[id]).expect(LIVE);
@@ -241,6 +248,24 @@ impl Program {
     fn add(&mut self, data_type: DataType, origin: Origin) -> Id {
         self.values.push(Value { data_type, origin, last_use: 0 });
         self.values.len() - 1
+    }
+
+    /// Gives a type to each constant that is a null of none.
+    fn type_constants(&mut self, op: &Op, operands: &mut [Id]) -> Result<()> {
+        for position in 0..operands.len() {
+            if let Origin::Constant(array) = &self.values[operands[position]].origin
+                && has_untyped(array.data_type())
+            {
+                let types = Vec::from_iter(operands.iter().map(|id| self.type_of(*id)));
+                let data_type = op.type_for(position, &types).expect("it has no type");
+                operands[position] = self.constant(typed(array, &data_type)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn type_of(&self, id: Id) -> Type<'_> {
+        Type { data_type: self.data_type(id), is_constant: self.is_constant(id) }
     }
 
     /// Gives each constant the type of a column beside it, where [`adapted`] says so. With no such
@@ -292,13 +317,13 @@ impl Program {
             (data_type, is_constant) if is_list(&id) != is_constant => {
                 Ok(Type { data_type: item_type(data_type), is_constant })
             }
-            (other, _) => Err(invalid(format!(
+            (other, _) => Err(wrong_type(format!(
                 "beside lists, expected a column of lists or a constant that is no list, not {other}"
             ))),
         };
         let types = operands.iter().map(operand_type).collect::<Result<Few<_>>>()?;
         match op.result_type(&types)? {
-            DataType::List(_) if on_items => Err(invalid(format!(
+            DataType::List(_) if on_items => Err(wrong_type(format!(
                 "lists do not nest: {} takes strings, not {}",
                 op.name(),
                 self.data_type(operands[0])

@@ -2,14 +2,14 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::DataType;
 
 use super::operation::Role;
 use super::{Machine, Program, Step};
 use crate::column::layout::Rows;
 use crate::column::lists::Lists;
 use crate::column::operands::{OnCpu, item_type};
-use crate::error::{Result, counted_text, text_counted_in};
+use crate::error::{Error, Result, counted_text};
 use crate::process::interrupt::{self, Stop};
 
 /// The text that a step may make of a chunk. It stops a runaway result before every thread has
@@ -70,13 +70,11 @@ impl OnThread<'_> {
     fn apply(&mut self, step: &Step, call: &mut OnCpu) -> Result<ArrayRef> {
         self.answered += if step.op.role() == Role::Plumbing { 0 } else { call.rows };
         let has_short_offsets = *item_type(call.result_type) == DataType::Utf8;
-        let may_fit = |error: &ArrowError| {
-            !has_short_offsets || text_counted_in(error).unwrap_or(0) <= i32::MAX as usize
+        let may_fit = |error: &Error| {
+            !has_short_offsets || error.counted_bytes().unwrap_or(0) <= i32::MAX as usize
         };
         match within_budget(step, call) {
-            Err(error @ ArrowError::OffsetOverflowError(_))
-                if self.is_one_row && may_fit(&error) =>
-            {
+            Err(error) if error.is_too_much_text() && self.is_one_row && may_fit(&error) => {
                 call.budget = usize::MAX;
                 within_budget(step, call)
             }
@@ -115,7 +113,7 @@ fn within_budget(step: &Step, call: &OnCpu) -> Result<ArrayRef> {
 
 impl Machine for OnThread<'_> {
     type Value = ArrayRef;
-    type Error = ArrowError;
+    type Error = Error;
 
     fn rows(array: &ArrayRef) -> usize {
         array.len()
@@ -136,7 +134,7 @@ impl Machine for OnThread<'_> {
             return result;
         }
         self.measured =
-            result.as_ref().map_or_else(text_counted_in, |array| Some(text_bytes(array)));
+            result.as_ref().map_or_else(Error::counted_bytes, |array| Some(text_bytes(array)));
         // The error spares the later steps.
         result.and(Err(counted_text(0)))
     }

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
-use crate::column::operands::{OnCpu, Type};
-use crate::error::Result;
+use crate::column::nulls::{filled_in, has_untyped};
+use crate::column::operands::{OnCpu, Type, item_type};
+use crate::error::{Result, wrong_type};
 #[cfg(feature = "cuda")]
 use crate::gpu::{GpuResult, OnGpu, Outcome, Stream};
-use crate::pattern::Pattern;
-use crate::pattern::automaton::Need;
+use crate::pattern::plan::Search;
 
 /// A function with its options resolved. Equal values do equal work.
 pub(crate) trait Operation: Identity + Send + Sync {
@@ -26,6 +26,16 @@ pub(crate) trait Operation: Identity + Send + Sync {
 
     /// Refuses operands of the wrong types, so the methods below need not.
     fn result_type(&self, operands: &[Type]) -> Result<DataType>;
+
+    /// The type that the operand at this position is to have, if it holds nulls of no type.
+    fn type_of_null(&self, _position: usize, operands: &[Type]) -> DataType {
+        first_typed(operands).unwrap_or(DataType::Utf8)
+    }
+
+    /// A faster operation that has this text, the last operand, as an option instead.
+    fn with_constant(&self, _last: &str) -> Option<Op> {
+        None
+    }
 
     /// On one core, in nanoseconds for each byte of typical input. It is only a first guess.
     fn cost(&self) -> f64;
@@ -49,18 +59,18 @@ pub(crate) trait Operation: Identity + Send + Sync {
     }
 
     /// The pattern whose tables its kernels need. They take a while to build.
-    fn automata(&self) -> Option<(&Pattern, Need)> {
+    fn search(&self) -> Option<&Search> {
         None
     }
 
     /// Whether [`Self::build_tables`] has nothing left to do.
     fn has_tables(&self) -> bool {
-        self.automata().is_none_or(|(pattern, need)| pattern.automata().is_built(need))
+        self.search().is_none_or(Search::is_built)
     }
 
     /// Does ahead of time what the first launch would.
     fn build_tables(&self) {
-        self.automata().map(|(pattern, need)| pattern.automata().plan(need));
+        self.search().map(Search::strategy);
     }
 
     /// On one thread.
@@ -94,6 +104,27 @@ pub(crate) enum Categories {
     Ranked,
 }
 
+impl Categories {
+    /// Refuses to rank ordered categories by their text. Otherwise says whether the result may
+    /// hold some.
+    pub(crate) fn check(self, has_ordered_operand: bool) -> Result<bool> {
+        match self {
+            Self::Ranked if has_ordered_operand => Err(wrong_type(
+                "the categories of an ordered dictionary have an order of their own, which \
+                 functions do not know: list the wanted ones for is_in, or cast the column to \
+                 plain values",
+            )),
+            _ => Ok(has_ordered_operand && self == Self::PassedOn),
+        }
+    }
+}
+
+/// The type of the first of these operands that has one, or of its items.
+pub(crate) fn first_typed(operands: &[Type]) -> Option<DataType> {
+    let mut types = operands.iter().map(|operand| item_type(operand.data_type));
+    types.find(|own| !has_untyped(own)).cloned()
+}
+
 /// `Eq` and `Hash` for trait objects.
 pub(crate) trait Identity: Any {
     fn equals(&self, other: &dyn Any) -> bool;
@@ -113,6 +144,21 @@ impl<T: Any + PartialEq + Hash> Identity for T {
 /// A shared operation.
 #[derive(Clone)]
 pub(crate) struct Op(Arc<dyn Operation>);
+
+impl Op {
+    /// The type that the operand at this position must be given, if it holds nulls of no type.
+    pub(crate) fn type_for(&self, position: usize, operands: &[Type]) -> Option<DataType> {
+        let Type { data_type, is_constant } = operands[position];
+        has_untyped(data_type).then(|| {
+            let wanted = self.type_of_null(position, operands);
+            let has_lists = operands.iter().any(|own| matches!(own.data_type, DataType::List(_)));
+            match has_lists && !is_constant && self.role() == Role::Items {
+                true => filled_in(data_type, &DataType::new_list(wanted, true)),
+                false => filled_in(data_type, &wanted),
+            }
+        })
+    }
+}
 
 impl<O: Operation> From<O> for Op {
     fn from(operation: O) -> Self {

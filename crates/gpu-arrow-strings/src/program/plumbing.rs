@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, UInt32Array};
+use arrow_array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow_schema::DataType;
 
-use super::operation::{Operation, Role};
+use super::operation::{Categories, Operation, Role};
 use crate::column::masks::true_bits;
 use crate::column::operands::{OnCpu, Type};
 use crate::column::rearrange::{filter, take};
 use crate::error::Result;
+#[cfg(feature = "cuda")]
+use crate::gpu::column::{Part, Values};
 #[cfg(feature = "cuda")]
 use crate::gpu::{GpuResult, OnGpu, Outcome, Stream, primitives};
 
@@ -75,6 +77,10 @@ impl Operation for Keep {
         if self.by_mask { Role::Rows } else { Role::Plumbing }
     }
 
+    fn categories(&self) -> Categories {
+        Categories::PassedOn
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let (values, rows) = (call.first(), &call.operands[1].value);
         match self.by_mask {
@@ -94,7 +100,14 @@ impl Operation for Keep {
 
 /// Makes a column of a constant.
 #[derive(Hash, PartialEq)]
-pub(crate) struct Repeat;
+pub(crate) struct Repeat {
+    is_mask: bool,
+}
+
+impl Repeat {
+    pub(crate) const VALUE: Self = Self { is_mask: false };
+    pub(crate) const MASK: Self = Self { is_mask: true };
+}
 
 impl Operation for Repeat {
     fn name(&self) -> &'static str {
@@ -103,6 +116,10 @@ impl Operation for Repeat {
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
         Ok(operands[0].data_type.clone())
+    }
+
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        if self.is_mask { DataType::Boolean } else { DataType::Utf8 }
     }
 
     fn cost(&self) -> f64 {
@@ -120,5 +137,37 @@ impl Operation for Repeat {
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
         primitives::take::repeat(stream, call.first(), call.rows as u32).map(Outcome::from)
+    }
+}
+
+/// A mask with false in place of null.
+#[derive(Hash, PartialEq)]
+pub(crate) struct IsTrue;
+
+impl Operation for IsTrue {
+    fn name(&self) -> &'static str {
+        "is_true"
+    }
+
+    fn result_type(&self, _: &[Type]) -> Result<DataType> {
+        Ok(DataType::Boolean)
+    }
+
+    fn cost(&self) -> f64 {
+        0.004
+    }
+
+    fn role(&self) -> Role {
+        Role::Plumbing
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        Ok(Arc::new(BooleanArray::from(true_bits(call.first().as_boolean()))))
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        let values = Values::Bits(primitives::masks::true_bits(stream, call.first())?);
+        Ok(Part { rows: call.first().rows, validity: None, values }.into())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_arith::numeric;
-use arrow_array::{Array, ArrayRef, Int64Array};
+use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::DataType;
 
 use super::Arithmetic;
@@ -22,10 +22,10 @@ pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef
         Arithmetic::Mul => numeric::mul,
         Arithmetic::Div => numeric::div,
     };
-    kernel(
+    Ok(kernel(
         &convert(&call.operands[0], call.result_type)?,
         &convert(&call.operands[1], call.result_type)?,
-    )
+    )?)
 }
 
 /// For operands that Int64 may not hold, though it holds the result.

@@ -113,3 +113,6 @@ fn compute(
     )?;
     if stream.wait()?.flag == 0 { Ok(out) } else { Err(GpuError::Declined(CpuReason::WorkLimit)) }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "arithmetic.cu": WIDEN; }

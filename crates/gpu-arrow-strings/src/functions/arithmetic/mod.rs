@@ -23,7 +23,7 @@ use super::prelude::*;
 pub fn add<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<ArrayRef>> {
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>, ArrowError> {
     run_on((left, right), Arithmetic::Add)
 }
 
@@ -41,7 +41,7 @@ pub fn add<L: Operand, R: Operand>(
 pub fn sub<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<ArrayRef>> {
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>, ArrowError> {
     run_on((left, right), Arithmetic::Sub)
 }
 
@@ -59,7 +59,7 @@ pub fn sub<L: Operand, R: Operand>(
 pub fn mul<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<ArrayRef>> {
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>, ArrowError> {
     run_on((left, right), Arithmetic::Mul)
 }
 
@@ -76,15 +76,18 @@ pub fn mul<L: Operand, R: Operand>(
 pub fn div<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<Float64Array>> {
+) -> Result<<(L, R) as Operands>::Each<Float64Array>, ArrowError> {
     run_on((left, right), Arithmetic::Div)
 }
 
+const LEFT: Parameter = Parameter::new("left", Kind::Numbers, "numbers");
+const RIGHT: Parameter = Parameter::new("right", Kind::Numbers, "numbers");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(add(2..=2) [] "Adds, as Int64 or Float64" => |_| Arithmetic::Add),
-    entry!(sub(2..=2) [] "Subtracts, as Int64 or Float64" => |_| Arithmetic::Sub),
-    entry!(mul(2..=2) [] "Multiplies, as Int64 or Float64" => |_| Arithmetic::Mul),
-    entry!(div(2..=2) [] "Divides, as Float64" => |_| Arithmetic::Div),
+    entry!(add(LEFT, RIGHT) [] cost 0 "Adds, as Int64 or Float64" => |_| Arithmetic::Add),
+    entry!(sub(LEFT, RIGHT) [] cost 0 "Subtracts, as Int64 or Float64" => |_| Arithmetic::Sub),
+    entry!(mul(LEFT, RIGHT) [] cost 0 "Multiplies, as Int64 or Float64" => |_| Arithmetic::Mul),
+    entry!(div(LEFT, RIGHT) [] cost 0 "Divides, as Float64" => |_| Arithmetic::Div),
 ];
 
 /// In the kernel's order.
@@ -111,6 +114,10 @@ impl Operation for Arithmetic {
             .map(|widest| if *self == Self::Div { DataType::Float64 } else { widest })
     }
 
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        DataType::Int64
+    }
+
     fn cost(&self) -> f64 {
         0.1
     }
@@ -133,7 +140,7 @@ pub(crate) fn is_number(data_type: &DataType) -> bool {
 pub(crate) fn widest<'a>(types: impl IntoIterator<Item = &'a DataType>) -> Result<DataType> {
     types.into_iter().try_fold(DataType::Int64, |widest, data_type| match data_type {
         other if !is_number(other) => {
-            Err(invalid(format!("expected integers, Float32 or Float64, not {other}")))
+            Err(wrong_type(format!("expected integers, Float32 or Float64, not {other}")))
         }
         float if float.is_floating() => Ok(DataType::Float64),
         _ => Ok(widest),

@@ -160,3 +160,6 @@ fn shift(
         room = bytes;
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "case.cu": SEGMENT, TILE, MAX_GROWN, PAIRS_BYTES; }

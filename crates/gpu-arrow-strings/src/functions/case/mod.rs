@@ -19,7 +19,7 @@ use super::prelude::*;
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("upper", "utf8_upper"))]
-pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     run(rows, Case::Upper)
 }
 
@@ -36,7 +36,7 @@ pub fn to_upper<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("lower", "utf8_lower"))]
-pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     run(rows, Case::Lower)
 }
 
@@ -53,7 +53,7 @@ pub fn to_lower<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("swapcase", "utf8_swapcase"))]
-pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     run(rows, Case::Swap)
 }
 
@@ -71,15 +71,16 @@ pub fn swap_case<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("initcap", "title"))]
-pub fn to_title<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+pub fn to_title<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     run(rows, Case::Title)
 }
 
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(to_upper [] "Converts to upper case" => |_| Case::Upper),
-    entry!(to_lower [] "Converts to lower case" => |_| Case::Lower),
-    entry!(swap_case [] "Swaps upper and lower case" => |_| Case::Swap),
-    entry!(to_title [] "Raises the first character of each word, and lowers the others" => |_| Case::Title),
+    entry!(to_upper(ROWS) [] cost 1 "Converts to upper case" => |_| Case::Upper),
+    entry!(to_lower(ROWS) [] cost 1 "Converts to lower case" => |_| Case::Lower),
+    entry!(swap_case(ROWS) [] cost 1 "Swaps upper and lower case" => |_| Case::Swap),
+    entry!(to_title(ROWS) [] cost 1 "Raises the first character of each word, and lowers the others"
+        => |_| Case::Title),
 ];
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Choosing between two operands in each row.
 
-use arrow_array::{Array, ArrayRef, Datum, make_array};
+use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use arrow_data::ArrayData;
 use arrow_select::zip::zip;
@@ -27,7 +27,7 @@ pub(crate) fn choose(
             Some(2) => choose_fixed::<u16>(&condition, &then, &otherwise),
             Some(4) => choose_fixed::<u32>(&condition, &then, &otherwise),
             Some(8) => choose_fixed::<u64>(&condition, &then, &otherwise),
-            _ => zip(&condition.into(), &then, &otherwise),
+            _ => Ok(zip(&condition.into(), &then, &otherwise)?),
         };
     }
     let sides = [(otherwise, otherwise.text()), (then, then.text())];

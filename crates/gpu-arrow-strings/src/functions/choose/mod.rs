@@ -16,7 +16,7 @@ use crate::column::masks;
 #[cfg(feature = "cuda")]
 use crate::gpu::primitives;
 use crate::program::logic::check_booleans;
-use crate::program::operation::Categories;
+use crate::program::operation::{Categories, first_typed};
 
 /// Tells whether each row is null; for lists, each item.
 ///
@@ -28,7 +28,7 @@ use crate::program::operation::Categories;
 /// assert_eq!(is_null(&StringArray::from(vec![Some("a"), None]))?, BooleanArray::from(vec![false, true]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn is_null<C: Column + ?Sized>(values: &C) -> Result<C::Each<BooleanArray>> {
+pub fn is_null<C: Column + ?Sized>(values: &C) -> Result<C::Each<BooleanArray>, ArrowError> {
     run(values, IsNull)
 }
 
@@ -46,7 +46,7 @@ pub fn is_null<C: Column + ?Sized>(values: &C) -> Result<C::Each<BooleanArray>> 
 pub fn fill_null<L: Operand, R: Operand>(
     values: L,
     fill: R,
-) -> Result<<(L, R) as Operands>::Each<ArrayRef>> {
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>, ArrowError> {
     run_on((values, fill), FillNull)
 }
 
@@ -69,14 +69,23 @@ pub fn if_else<C: Operand, T: Operand, O: Operand>(
     condition: C,
     then: T,
     otherwise: O,
-) -> Result<<(C, T, O) as Operands>::Each<ArrayRef>> {
+) -> Result<<(C, T, O) as Operands>::Each<ArrayRef>, ArrowError> {
     run_on((condition, then, otherwise), IfElse)
 }
 
+const ANY: Parameter = Parameter::new("column", Kind::Values, "any type that functions take");
+const CONDITION: Parameter = Parameter::new("condition", Kind::Booleans, "null counts as false");
+
+const fn value(name: &'static str) -> Parameter {
+    Parameter::new(name, Kind::Values, "text, numbers, booleans or timestamps")
+}
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(is_null [] "Whether the row is null" => |_| IsNull),
-    entry!(fill_null(2..=2) [] "The first, or the second where that is null" => |_| FillNull),
-    entry!(if_else(3..=3) [] "The second where the first is true, and else the third" => |_| IfElse),
+    entry!(is_null(ANY) [] cost 0 "Whether the row is null" => |_| IsNull),
+    entry!(fill_null(value("column"), value("fill")) [] cost 0
+        "The first, or the second where that is null" => |_| FillNull),
+    entry!(if_else(CONDITION, value("then"), value("otherwise")) [] cost 0
+        "The second where the first is true, and else the third" => |_| IfElse),
 ];
 
 #[derive(Hash, PartialEq)]
@@ -156,6 +165,13 @@ impl Operation for IfElse {
         check_booleans(&operands[..1]).and_then(|_| common_type(&operands[1..]))
     }
 
+    fn type_of_null(&self, position: usize, operands: &[Type]) -> DataType {
+        match position {
+            0 => DataType::Boolean,
+            _ => first_typed(&operands[1..]).unwrap_or(DataType::Utf8),
+        }
+    }
+
     fn cost(&self) -> f64 {
         0.3
     }
@@ -180,7 +196,7 @@ fn common_type(operands: &[Type]) -> Result<DataType> {
         (first, second) if first == second && (is_number(first) || matches!(first, DataType::Boolean | DataType::Timestamp(..))) => Ok(first.clone()),
         (first, second) if is_number(first) && is_number(second) => widest([first, second]),
         (first, second) => Layout::joint(operands).map(Layout::data_type).map_err(|_| {
-            invalid(format!("expected two strings, numbers, booleans or timestamps of one type, not {first} and {second}"))
+            wrong_type(format!("expected two strings, numbers, booleans or timestamps of one type, not {first} and {second}"))
         }),
     }
 }

@@ -81,3 +81,6 @@ pub(crate) fn compare(
     }
     Ok(Part { rows, validity, values: Values::Bits(out) }.into())
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "compare.cu": HEAD_BYTES; }

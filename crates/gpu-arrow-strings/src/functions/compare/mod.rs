@@ -31,7 +31,7 @@ use crate::program::operation::Categories;
 pub fn eq<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::Eq)
 }
 
@@ -48,7 +48,7 @@ pub fn eq<L: Operand, R: Operand>(
 pub fn neq<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::Neq)
 }
 
@@ -65,7 +65,7 @@ pub fn neq<L: Operand, R: Operand>(
 pub fn lt<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::Lt)
 }
 
@@ -82,7 +82,7 @@ pub fn lt<L: Operand, R: Operand>(
 pub fn lt_eq<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::LtEq)
 }
 
@@ -99,7 +99,7 @@ pub fn lt_eq<L: Operand, R: Operand>(
 pub fn gt<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::Gt)
 }
 
@@ -116,17 +116,27 @@ pub fn gt<L: Operand, R: Operand>(
 pub fn gt_eq<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Comparison::GtEq)
 }
 
+const LEFT: Parameter =
+    Parameter::new("left", Kind::Values, "text, numbers, booleans or timestamps");
+const RIGHT: Parameter = Parameter::new("right", Kind::Values, "of the same sort as the left");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(eq(2..=2) [] "Whether the first equals the second" => |_| Comparison::Eq),
-    entry!(neq(2..=2) [] "Whether the first differs from the second" => |_| Comparison::Neq),
-    entry!(lt(2..=2) [] "Whether the first is less than the second" => |_| Comparison::Lt),
-    entry!(lt_eq(2..=2) [] "Whether the first is at most the second" => |_| Comparison::LtEq),
-    entry!(gt(2..=2) [] "Whether the first is greater than the second" => |_| Comparison::Gt),
-    entry!(gt_eq(2..=2) [] "Whether the first is at least the second" => |_| Comparison::GtEq),
+    entry!(eq(LEFT, RIGHT) [] cost 0 "Whether the first equals the second"
+        => |_| Comparison::Eq),
+    entry!(neq(LEFT, RIGHT) [] cost 0 "Whether the first differs from the second"
+        => |_| Comparison::Neq),
+    entry!(lt(LEFT, RIGHT) [] cost 0 "Whether the first is less than the second"
+        => |_| Comparison::Lt),
+    entry!(lt_eq(LEFT, RIGHT) [] cost 0 "Whether the first is at most the second"
+        => |_| Comparison::LtEq),
+    entry!(gt(LEFT, RIGHT) [] cost 0 "Whether the first is greater than the second"
+        => |_| Comparison::Gt),
+    entry!(gt_eq(LEFT, RIGHT) [] cost 0 "Whether the first is at least the second"
+        => |_| Comparison::GtEq),
 ];
 
 #[derive(Clone, Copy, Hash, PartialEq)]
@@ -171,7 +181,7 @@ impl Operation for Comparison {
             (DataType::Timestamp(_, zone), DataType::Timestamp(_, other)) => {
                 if !zones_agree(zone.as_deref(), other.as_deref()) {
                     let zone = zone.as_deref().or(other.as_deref()).unwrap_or_default();
-                    return Err(invalid(format!(
+                    return Err(wrong_type(format!(
                         "a time in the zone {zone} does not compare with one in no zone: give both a zone"
                     )));
                 }
@@ -179,7 +189,7 @@ impl Operation for Comparison {
             (first, second) if is_number(first) && is_number(second) => {}
             _ if left.layout().is_ok() && right.layout().is_ok() => {}
             (first, second) => {
-                return Err(invalid(format!("{first} does not compare with {second}")));
+                return Err(wrong_type(format!("{first} does not compare with {second}")));
             }
         }
         Ok(DataType::Boolean)

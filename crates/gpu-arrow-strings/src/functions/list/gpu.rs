@@ -126,3 +126,6 @@ fn rank_offsets(stream: &mut Stream, input: &Part, kept: &RankedBits) -> GpuResu
     )?;
     Ok(out)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "lists.cu": HEAD_ITEMS; }

@@ -24,7 +24,7 @@ use crate::column::layout::Layout;
 /// assert_eq!(list_length(&words)?, Int32Array::from(vec![4]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn list_length<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<Int32Array>> {
+pub fn list_length<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<Int32Array>, ArrowError> {
     run(lists, ListLength)
 }
 
@@ -40,7 +40,10 @@ pub fn list_length<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<Int32Array>>
 /// assert_eq!(list_element(&words, -1)?.as_string::<i32>().value(0), "not");
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn list_element<C: Column + ?Sized>(lists: &C, index: i64) -> Result<C::Rows<ArrayRef>> {
+pub fn list_element<C: Column + ?Sized>(
+    lists: &C,
+    index: i64,
+) -> Result<C::Rows<ArrayRef>, ArrowError> {
     run(lists, ListElement(index))
 }
 
@@ -59,7 +62,7 @@ pub fn list_element<C: Column + ?Sized>(lists: &C, index: i64) -> Result<C::Rows
 pub fn list_filter<L: Operand, R: Operand>(
     lists: L,
     masks: R,
-) -> Result<<(L, R) as Operands>::Rows<ListArray>> {
+) -> Result<<(L, R) as Operands>::Rows<ListArray>, ArrowError> {
     run_on((lists, masks), ListFilter)
 }
 
@@ -76,7 +79,7 @@ pub fn list_filter<L: Operand, R: Operand>(
 /// assert_eq!(list_sum(&char_length(&words)?)?.as_primitive(), &Int64Array::from(vec![9]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn list_sum<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<ArrayRef>> {
+pub fn list_sum<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<ArrayRef>, ArrowError> {
     run(lists, ListSum)
 }
 
@@ -92,24 +95,34 @@ pub fn list_sum<C: Column + ?Sized>(lists: &C) -> Result<C::Rows<ArrayRef>> {
 /// assert_eq!(list_join(&words, "-")?.as_string::<i32>().value(0), "to-be-or-not");
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn list_join<C: Column + ?Sized>(lists: &C, separator: &str) -> Result<C::Rows<ArrayRef>> {
+pub fn list_join<C: Column + ?Sized>(
+    lists: &C,
+    separator: &str,
+) -> Result<C::Rows<ArrayRef>, ArrowError> {
     run(lists, ListJoin(separator.to_owned()))
 }
 
+const LISTS: Parameter = Parameter::new("column", Kind::Lists, "lists");
+const MASKS: Parameter =
+    Parameter::new("masks", Kind::Lists, "lists of booleans, of the same shape");
+const SEPARATOR: Parameter =
+    Parameter::new("separator", Kind::Text, "what stands between the items");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(list_length [] "Counts the items of a list" => |_| ListLength),
-    entry!(list_element [index] "One item of a list; a negative index counts from the end"
-        => |o| ListElement(o.integer("index")?)),
-    entry!(list_filter(2..=2) [] "The items where a list of booleans is true" => |_| ListFilter),
-    entry!(list_sum [] "Adds up a list of numbers or booleans" => |_| ListSum),
-    entry!(list_join [separator] "Joins a list of strings"
-        => |o| ListJoin(o.text("separator")?.to_owned())),
+    entry!(list_length(LISTS) [] cost 0 "Counts the items of a list" => |_| ListLength),
+    entry!(list_element(LISTS) [INDEX] cost 0
+        "One item of a list; a negative index counts from the end" => |o| ListElement(o.get(INDEX))),
+    entry!(list_filter(LISTS, MASKS) [] cost 0 "The items where a list of booleans is true"
+        => |_| ListFilter),
+    entry!(list_sum(LISTS) [] cost 0 "Adds up a list of numbers or booleans" => |_| ListSum),
+    entry!(list_join(LISTS) [SEPARATOR] cost 0 "Joins a list of strings"
+        => |o| ListJoin(o.get::<&str>(SEPARATOR).to_owned())),
 ];
 
 fn items_of(lists: &DataType) -> Result<&DataType> {
     match lists {
         DataType::List(field) => Ok(field.data_type()),
-        other => Err(invalid(format!("expected a List, not {other}"))),
+        other => Err(wrong_type(format!("expected a List, not {other}"))),
     }
 }
 
@@ -123,6 +136,10 @@ impl Operation for ListLength {
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
         items_of(operands[0].data_type).map(|_| DataType::Int32)
+    }
+
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        Layout::Utf8.list_type()
     }
 
     fn cost(&self) -> f64 {
@@ -159,6 +176,10 @@ impl Operation for ListElement {
         items_of(operands[0].data_type).cloned()
     }
 
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        Layout::Utf8.list_type()
+    }
+
     fn cost(&self) -> f64 {
         0.1
     }
@@ -189,11 +210,15 @@ impl Operation for ListFilter {
         let (lists, masks) = (operands[0], operands[1]);
         match (items_of(lists.data_type)?, items_of(masks.data_type)?) {
             _ if lists.is_constant != masks.is_constant => {
-                Err(invalid("expected two columns of lists, not a constant"))
+                Err(wrong_type("expected two columns of lists, not a constant"))
             }
             (_, DataType::Boolean) => Ok(lists.data_type.clone()),
-            _ => Err(invalid(format!("expected lists of booleans, not {}", masks.data_type))),
+            _ => Err(wrong_type(format!("expected lists of booleans, not {}", masks.data_type))),
         }
+    }
+
+    fn type_of_null(&self, position: usize, _: &[Type]) -> DataType {
+        DataType::new_list(if position == 0 { DataType::Utf8 } else { DataType::Boolean }, true)
     }
 
     fn cost(&self) -> f64 {
@@ -229,6 +254,10 @@ impl Operation for ListSum {
         }
     }
 
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        DataType::new_list(DataType::Int64, true)
+    }
+
     fn cost(&self) -> f64 {
         0.2
     }
@@ -261,6 +290,10 @@ impl Operation for ListJoin {
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
         Ok(Layout::of(items_of(operands[0].data_type)?)?.data_type())
+    }
+
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        Layout::Utf8.list_type()
     }
 
     fn cost(&self) -> f64 {

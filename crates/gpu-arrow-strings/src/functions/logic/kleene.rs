@@ -20,7 +20,7 @@ use crate::program::logic::Kleene;
 pub fn and_kleene<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Kleene { decisive: false })
 }
 
@@ -39,11 +39,14 @@ pub fn and_kleene<L: Operand, R: Operand>(
 pub fn or_kleene<L: Operand, R: Operand>(
     left: L,
     right: R,
-) -> Result<<(L, R) as Operands>::Each<BooleanArray>> {
+) -> Result<<(L, R) as Operands>::Each<BooleanArray>, ArrowError> {
     run_on((left, right), Kleene { decisive: true })
 }
 
+const LEFT: Parameter = Parameter::new("left", Kind::Booleans, "booleans");
+const RIGHT: Parameter = Parameter::new("right", Kind::Booleans, "booleans");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(and_kleene(2..=2) [] "SQL's AND" => |_| Kleene { decisive: false }),
-    entry!(or_kleene(2..=2) [] "SQL's OR" => |_| Kleene { decisive: true }),
+    entry!(and_kleene(LEFT, RIGHT) [] cost 0 "SQL's AND" => |_| Kleene { decisive: false }),
+    entry!(or_kleene(LEFT, RIGHT) [] cost 0 "SQL's OR" => |_| Kleene { decisive: true }),
 ];

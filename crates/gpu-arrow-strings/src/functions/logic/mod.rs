@@ -25,7 +25,7 @@ use crate::program::plumbing::Keep;
 pub fn filter<A>(
     values: &DeviceArray<A>,
     mask: &DeviceArray<BooleanArray>,
-) -> Result<DeviceArray<A>> {
+) -> Result<DeviceArray<A>, ArrowError> {
     let operands = [&values.column, &mask.column].map(crate::program::Operand::Column);
     Ok(values.with_column(Resident::call(&Keep::BY_MASK.into(), &operands)?))
 }
@@ -45,7 +45,7 @@ pub fn filter<A>(
 pub fn and(
     left: &DeviceArray<BooleanArray>,
     right: &DeviceArray<BooleanArray>,
-) -> Result<DeviceArray<BooleanArray>> {
+) -> Result<DeviceArray<BooleanArray>, ArrowError> {
     run_on((left, right), Logic::And)
 }
 
@@ -64,7 +64,7 @@ pub fn and(
 pub fn or(
     left: &DeviceArray<BooleanArray>,
     right: &DeviceArray<BooleanArray>,
-) -> Result<DeviceArray<BooleanArray>> {
+) -> Result<DeviceArray<BooleanArray>, ArrowError> {
     run_on((left, right), Logic::Or)
 }
 
@@ -80,6 +80,6 @@ pub fn or(
 /// assert_eq!(mask.download()?, BooleanArray::from(vec![false, false, true]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>> {
+pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>, ArrowError> {
     run(mask, Logic::Not)
 }

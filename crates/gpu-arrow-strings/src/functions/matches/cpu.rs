@@ -12,9 +12,9 @@ use crate::column::layout::with_rows;
 use crate::column::operands::OnCpu;
 use crate::column::texts::{Texts, map_rows};
 use crate::error::Result;
-use crate::pattern::plan::Finder;
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Literal, Pattern, Piece, Session, Template};
 use crate::process::interrupt::Pace;
-use crate::pattern::{Pattern, Piece, Session, Template};
 
 /// The range of each group of a match.
 type Groups<'a> = &'a dyn Fn(usize) -> Option<Range<usize>>;
@@ -25,10 +25,14 @@ enum Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    fn new(finder: &'a Finder, last_group: usize) -> Self {
-        match finder {
-            Finder::Needle(needle) => Self::Needle(memmem::Finder::new(needle), Pace::new()),
-            Finder::Pattern(pattern) => Self::Pattern(pattern.searcher().session(last_group + 1)),
+    fn new(plan: &'a Plan, last_group: usize) -> Self {
+        match plan {
+            Plan::Literal(Literal { text: needle, .. }) => {
+                Self::Needle(memmem::Finder::new(needle), Pace::new())
+            }
+            Plan::Automata(Search { pattern, .. }) => {
+                Self::Pattern(pattern.searcher().session(last_group + 1))
+            }
         }
     }
 
@@ -63,11 +67,11 @@ impl<'a> Matches<'a> {
 
 pub(crate) fn replace(
     call: &OnCpu,
-    finder: &Finder,
+    plan: &Plan,
     template: &Template,
     max: usize,
 ) -> Result<ArrayRef> {
-    let mut matches = Matches::new(finder, template.groups().last().copied().unwrap_or(0));
+    let mut matches = Matches::new(plan, template.groups().last().copied().unwrap_or(0));
     let mut texts = Texts::new(call, call.text().bytes());
     with_rows!(call.text(), array => for row in array {
         if let Some(row) = row {
@@ -87,8 +91,8 @@ pub(crate) fn replace(
     texts.finish()
 }
 
-pub(crate) fn split(call: &OnCpu, finder: &Finder, max: usize) -> Result<ArrayRef> {
-    let (mut matches, mut texts) = (Matches::new(finder, 0), Texts::new(call, call.text().bytes()));
+pub(crate) fn split(call: &OnCpu, plan: &Plan, max: usize) -> Result<ArrayRef> {
+    let (mut matches, mut texts) = (Matches::new(plan, 0), Texts::new(call, call.text().bytes()));
     with_rows!(call.text(), array => for row in array {
         if let Some(row) = row {
             let rest = matches.cut(row, max, |gap, _| texts.add_string(Some(gap)));

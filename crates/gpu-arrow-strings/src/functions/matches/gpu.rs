@@ -8,12 +8,11 @@ use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::matching::spans::{self, Found, NONE, Request, Spans};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::Outcome;
-use crate::gpu::primitives::gather::{Placement, Ranges, Scan, addressable};
+use crate::gpu::primitives::gather::{FROM_CONSTANTS, Placement, Ranges, Scan, addressable};
 use crate::gpu::stream::{Grid, Kernel, Stream, kernels};
-use crate::pattern::plan::Finder;
-use crate::pattern::{Pattern, Piece, Template};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Piece, Template};
 
-pub(crate) const FROM_CONSTANTS: u32 = 1 << 31;
 /// In place of a template piece's length: it is a group.
 pub(crate) const GROUP: u32 = NONE;
 
@@ -30,13 +29,13 @@ kernels! { edit:
 
 pub(crate) fn replace(
     stream: &mut Stream,
-    finder: &Finder,
+    plan: &Plan,
     template: &Template,
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
     if let (usize::MAX, Some(fixed)) = (max, template.as_fixed())
-        && let Some(part) = substitute::replace(stream, finder, fixed, input)?
+        && let Some(part) = substitute::replace(stream, plan, fixed, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }
@@ -48,7 +47,7 @@ pub(crate) fn replace(
     };
     let pieces: Vec<u32> = template.pieces.iter().flat_map(describe).collect();
     let request = Request { max, row_ends: false, groups: &groups };
-    let found = spans::find(stream, finder, &request, column)?;
+    let found = spans::find(stream, plan, &request, column)?;
     replace_found(stream, found, &pieces, &template.text, input)
 }
 
@@ -81,17 +80,17 @@ pub(crate) fn replace_found(
 
 pub(crate) fn split(
     stream: &mut Stream,
-    finder: &Finder,
+    plan: &Plan,
     max: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
     if max == usize::MAX
-        && let Some(part) = substitute::split(stream, finder, input)?
+        && let Some(part) = substitute::split(stream, plan, input)?
     {
         return Ok(Outcome { part, undecided: None });
     }
     let column = input.text();
-    let found = spans::find(stream, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
+    let found = spans::find(stream, plan, &Request { max, row_ends: true, groups: &[] }, column)?;
     let placed = Placement::new(stream, found.spans.count.into(), |stream, grid, job, sources| {
         stream.launch(EDIT_SPLIT_PIECES, grid, (job, sources, found.spans, column))
     })?;
@@ -102,13 +101,13 @@ pub(crate) fn split(
 
 pub(crate) fn split_part(
     stream: &mut Stream,
-    finder: &Finder,
+    plan: &Plan,
     index: i64,
     input: &Part,
 ) -> GpuResult<Outcome> {
     let (column, max) =
         (input.text(), usize::try_from(index).map_or(usize::MAX, |index| index.saturating_add(1)));
-    let found = spans::find(stream, finder, &Request { max, row_ends: true, groups: &[] }, column)?;
+    let found = spans::find(stream, plan, &Request { max, row_ends: true, groups: &[] }, column)?;
     let validity = stream.bits(column.rows)?;
     let placed = Placement::of_ranges(stream, column.rows.into(), |stream, out| {
         let arguments = (out, found.spans, column, index, validity.address());
@@ -120,11 +119,11 @@ pub(crate) fn split_part(
 
 pub(crate) fn extract(
     stream: &mut Stream,
-    pattern: &Pattern,
+    search: &Search,
     group: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    let (found, place) = find_group(stream, pattern, group, 1, input.text())?;
+    let (found, place) = find_group(stream, search, group, 1, input.text())?;
     let part =
         group_strings(stream, EDIT_EXTRACT_PIECES, input.rows, found.spans, place, input.text())?;
     Ok(Outcome { part, undecided: Some(found.undecided) })
@@ -132,11 +131,11 @@ pub(crate) fn extract(
 
 pub(crate) fn extract_all(
     stream: &mut Stream,
-    pattern: &Pattern,
+    search: &Search,
     group: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    let (found, place) = find_group(stream, pattern, group, usize::MAX, input.text())?;
+    let (found, place) = find_group(stream, search, group, usize::MAX, input.text())?;
     let items = group_strings(
         stream,
         EDIT_GROUP_PIECES,
@@ -151,13 +150,13 @@ pub(crate) fn extract_all(
 
 pub(crate) fn extract_groups(
     stream: &mut Stream,
-    pattern: &Pattern,
+    search: &Search,
     input: &Part,
 ) -> GpuResult<Outcome> {
-    let (column, groups) = (input.text(), Vec::from_iter(1..pattern.searcher().groups()));
+    let (column, groups) = (input.text(), Vec::from_iter(1..search.pattern.searcher().groups()));
     let found = spans::find_pattern(
         stream,
-        pattern,
+        search,
         &Request { max: 1, row_ends: false, groups: &groups },
         column,
     )?;
@@ -174,14 +173,14 @@ pub(crate) fn extract_groups(
 /// Up to `max` matches a row, and the place of `group` among their groups.
 fn find_group(
     stream: &mut Stream,
-    pattern: &Pattern,
+    search: &Search,
     group: usize,
     max: usize,
     column: TextColumn,
 ) -> GpuResult<(Found, u32)> {
     let (groups, place): (&[usize], u32) = if group == 0 { (&[], NONE) } else { (&[group], 0) };
     Ok((
-        spans::find_pattern(stream, pattern, &Request { max, row_ends: false, groups }, column)?,
+        spans::find_pattern(stream, search, &Request { max, row_ends: false, groups }, column)?,
         place,
     ))
 }
@@ -213,11 +212,11 @@ fn matched_rows(stream: &mut Stream, spans: Spans, rows: u32) -> GpuResult<(Buff
     Ok((offsets, validity))
 }
 
-pub(crate) fn captures(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn captures(stream: &mut Stream, search: &Search, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
-    let groups: Vec<usize> = (1..pattern.searcher().groups()).collect();
+    let groups: Vec<usize> = (1..search.pattern.searcher().groups()).collect();
     let request = Request { max: 1, row_ends: false, groups: &groups };
-    let found = spans::find_pattern(stream, pattern, &request, column)?;
+    let found = spans::find_pattern(stream, search, &request, column)?;
     let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;
     let items = Box::new(all_groups(stream, found.spans, count, column)?);
     let (offsets, validity) = matched_rows(stream, found.spans, column.rows)?;
@@ -239,3 +238,6 @@ pub(crate) fn all_groups(
     })?;
     placed.into_strings(stream, Some(took_part), column)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "edit.cu": GROUP; }

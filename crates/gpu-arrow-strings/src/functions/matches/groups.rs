@@ -8,11 +8,12 @@ use arrow_schema::Fields;
 
 #[cfg(feature = "cuda")]
 use super::gpu;
-use super::{Group, cpu};
+use super::{GROUP, Group, cpu};
+use crate::column::layout::check_extension;
 use crate::column::rearrange::{self, cleaned};
 use crate::functions::prelude::*;
-use crate::pattern::automaton::Need;
-use crate::pattern::{Pattern, Regex};
+use crate::pattern::Regex;
+use crate::pattern::plan::Search;
 
 /// Returns one group of every match in each row, as a list. An item is null where the group took
 /// no part.
@@ -31,7 +32,7 @@ pub fn regexp_extract_all<'a, S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
     group: impl Into<Group<'a>>,
-) -> Result<S::Lists> {
+) -> Result<S::Lists, ArrowError> {
     run(rows, ExtractAll::new(regex, group.into())?)
 }
 
@@ -55,7 +56,7 @@ pub fn regexp_extract_all<'a, S: Strings + ?Sized>(
 pub fn regexp_extract_groups<S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
-) -> Result<S::Each<StructArray>> {
+) -> Result<S::Each<StructArray>, ArrowError> {
     run(rows, ExtractGroups::new(regex)?)
 }
 
@@ -70,28 +71,34 @@ pub fn regexp_extract_groups<S: Strings + ?Sized>(
 /// assert_eq!(field(&groups, "1")?.as_string(), &StringArray::from(vec![Some("7"), None]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn field<C: Column + ?Sized>(structs: &C, name: &str) -> Result<C::Each<ArrayRef>> {
+pub fn field<C: Column + ?Sized>(structs: &C, name: &str) -> Result<C::Each<ArrayRef>, ArrowError> {
     run(structs, Field(name.to_owned()))
 }
 
+const GROUP_OR_ALL: Parameter = GROUP.or(Plain::Integer(0));
+const STRUCTS: Parameter = Parameter::new("column", Kind::Structs, "structs");
+const NAME: Parameter = Parameter::new("name", Kind::Text, "the field's name");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(regexp_extract_all [pattern, group, flags, dollar_before_final_newline, ascii]
+    entry!(regexp_extract_all(ROWS) [REGEX, GROUP_OR_ALL, FLAGS, DOLLAR, ASCII] cost 4
         "One group of every match, as a list"
-        => |o| ExtractAll::new(&o.regex()?, o.group(Some(Group::Number(0)))?)?),
-    entry!(regexp_extract_groups [pattern, flags, dollar_before_final_newline, ascii]
+        => |o| ExtractAll::new(&o.regex()?, o.get(GROUP_OR_ALL))?),
+    entry!(regexp_extract_groups(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 4
         "All groups of the first match, as a struct" => |o| ExtractGroups::new(&o.regex()?)?),
-    entry!(field [name] "One field of a struct" => |o| Field(o.text("name")?.to_owned())),
+    entry!(field(STRUCTS) [NAME] cost 0 "One field of a struct"
+        => |o| Field(o.get::<&str>(NAME).to_owned())),
 ];
 
 #[derive(Hash, PartialEq)]
 struct ExtractAll {
-    pattern: Arc<Pattern>,
+    search: Search,
     group: usize,
 }
 
 impl ExtractAll {
     fn new(regex: &Regex, group: Group) -> Result<Self> {
-        Ok(Self { pattern: regex.pattern.clone(), group: group.number_in(regex)? })
+        let group = group.number_in(regex)?;
+        Ok(Self { search: Search::extracting(&regex.pattern, Some(group)), group })
     }
 }
 
@@ -101,7 +108,7 @@ impl Operation for ExtractAll {
     }
 
     fn options(&self) -> String {
-        format!("{}, {}", self.pattern, self.group)
+        format!("{}, {}", self.search.pattern, self.group)
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -112,23 +119,23 @@ impl Operation for ExtractAll {
         6.0
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        Some((&self.pattern, Need::of_spans(self.group > 0)))
+    fn search(&self) -> Option<&Search> {
+        Some(&self.search)
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::extract_all(call, &self.pattern, self.group)
+        cpu::extract_all(call, &self.search.pattern, self.group)
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::extract_all(stream, &self.pattern, self.group, call.first())
+        gpu::extract_all(stream, &self.search, self.group, call.first())
     }
 }
 
 #[derive(Hash, PartialEq)]
 struct ExtractGroups {
-    pattern: Arc<Pattern>,
+    search: Search,
     names: Vec<String>,
 }
 
@@ -139,7 +146,7 @@ impl ExtractGroups {
         };
         match Vec::from_iter(regex.capture_names().enumerate().skip(1).map(name)) {
             names if names.is_empty() => Err(invalid("the pattern has no group to extract")),
-            names => Ok(Self { pattern: regex.pattern.clone(), names }),
+            names => Ok(Self { search: Search::extracting(&regex.pattern, None), names }),
         }
     }
 }
@@ -150,7 +157,7 @@ impl Operation for ExtractGroups {
     }
 
     fn options(&self) -> String {
-        self.pattern.to_string()
+        self.search.pattern.to_string()
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -167,17 +174,17 @@ impl Operation for ExtractGroups {
         6.0
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        Some((&self.pattern, Need::Groups))
+    fn search(&self) -> Option<&Search> {
+        Some(&self.search)
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::extract_groups(call, &self.pattern)
+        cpu::extract_groups(call, &self.search.pattern)
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::extract_groups(stream, &self.pattern, call.first())
+        gpu::extract_groups(stream, &self.search, call.first())
     }
 }
 
@@ -188,14 +195,15 @@ impl Field {
     /// Its place and its type.
     fn find<'a>(&self, structs: &'a DataType) -> Result<(usize, &'a DataType)> {
         let DataType::Struct(fields) = structs else {
-            return Err(invalid(format!("expected structs, not {structs}")));
+            return Err(wrong_type(format!("expected structs, not {structs}")));
         };
         let names =
             |fields: &Fields| Vec::from_iter(fields.iter().map(|field| field.name().clone()));
         let missing = || {
             invalid(format!("there is no field {:?}; the struct has {:?}", self.0, names(fields)))
         };
-        fields.find(&self.0).map(|(place, field)| (place, field.data_type())).ok_or_else(missing)
+        let (place, field) = fields.find(&self.0).ok_or_else(missing)?;
+        check_extension(field).map(|()| (place, field.data_type()))
     }
 }
 
@@ -210,6 +218,10 @@ impl Operation for Field {
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
         Ok(self.find(operands[0].data_type)?.1.clone())
+    }
+
+    fn type_of_null(&self, _: usize, _: &[Type]) -> DataType {
+        DataType::Struct([Arc::new(arrow_schema::Field::new(&self.0, DataType::Utf8, true))].into())
     }
 
     fn cost(&self) -> f64 {

@@ -9,15 +9,13 @@ pub(crate) mod split;
 #[cfg(feature = "cuda")]
 mod substitute;
 
-use std::sync::Arc;
-
 use super::prelude::*;
 use super::search::{self, Count};
+use crate::call::options::FromPlain;
 #[cfg(feature = "cuda")]
 use crate::gpu::matching;
-use crate::pattern::automaton::Need;
-use crate::pattern::plan::Finder;
-use crate::pattern::{Pattern, Regex};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Regex, RegexUse};
 
 /// A capture group. It converts from a `usize` and from text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +42,15 @@ impl<'a> From<&'a str> for Group<'a> {
 impl<'a> From<&'a String> for Group<'a> {
     fn from(name: &'a String) -> Self {
         Self::Name(name)
+    }
+}
+
+impl<'a> FromPlain<'a> for Group<'a> {
+    fn from_plain(value: Plain<'a>) -> Option<Self> {
+        match value {
+            Plain::Text(name) => Some(Self::Name(name)),
+            number => usize::from_plain(number).map(Self::Number),
+        }
     }
 }
 
@@ -74,8 +81,11 @@ impl Group<'_> {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("contains_re", "match_substring_regex"))]
-pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
-    run(rows, is_match(&regex.pattern))
+pub fn regexp_is_match<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+) -> Result<S::Mask, ArrowError> {
+    run(rows, is_match(regex, RegexUse::IsMatch)?)
 }
 
 /// Tells whether a match of `regex` begins at the start of each row.
@@ -91,8 +101,11 @@ pub fn regexp_is_match<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("matches_re"))]
-pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Mask> {
-    run(rows, is_match(regex.pattern.at_start()?))
+pub fn regexp_matches_start<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+) -> Result<S::Mask, ArrowError> {
+    run(rows, is_match(regex, RegexUse::MatchesStart)?)
 }
 
 /// Counts the matches of `regex` in each row, as the `regex` crate's `find_iter` yields them.
@@ -108,8 +121,11 @@ pub fn regexp_matches_start<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Res
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_re", "count_substring_regex"))]
-pub fn regexp_count<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Numbers> {
-    run(rows, Count(Finder::pattern(&regex.pattern)))
+pub fn regexp_count<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+) -> Result<S::Numbers, ArrowError> {
+    run(rows, count(regex)?)
 }
 
 /// Returns one group of the first match in each row.
@@ -131,7 +147,7 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
     group: impl Into<Group<'a>>,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     run(rows, Extract::new(regex, group.into())?)
 }
 
@@ -152,33 +168,47 @@ pub fn regexp_extract<'a, S: Strings + ?Sized>(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("extract", "regexp_match", "extract_regex"))]
-pub fn regexp_captures<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
-    run(rows, Captures(regex.pattern.clone()))
+pub fn regexp_captures<S: Strings + ?Sized>(
+    rows: &S,
+    regex: &Regex,
+) -> Result<S::Lists, ArrowError> {
+    run(rows, Captures::new(regex))
 }
 
+const GROUP: Parameter =
+    Parameter::new("group", Kind::Group, "a number, where 0 is the whole match, or a name");
+const MAX: Parameter =
+    Parameter::new("max", Kind::Count, "how many matches of a row to act on; by default all")
+        .optional();
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(regexp_is_match [pattern, flags, dollar_before_final_newline, ascii]
-        "Whether the regex matches anywhere" => |o| is_match(&o.regex()?.pattern)),
-    entry!(regexp_matches_start [pattern, flags, dollar_before_final_newline, ascii]
-        "Whether the regex matches at the row's start" => |o| is_match(o.regex()?.pattern.at_start()?)),
-    entry!(regexp_count [pattern, flags, dollar_before_final_newline, ascii]
-        "Counts the regex's matches" => |o| Count(Finder::pattern(&o.regex()?.pattern))),
-    entry!(regexp_extract [pattern, group, flags, dollar_before_final_newline, ascii]
+    entry!(regexp_is_match(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 4
+        "Whether the regex matches anywhere" => |o| is_match(&o.regex()?, RegexUse::IsMatch)?),
+    entry!(regexp_matches_start(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 0
+        "Whether the regex matches at the row's start"
+        => |o| is_match(&o.regex()?, RegexUse::MatchesStart)?),
+    entry!(regexp_count(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 4
+        "Counts the regex's matches" => |o| count(&o.regex()?)?),
+    entry!(regexp_extract(ROWS) [REGEX, GROUP, FLAGS, DOLLAR, ASCII] cost 4
         "One group of the first match, by number or name"
-        => |o| Extract::new(&o.regex()?, o.group(None)?)?),
-    entry!(regexp_captures [pattern, flags, dollar_before_final_newline, ascii]
-        "All groups of the first match, as a list" => |o| Captures(o.regex()?.pattern)),
+        => |o| Extract::new(&o.regex()?, o.get(GROUP))?),
+    entry!(regexp_captures(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 4
+        "All groups of the first match, as a list" => |o| Captures::new(&o.regex()?)),
 ];
 
-fn is_match(pattern: &Arc<Pattern>) -> Op {
-    match pattern.literal() {
-        Some(literal) => literal.clone().into(),
-        None => IsMatch(pattern.clone()).into(),
-    }
+fn is_match(regex: &Regex, purpose: RegexUse) -> Result<Op> {
+    Ok(match Plan::new(&regex.pattern, purpose)? {
+        Plan::Literal(literal) => literal.into(),
+        Plan::Automata(search) => IsMatch(search).into(),
+    })
+}
+
+fn count(regex: &Regex) -> Result<Count> {
+    Plan::new(&regex.pattern, RegexUse::Count).map(Count)
 }
 
 #[derive(Hash, PartialEq)]
-struct IsMatch(Arc<Pattern>);
+struct IsMatch(Search);
 
 impl Operation for IsMatch {
     fn name(&self) -> &'static str {
@@ -186,7 +216,7 @@ impl Operation for IsMatch {
     }
 
     fn options(&self) -> String {
-        self.0.to_string()
+        self.0.pattern.to_string()
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -197,29 +227,30 @@ impl Operation for IsMatch {
         1.2
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        Some((&self.0, Need::Any))
+    fn search(&self) -> Option<&Search> {
+        Some(&self.0)
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        Ok(search::cpu::is_match(call.text(), &self.0))
+        Ok(search::cpu::is_match(call.text(), &self.0.pattern))
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        matching::regex::is_match(stream, &self.0, call.first())
+        matching::regex::answer(stream, &self.0, call.first())
     }
 }
 
 #[derive(Hash, PartialEq)]
 struct Extract {
-    pattern: Arc<Pattern>,
+    search: Search,
     group: usize,
 }
 
 impl Extract {
     fn new(regex: &Regex, group: Group) -> Result<Self> {
-        Ok(Self { pattern: regex.pattern.clone(), group: group.number_in(regex)? })
+        let group = group.number_in(regex)?;
+        Ok(Self { search: Search::extracting(&regex.pattern, Some(group)), group })
     }
 }
 
@@ -229,7 +260,7 @@ impl Operation for Extract {
     }
 
     fn options(&self) -> String {
-        format!("{}, {}", self.pattern, self.group)
+        format!("{}, {}", self.search.pattern, self.group)
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -240,22 +271,28 @@ impl Operation for Extract {
         6.0
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        Some((&self.pattern, Need::of_spans(self.group > 0)))
+    fn search(&self) -> Option<&Search> {
+        Some(&self.search)
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::extract(call, &self.pattern, self.group)
+        cpu::extract(call, &self.search.pattern, self.group)
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::extract(stream, &self.pattern, self.group, call.first())
+        gpu::extract(stream, &self.search, self.group, call.first())
     }
 }
 
 #[derive(Hash, PartialEq)]
-struct Captures(Arc<Pattern>);
+struct Captures(Search);
+
+impl Captures {
+    fn new(regex: &Regex) -> Self {
+        Self(Search::extracting(&regex.pattern, None))
+    }
+}
 
 impl Operation for Captures {
     fn name(&self) -> &'static str {
@@ -263,7 +300,7 @@ impl Operation for Captures {
     }
 
     fn options(&self) -> String {
-        self.0.to_string()
+        self.0.pattern.to_string()
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -274,12 +311,12 @@ impl Operation for Captures {
         6.0
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        Some((&self.0, Need::of_spans(self.0.searcher().groups() > 1)))
+    fn search(&self) -> Option<&Search> {
+        Some(&self.0)
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::captures(call, &self.0)
+        cpu::captures(call, &self.0.pattern)
     }
 
     #[cfg(feature = "cuda")]
@@ -300,6 +337,10 @@ impl MatchOptions {
     pub fn with_max(mut self, max: usize) -> Self {
         self.max = Some(max);
         self
+    }
+
+    fn given(options: &FunctionOptions) -> Self {
+        Self { max: options.optional(MAX) }
     }
 
     fn max(&self) -> usize {

@@ -2,11 +2,10 @@
 
 #[cfg(feature = "cuda")]
 use super::gpu;
-use super::{MatchOptions, cpu};
+use super::{MAX, MatchOptions, cpu};
 use crate::functions::prelude::*;
-use crate::pattern::automaton::Need;
-use crate::pattern::plan::Finder;
-use crate::pattern::{Pattern, Regex, Template};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Regex, RegexUse, Template};
 
 /// Replaces each `needle` in each row, as [`str::replace`] does. Both arguments are plain text.
 ///
@@ -21,7 +20,11 @@ use crate::pattern::{Pattern, Regex, Template};
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("replace_substring"))]
-pub fn replace<S: Strings + ?Sized>(rows: &S, needle: &str, replacement: &str) -> Result<S::Text> {
+pub fn replace<S: Strings + ?Sized>(
+    rows: &S,
+    needle: &str,
+    replacement: &str,
+) -> Result<S::Text, ArrowError> {
     replace_with_options(rows, needle, replacement, &MatchOptions::default())
 }
 
@@ -43,8 +46,8 @@ pub fn replace_with_options<S: Strings + ?Sized>(
     needle: &str,
     replacement: &str,
     options: &MatchOptions,
-) -> Result<S::Text> {
-    run(rows, Replace::needle(needle, replacement, options))
+) -> Result<S::Text, ArrowError> {
+    run(rows, Replace::needle(needle, replacement, options)?)
 }
 
 /// Replaces each match of `regex` in each row, as the `regex` crate's `replace_all` does.
@@ -69,7 +72,7 @@ pub fn regexp_replace<S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
     replacement: &str,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     regexp_replace_with_options(rows, regex, replacement, &MatchOptions::default())
 }
 
@@ -92,51 +95,49 @@ pub fn regexp_replace_with_options<S: Strings + ?Sized>(
     regex: &Regex,
     replacement: &str,
     options: &MatchOptions,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     run(rows, Replace::regex(regex, replacement, options)?)
 }
 
+const REPLACEMENT: Parameter =
+    Parameter::new("replacement", Kind::Text, "what stands in place of each match");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(replace [pattern, replacement, max] "Replaces occurrences of the text"
-        => |o| Replace::needle(o.pattern()?, o.text("replacement")?, &o.matches()?)),
-    entry!(regexp_replace [pattern, replacement, max, flags, dollar_before_final_newline, ascii]
+    entry!(replace(ROWS) [NEEDLE, REPLACEMENT, MAX] cost 1 "Replaces occurrences of the text"
+        => |o| Replace::needle(o.get(NEEDLE), o.get(REPLACEMENT), &MatchOptions::given(o))?),
+    entry!(regexp_replace(ROWS) [REGEX, REPLACEMENT, MAX, FLAGS, DOLLAR, ASCII] cost 4
         "Replaces the regex's matches; $1 and ${name} are groups"
-        => |o| Replace::regex(&o.regex()?, o.text("replacement")?, &o.matches()?)?),
+        => |o| Replace::regex(&o.regex()?, o.get(REPLACEMENT), &MatchOptions::given(o))?),
 ];
 
 #[derive(Hash, PartialEq)]
 struct Replace {
-    finder: Finder,
+    plan: Plan,
     template: Template,
     options: MatchOptions,
 }
 
 impl Replace {
-    fn needle(needle: &str, replacement: &str, options: &MatchOptions) -> Self {
-        Self {
-            finder: Finder::needle(needle),
-            template: Template::verbatim(replacement),
-            options: *options,
-        }
+    fn needle(needle: &str, replacement: &str, options: &MatchOptions) -> Result<Self> {
+        let plan = Plan::of_needle(needle, RegexUse::Replace);
+        Ok(Self { plan, template: Template::verbatim(replacement), options: *options })
     }
 
     fn regex(regex: &Regex, replacement: &str, options: &MatchOptions) -> Result<Self> {
         let template = Template::parse(replacement, &regex.pattern)?;
-        let finder = match template.groups().is_empty() {
-            true => Finder::pattern(&regex.pattern),
-            false => Finder::Pattern(regex.pattern.clone()),
-        };
-        Ok(Self { finder, template, options: *options })
+        let purpose =
+            if template.groups().is_empty() { RegexUse::Replace } else { RegexUse::Groups };
+        Ok(Self { plan: Plan::new(&regex.pattern, purpose)?, template, options: *options })
     }
 }
 
 impl Operation for Replace {
     fn name(&self) -> &'static str {
-        self.finder.by_kind("replace", "regexp_replace")
+        self.plan.by_kind("replace", "regexp_replace")
     }
 
     fn options(&self) -> String {
-        format!("{}, {}{}", self.finder, self.template, self.options.printed())
+        format!("{}, {}{}", self.plan, self.template, self.options.printed())
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
@@ -144,19 +145,19 @@ impl Operation for Replace {
     }
 
     fn cost(&self) -> f64 {
-        self.finder.by_kind(1.5, 6.0)
+        self.plan.by_kind(1.5, 6.0)
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        self.finder.automata(Need::of_spans(!self.template.groups().is_empty()))
+    fn search(&self) -> Option<&Search> {
+        self.plan.search()
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::replace(call, &self.finder, &self.template, self.options.max())
+        cpu::replace(call, &self.plan, &self.template, self.options.max())
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::replace(stream, &self.finder, &self.template, self.options.max(), call.first())
+        gpu::replace(stream, &self.plan, &self.template, self.options.max(), call.first())
     }
 }

@@ -2,11 +2,10 @@
 
 #[cfg(feature = "cuda")]
 use super::gpu;
-use super::{MatchOptions, cpu};
+use super::{MAX, MatchOptions, cpu};
 use crate::functions::prelude::*;
-use crate::pattern::automaton::Need;
-use crate::pattern::plan::Finder;
-use crate::pattern::{Pattern, Regex};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Regex, RegexUse};
 
 /// Cuts each row at each `separator`, as [`str::split`] does.
 ///
@@ -21,7 +20,7 @@ use crate::pattern::{Pattern, Regex};
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("split_record", "split_pattern"))]
-pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists> {
+pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists, ArrowError> {
     split_with_options(rows, separator, &MatchOptions::default())
 }
 
@@ -42,8 +41,8 @@ pub fn split_with_options<S: Strings + ?Sized>(
     rows: &S,
     separator: &str,
     options: &MatchOptions,
-) -> Result<S::Lists> {
-    run(rows, Split(Finder::needle(separator), *options))
+) -> Result<S::Lists, ArrowError> {
+    run(rows, Split::needle(separator, options))
 }
 
 /// Cuts each row at each match of `regex`, as the `regex` crate's `split` does.
@@ -59,7 +58,7 @@ pub fn split_with_options<S: Strings + ?Sized>(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("split_record_re", "split_pattern_regex"))]
-pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists> {
+pub fn regexp_split<S: Strings + ?Sized>(rows: &S, regex: &Regex) -> Result<S::Lists, ArrowError> {
     regexp_split_with_options(rows, regex, &MatchOptions::default())
 }
 
@@ -80,8 +79,8 @@ pub fn regexp_split_with_options<S: Strings + ?Sized>(
     rows: &S,
     regex: &Regex,
     options: &MatchOptions,
-) -> Result<S::Lists> {
-    run(rows, Split(Finder::pattern(&regex.pattern), *options))
+) -> Result<S::Lists, ArrowError> {
+    run(rows, Split::regex(regex, options)?)
 }
 
 /// Returns the piece of [`split`] at `index`, or null if there is none. A negative index counts from
@@ -97,22 +96,37 @@ pub fn regexp_split_with_options<S: Strings + ?Sized>(
 /// assert_eq!(split_part(&rows, "@", -1)?, StringArray::from(vec!["a.org", "bob"]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn split_part<S: Strings + ?Sized>(rows: &S, separator: &str, index: i64) -> Result<S::Text> {
+pub fn split_part<S: Strings + ?Sized>(
+    rows: &S,
+    separator: &str,
+    index: i64,
+) -> Result<S::Text, ArrowError> {
     run(rows, SplitPart::new(separator, index))
 }
 
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(split [pattern, max] "Cuts at the text into a list"
-        => |o| Split(Finder::needle(o.pattern()?), o.matches()?)),
-    entry!(regexp_split [pattern, max, flags, dollar_before_final_newline, ascii]
+    entry!(split(ROWS) [NEEDLE, MAX] cost 1 "Cuts at the text into a list"
+        => |o| Split::needle(o.get(NEEDLE), &MatchOptions::given(o))),
+    entry!(regexp_split(ROWS) [REGEX, MAX, FLAGS, DOLLAR, ASCII] cost 4
         "Cuts at the regex's matches into a list"
-        => |o| Split(Finder::pattern(&o.regex()?.pattern), o.matches()?)),
-    entry!(split_part [pattern, index] "One piece of a split; a negative index counts from the end"
-        => |o| SplitPart::new(o.pattern()?, o.integer("index")?)),
+        => |o| Split::regex(&o.regex()?, &MatchOptions::given(o))?),
+    entry!(split_part(ROWS) [NEEDLE, INDEX] cost 0
+        "One piece of a split; a negative index counts from the end"
+        => |o| SplitPart::new(o.get(NEEDLE), o.get(INDEX))),
 ];
 
 #[derive(Hash, PartialEq)]
-struct Split(Finder, MatchOptions);
+struct Split(Plan, MatchOptions);
+
+impl Split {
+    fn needle(separator: &str, options: &MatchOptions) -> Self {
+        Self(Plan::of_needle(separator, RegexUse::Replace), *options)
+    }
+
+    fn regex(regex: &Regex, options: &MatchOptions) -> Result<Self> {
+        Ok(Self(Plan::new(&regex.pattern, RegexUse::Replace)?, *options))
+    }
+}
 
 impl Operation for Split {
     fn name(&self) -> &'static str {
@@ -131,8 +145,8 @@ impl Operation for Split {
         self.0.by_kind(2.5, 6.0)
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        self.0.automata(Need::Starts)
+    fn search(&self) -> Option<&Search> {
+        self.0.search()
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -148,13 +162,17 @@ impl Operation for Split {
 #[derive(Hash, PartialEq)]
 struct SplitPart {
     separator: String,
-    finder: Finder,
+    plan: Plan,
     index: i64,
 }
 
 impl SplitPart {
     fn new(separator: &str, index: i64) -> Self {
-        Self { separator: separator.to_owned(), finder: Finder::needle(separator), index }
+        Self {
+            separator: separator.to_owned(),
+            plan: Plan::of_needle(separator, RegexUse::Replace),
+            index,
+        }
     }
 }
 
@@ -175,8 +193,8 @@ impl Operation for SplitPart {
         0.6
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        self.finder.automata(Need::Starts)
+    fn search(&self) -> Option<&Search> {
+        self.plan.search()
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -185,6 +203,6 @@ impl Operation for SplitPart {
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::split_part(stream, &self.finder, self.index, call.first())
+        gpu::split_part(stream, &self.plan, self.index, call.first())
     }
 }

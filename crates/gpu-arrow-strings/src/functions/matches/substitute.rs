@@ -9,8 +9,8 @@ use crate::gpu::primitives::gather::{addressable, text_size};
 use crate::gpu::primitives::masks::{Ranked, RankedBits};
 use crate::gpu::primitives::{Flag, offsets_grid};
 use crate::gpu::stream::{BLOCK, Grid, MAX_SHARED_BYTES, Stream, WARPS, kernels, mirror};
-use crate::pattern::Runs;
-use crate::pattern::plan::Finder;
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Literal, Runs};
 
 const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
@@ -42,7 +42,7 @@ kernels! { substitute:
 }
 
 /// The matches, and what is to become of them.
-struct Plan {
+struct Marked {
     job: Substitution,
     count: u32,
     /// The bytes of all matches.
@@ -57,47 +57,47 @@ struct Plan {
 
 pub(super) fn replace(
     stream: &mut Stream,
-    finder: &Finder,
+    plan: &Plan,
     replacement: &str,
     input: &Part,
 ) -> GpuResult<Option<Part>> {
     let column = input.text();
     // What lies under nulls is replaced too, so it must not grow.
-    let fits = |plan: &Plan| !plan.has_junk || plan.job.added <= plan.job.removed;
-    let Some(plan) = Plan::new(stream, finder, replacement, column)?.filter(fits) else {
+    let fits = |marked: &Marked| !marked.has_junk || marked.job.added <= marked.job.removed;
+    let Some(marked) = Marked::new(stream, plan, replacement, column)?.filter(fits) else {
         return Ok(None);
     };
-    if plan.count == 0 {
+    if marked.count == 0 {
         return Ok(Some(input.clone()));
     }
-    let (text, bytes) = plan.copy(stream, column)?;
+    let (text, bytes) = marked.copy(stream, column)?;
     let offsets = stream.words(column.rows + 1)?;
     stream.launch(
         SUBSTITUTE_OFFSETS,
         offsets_grid(column),
-        (column, plan.job, offsets.address()),
+        (column, marked.job, offsets.address()),
     )?;
     Ok(Some(input.with_values(Values::Text { text, offsets, bytes })))
 }
 
-pub(super) fn split(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Option<Part>> {
+pub(super) fn split(stream: &mut Stream, plan: &Plan, input: &Part) -> GpuResult<Option<Part>> {
     let column = input.text();
-    let plan = Plan::new(stream, finder, "", column)?;
-    let Some(plan) = plan.filter(|plan| !plan.has_junk) else { return Ok(None) };
+    let marked = Marked::new(stream, plan, "", column)?;
+    let Some(marked) = marked.filter(|marked| !marked.has_junk) else { return Ok(None) };
     let (mut valid, mut valid_rows) = (Ranked::default(), column.rows);
     if let Some(validity) = &input.validity {
         let ranked = RankedBits::new(stream, validity.clone(), column.rows)?;
         (valid, valid_rows) = (ranked.ranked(), stream.wait()?.total);
     }
-    let count = addressable(u64::from(plan.count) + u64::from(valid_rows))?;
+    let count = addressable(u64::from(marked.count) + u64::from(valid_rows))?;
     let (offsets, item_offsets) = (stream.words(column.rows + 1)?, stream.words(count + 1)?);
     let lists = Lists { valid, offsets: offsets.address(), item_offsets: item_offsets.address() };
 
-    let (text, bytes) = plan.copy(stream, column)?;
+    let (text, bytes) = marked.copy(stream, column)?;
     let blocks = (column.bytes + ROW_WORK * column.rows).div_ceil(SHARE);
     let shares = stream.words(2 * (blocks + 1))?.address();
     stream.launch(SUBSTITUTE_SHARES, Grid::threads(blocks + 1), (column, shares, blocks + 1))?;
-    stream.launch(SUBSTITUTE_ITEMS, Grid::blocks(blocks), (column, plan.job, lists, shares))?;
+    stream.launch(SUBSTITUTE_ITEMS, Grid::blocks(blocks), (column, marked.job, lists, shares))?;
     let values = Values::Text { text, offsets: item_offsets, bytes };
     let items = Box::new(Part { rows: count, validity: None, values });
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
@@ -111,16 +111,18 @@ fn room(shortest_match: usize, added: usize) -> Option<u32> {
     (added <= u8::MAX.into() && room <= (MAX_SHARED_BYTES / WARPS) as usize).then_some(room as u32)
 }
 
-impl Plan {
+impl Marked {
     fn new(
         stream: &mut Stream,
-        finder: &Finder,
+        plan: &Plan,
         replacement: &str,
         column: TextColumn,
     ) -> GpuResult<Option<Self>> {
-        match finder {
-            Finder::Needle(needle) => Self::of_needle(stream, needle, replacement, column),
-            Finder::Pattern(pattern) => match pattern.runs() {
+        match plan {
+            Plan::Literal(Literal { text: needle, .. }) => {
+                Self::of_needle(stream, needle, replacement, column)
+            }
+            Plan::Automata(Search { pattern, .. }) => match pattern.runs() {
                 Some(runs) => Self::of_runs(stream, runs, replacement, column),
                 None => Ok(None),
             },
@@ -198,3 +200,6 @@ impl Plan {
         Ok((text, bytes))
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "substitute.cu": STRETCH, SHARE, ROW_WORK; }

@@ -26,7 +26,7 @@ use super::prelude::*;
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("to_integer", "to_integers"))]
-pub fn parse_int<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Int64Array>> {
+pub fn parse_int<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Int64Array>, ArrowError> {
     run(rows, Parse::Int)
 }
 
@@ -43,7 +43,7 @@ pub fn parse_int<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Int64Array>> {
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("to_floats"))]
-pub fn parse_float<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Float64Array>> {
+pub fn parse_float<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Float64Array>, ArrowError> {
     run(rows, Parse::Float)
 }
 
@@ -69,15 +69,18 @@ pub fn parse_float<S: Strings + ?Sized>(rows: &S) -> Result<S::Each<Float64Array
 pub fn parse_timestamp<S: Strings + ?Sized>(
     rows: &S,
     format: &str,
-) -> Result<S::Each<TimestampMicrosecondArray>> {
+) -> Result<S::Each<TimestampMicrosecondArray>, ArrowError> {
     run(rows, Parse::Timestamp(TimeFormat::parse(format)?))
 }
 
+const FORMAT: Parameter = Parameter::new("format", Kind::Text, "such as %Y-%m-%d %H:%M:%S");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(parse_int [] "Reads an Int64, or gives null" => |_| Parse::Int),
-    entry!(parse_float [] "Reads a Float64, or gives null" => |_| Parse::Float),
-    entry!(parse_timestamp [format] "Reads a timestamp by a format of strptime, or gives null"
-        => |o| Parse::Timestamp(TimeFormat::parse(o.text("format")?)?)),
+    entry!(parse_int(ROWS) [] cost 1 "Reads an Int64, or gives null" => |_| Parse::Int),
+    entry!(parse_float(ROWS) [] cost 1 "Reads a Float64, or gives null" => |_| Parse::Float),
+    entry!(parse_timestamp(ROWS) [FORMAT] cost 4
+        "Reads a timestamp by a format of strptime, or gives null"
+        => |o| Parse::Timestamp(TimeFormat::parse(o.get(FORMAT))?)),
 ];
 
 #[derive(Hash, PartialEq)]

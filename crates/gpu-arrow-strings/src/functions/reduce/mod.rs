@@ -1,15 +1,13 @@
 //! Reducing a column to one value.
 
-use arrow_array::Array;
-use arrow_array::cast::AsArray;
+use arrow_schema::ArrowError;
+use std::sync::Arc;
 
-use crate::call::function::{Action, Function};
-use crate::call::input::Column;
-use crate::call::reduce::{ReduceOptions, checked, decide, reduce};
+use arrow_array::{BooleanArray, Int64Array};
+
+use super::prelude::*;
+use crate::call::reduce::{ReduceOptions, count_true, decide};
 use crate::call::sealed::{Source, Token};
-use crate::column::dictionary::{self};
-use crate::column::masks::Reduction;
-use crate::error::Result;
 
 /// Tells whether some value is true, skipping nulls.
 ///
@@ -26,7 +24,7 @@ use crate::error::Result;
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("bool_or"))]
-pub fn any<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
+pub fn any<C: Column + ?Sized>(values: &C) -> Result<Option<bool>, ArrowError> {
     any_with_options(values, &ReduceOptions::default())
 }
 
@@ -45,8 +43,8 @@ pub fn any<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
 pub fn any_with_options<C: Column + ?Sized>(
     values: &C,
     options: &ReduceOptions,
-) -> Result<Option<bool>> {
-    decide(&values.source(Token), true, options)
+) -> Result<Option<bool>, ArrowError> {
+    Ok(decide(&values.source(Token), true, options)?)
 }
 
 /// Tells whether every value is true, skipping nulls. Numbers are read as in [`any`].
@@ -63,7 +61,7 @@ pub fn any_with_options<C: Column + ?Sized>(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("bool_and"))]
-pub fn all<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
+pub fn all<C: Column + ?Sized>(values: &C) -> Result<Option<bool>, ArrowError> {
     all_with_options(values, &ReduceOptions::default())
 }
 
@@ -82,8 +80,8 @@ pub fn all<C: Column + ?Sized>(values: &C) -> Result<Option<bool>> {
 pub fn all_with_options<C: Column + ?Sized>(
     values: &C,
     options: &ReduceOptions,
-) -> Result<Option<bool>> {
-    decide(&values.source(Token), false, options)
+) -> Result<Option<bool>, ArrowError> {
+    Ok(decide(&values.source(Token), false, options)?)
 }
 
 /// Counts the values that are true and not null.
@@ -98,33 +96,31 @@ pub fn all_with_options<C: Column + ?Sized>(
 /// assert_eq!(true_count(&contains(&rows, "a")?)?, 2);
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn true_count<C: Column + ?Sized>(mask: &C) -> Result<usize> {
-    match checked(&mask.source(Token), Reduction::TrueCount)? {
-        Source::Host(_, batches) => {
-            let count = |batch: &&dyn Array| {
-                Ok(dictionary::unpack(*batch)?
-                    .as_deref()
-                    .unwrap_or(*batch)
-                    .as_boolean()
-                    .true_count())
-            };
-            batches.iter().map(count).sum()
-        }
-        source => reduce(source, Reduction::TrueCount),
-    }
+pub fn true_count<C: Column + ?Sized>(mask: &C) -> Result<usize, ArrowError> {
+    Ok(count_true(&mask.source(Token))?)
 }
 
+const VALUES: Parameter = Parameter::new("column", Kind::Values, "booleans or numbers");
+const MASK: Parameter = Parameter::new("column", Kind::Booleans, "booleans");
+const SKIP_NULLS: Parameter =
+    Parameter::new("skip_nulls", Kind::Boolean, "if false, a null may make the answer null")
+        .or(Plain::Boolean(true));
+const MIN_COUNT: Parameter =
+    Parameter::new("min_count", Kind::Count, "with fewer values, the answer is null")
+        .or(Plain::Integer(0));
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    Function::new(
-        "any",
-        &["skip_nulls", "min_count"],
-        "Whether some boolean or number is true; one row",
-        Action::Decide(true),
-    ),
-    Function::new(
-        "all",
-        &["skip_nulls", "min_count"],
-        "Whether every boolean or number is true; one row",
-        Action::Decide(false),
-    ),
+    entry!(any(VALUES) [SKIP_NULLS, MIN_COUNT] cost 0
+        "Whether some boolean or number is true; one row" reduces |o, values| row(values, true, o)),
+    entry!(all(VALUES) [SKIP_NULLS, MIN_COUNT] cost 0
+        "Whether every boolean or number is true; one row" reduces |o, values| row(values, false, o)),
+    entry!(true_count(MASK) [] cost 0 "Counts the values that are true; one row"
+        reduces |_, mask| Ok(Arc::new(Int64Array::from(vec![count_true(mask)? as i64])))),
 ];
+
+fn row(values: &Source, decisive: bool, options: &FunctionOptions) -> Result<ArrayRef> {
+    let options = ReduceOptions::default()
+        .with_skip_nulls(options.get(SKIP_NULLS))
+        .with_min_count(options.get(MIN_COUNT));
+    Ok(Arc::new(BooleanArray::from(vec![decide(values, decisive, &options)?])))
+}

@@ -7,7 +7,9 @@ mod gpu;
 use arrow_array::{Int32Array, ListArray};
 
 use super::prelude::*;
-use crate::pattern::rules::RegexSet;
+use crate::call::options::OptionValue;
+use crate::pattern::rules::{MAX_RULES, RegexSet};
+use crate::pattern::{RegexOptions, TextList, cache};
 
 /// Returns the lowest index of a regex that matches in each row, or null if none does.
 ///
@@ -23,7 +25,7 @@ use crate::pattern::rules::RegexSet;
 pub fn regexp_first_match<S: Strings + ?Sized>(
     rows: &S,
     regexes: &RegexSet,
-) -> Result<S::Each<Int32Array>> {
+) -> Result<S::Each<Int32Array>, ArrowError> {
     run(rows, Match(regexes.clone(), Wanted::First))
 }
 
@@ -41,7 +43,7 @@ pub fn regexp_first_match<S: Strings + ?Sized>(
 pub fn regexp_which_match<S: Strings + ?Sized>(
     rows: &S,
     regexes: &RegexSet,
-) -> Result<S::Rows<ListArray>> {
+) -> Result<S::Rows<ListArray>, ArrowError> {
     run(rows, Match(regexes.clone(), Wanted::Which))
 }
 
@@ -62,19 +64,34 @@ pub fn regexp_which_match<S: Strings + ?Sized>(
 pub fn regexp_first_captures<S: Strings + ?Sized>(
     rows: &S,
     regexes: &RegexSet,
-) -> Result<S::Lists> {
+) -> Result<S::Lists, ArrowError> {
     run(rows, Match(regexes.clone(), Wanted::Captures))
 }
 
+const REGEXES: Parameter = Parameter::new("patterns", Kind::Regexes, "the regexes");
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(regexp_first_match [patterns, flags, dollar_before_final_newline, ascii]
-        "The lowest index of a regex that matches" => |o| Match(o.regex_set()?, Wanted::First)),
-    entry!(regexp_which_match [patterns, flags, dollar_before_final_newline, ascii]
-        "The indexes of all regexes that match, as a list" => |o| Match(o.regex_set()?, Wanted::Which)),
-    entry!(regexp_first_captures [patterns, flags, dollar_before_final_newline, ascii]
+    entry!(regexp_first_match(ROWS) [REGEXES, FLAGS, DOLLAR, ASCII] cost 4
+        "The lowest index of a regex that matches" => |o| Match(given_set(o)?, Wanted::First)),
+    entry!(regexp_which_match(ROWS) [REGEXES, FLAGS, DOLLAR, ASCII] cost 4
+        "The indexes of all regexes that match, as a list"
+        => |o| Match(given_set(o)?, Wanted::Which)),
+    entry!(regexp_first_captures(ROWS) [REGEXES, FLAGS, DOLLAR, ASCII] cost 4
         "The groups of the first regex that matches, as a list"
-        => |o| Match(o.regex_set()?, Wanted::Captures)),
+        => |o| Match(given_set(o)?, Wanted::Captures)),
 ];
+
+fn given_set(options: &FunctionOptions) -> Result<RegexSet> {
+    match (options.given(REGEXES), options.regex_options()) {
+        (Some(OptionValue::Regexes(set)), flags) if flags == RegexOptions::default() => {
+            Ok(set.clone())
+        }
+        (Some(OptionValue::Regexes(_)), _) => Err(invalid("a compiled set has its flags already")),
+        (_, flags) => {
+            cache::rules(TextList::new(options.texts(REGEXES), MAX_RULES, "regexes")?, &flags)
+        }
+    }
+}
 
 #[derive(Hash, PartialEq)]
 enum Wanted {

@@ -8,6 +8,7 @@ use arrow_array::{
     StringViewArray,
 };
 use arrow_buffer::BooleanBuffer;
+use arrow_schema::ArrowError;
 use arrow_string::like as arrow_like;
 use memchr::memmem;
 
@@ -15,16 +16,16 @@ use super::Find;
 use crate::column::layout::{Layout, Rows, with_rows};
 use crate::column::rearrange::without_hidden_views;
 use crate::error::{Result, invalid};
-use crate::pattern::plan::Finder;
-use crate::process::interrupt::Pace;
+use crate::pattern::plan::{Plan, Search};
 use crate::pattern::{Anchor, Literal, Pattern};
+use crate::process::interrupt::Pace;
 
 pub(crate) fn char_length(rows: Rows) -> Result<ArrayRef> {
     numbers(rows, |row| chars(row) as i64)
 }
 
 pub(crate) fn byte_length(rows: Rows) -> Result<ArrayRef> {
-    arrow_string::length::length(rows.array())
+    Ok(arrow_string::length::length(rows.array())?)
 }
 
 pub(crate) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
@@ -59,15 +60,15 @@ pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
     booleans(rows, |row| session.is_match(row))
 }
 
-pub(crate) fn count(rows: Rows, finder: &Finder) -> Result<ArrayRef> {
-    match finder {
-        Finder::Needle(needle) => {
+pub(crate) fn count(rows: Rows, plan: &Plan) -> Result<ArrayRef> {
+    match plan {
+        Plan::Literal(Literal { text: needle, .. }) => {
             let (needle, mut pace) = (memmem::Finder::new(needle), Pace::new());
             numbers(rows, |row| {
                 needle.find_iter(row.as_bytes()).take_while(|_| pace.allows(1)).count() as i64
             })
         }
-        Finder::Pattern(pattern) => {
+        Plan::Automata(Search { pattern, .. }) => {
             let mut session = pattern.searcher().session(0);
             numbers(rows, |row| {
                 let mut matches = 0;
@@ -106,7 +107,7 @@ fn char_window(row: &str, start: usize, end: Option<usize>) -> Option<Range<usiz
     Some(from..to)
 }
 
-type ArrowKernel = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray>;
+type ArrowKernel = fn(&dyn Datum, &dyn Datum) -> Result<BooleanArray, ArrowError>;
 
 fn arrow_kernel(kernel: ArrowKernel, rows: Rows, text: &str) -> Result<ArrayRef> {
     let cleaned = without_hidden_views(rows.array());

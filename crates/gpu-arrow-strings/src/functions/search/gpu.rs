@@ -187,3 +187,6 @@ fn search(
     }
     Ok(results)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "search.cu": ROW_WORK; }

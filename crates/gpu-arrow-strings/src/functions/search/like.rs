@@ -1,15 +1,13 @@
 //! SQL's `LIKE`.
 
-use std::sync::Arc;
-
 use super::cpu;
 #[cfg(feature = "cuda")]
 use super::gpu;
 use crate::functions::prelude::*;
 #[cfg(feature = "cuda")]
 use crate::gpu::matching;
-use crate::pattern::automaton::Need;
-use crate::pattern::{Pattern, lower_like};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{RegexUse, lower_like};
 
 /// Tells whether each row matches a SQL `LIKE` pattern, as arrow's `like` does.
 ///
@@ -25,7 +23,7 @@ use crate::pattern::{Pattern, lower_like};
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("match_like"))]
-pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
+pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask, ArrowError> {
     run(rows, Like::new(pattern, false)?)
 }
 
@@ -40,20 +38,27 @@ pub fn like<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
 /// assert_eq!(ilike(&rows, "мос%")?, BooleanArray::from(vec![true, false]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn ilike<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask> {
+pub fn ilike<S: Strings + ?Sized>(rows: &S, pattern: &str) -> Result<S::Mask, ArrowError> {
     run(rows, Like::new(pattern, true)?)
 }
 
+const PATTERN: Parameter = Parameter::new(
+    "pattern",
+    Kind::Text,
+    "in which % stands for any text, and _ for one character",
+);
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(like [pattern] "SQL LIKE" => |o| Like::new(o.pattern()?, false)?),
-    entry!(ilike [pattern] "SQL LIKE, ignoring case" => |o| Like::new(o.pattern()?, true)?),
+    entry!(like(ROWS) [PATTERN] cost 1 "SQL LIKE" => |o| Like::new(o.get(PATTERN), false)?),
+    entry!(ilike(ROWS) [PATTERN] cost 2 "SQL LIKE, ignoring case"
+        => |o| Like::new(o.get(PATTERN), true)?),
 ];
 
 #[derive(Hash, PartialEq)]
 struct Like {
     text: String,
     ignore_case: bool,
-    lowered: Arc<Pattern>,
+    plan: Plan,
 }
 
 impl Like {
@@ -61,7 +66,7 @@ impl Like {
         Ok(Self {
             text: pattern.to_owned(),
             ignore_case,
-            lowered: lower_like(pattern, ignore_case)?,
+            plan: Plan::new(&lower_like(pattern, ignore_case)?, RegexUse::IsMatch)?,
         })
     }
 }
@@ -80,26 +85,26 @@ impl Operation for Like {
     }
 
     fn cost(&self) -> f64 {
-        if self.lowered.literal().is_some() { 0.3 } else { 1.2 }
+        self.plan.by_kind(0.3, 1.2)
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        self.lowered.literal().is_none().then_some((&self.lowered, Need::Any))
+    fn search(&self) -> Option<&Search> {
+        self.plan.search()
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         // Arrow's kernel would compile a regex for each chunk.
-        match self.lowered.literal() {
-            Some(literal) => cpu::has_literal(call.text(), literal),
-            None => Ok(cpu::is_match(call.text(), &self.lowered)),
+        match &self.plan {
+            Plan::Literal(literal) => cpu::has_literal(call.text(), literal),
+            Plan::Automata(search) => Ok(cpu::is_match(call.text(), &search.pattern)),
         }
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        match self.lowered.literal() {
-            Some(literal) => gpu::has_literal(stream, literal, call.first()),
-            None => matching::regex::is_match(stream, &self.lowered, call.first()),
+        match &self.plan {
+            Plan::Literal(literal) => gpu::has_literal(stream, literal, call.first()),
+            Plan::Automata(search) => matching::regex::answer(stream, search, call.first()),
         }
     }
 }

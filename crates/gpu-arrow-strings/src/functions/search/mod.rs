@@ -8,9 +8,8 @@ pub(crate) mod like;
 use super::prelude::*;
 #[cfg(feature = "cuda")]
 use crate::gpu::matching;
-use crate::pattern::automaton::Need;
-use crate::pattern::plan::Finder;
-use crate::pattern::{Anchor, Literal, Pattern};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Anchor, Literal, RegexUse};
 
 /// The characters of a row within which a needle must lie. The default is the whole row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,6 +33,10 @@ impl FindOptions {
         self
     }
 
+    fn given(options: &FunctionOptions) -> Self {
+        Self { start: options.get(START), end: options.optional(END) }
+    }
+
     fn op(&self, needle: &str, last: bool) -> Find {
         Find { needle: needle.to_owned(), last, start: self.start, end: self.end }
     }
@@ -53,7 +56,7 @@ impl FindOptions {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("strpos", "find_substring"))]
-pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, ArrowError> {
     find_with_options(rows, needle, &FindOptions::default())
 }
 
@@ -73,7 +76,7 @@ pub fn find_with_options<S: Strings + ?Sized>(
     rows: &S,
     needle: &str,
     options: &FindOptions,
-) -> Result<S::Numbers> {
+) -> Result<S::Numbers, ArrowError> {
     run(rows, options.op(needle, false))
 }
 
@@ -90,7 +93,7 @@ pub fn find_with_options<S: Strings + ?Sized>(
 /// assert_eq!(rfind(&rows, ".")?, Int32Array::from(vec![5]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
+pub fn rfind<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, ArrowError> {
     rfind_with_options(rows, needle, &FindOptions::default())
 }
 
@@ -110,7 +113,7 @@ pub fn rfind_with_options<S: Strings + ?Sized>(
     rows: &S,
     needle: &str,
     options: &FindOptions,
-) -> Result<S::Numbers> {
+) -> Result<S::Numbers, ArrowError> {
     run(rows, options.op(needle, true))
 }
 
@@ -126,7 +129,7 @@ pub fn rfind_with_options<S: Strings + ?Sized>(
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("match_substring"))]
-pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> {
+pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask, ArrowError> {
     run(rows, Literal::new(needle, Anchor::Nowhere))
 }
 
@@ -141,7 +144,7 @@ pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask> 
 /// assert_eq!(starts_with(&rows, "GET")?, BooleanArray::from(vec![true, false]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask> {
+pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask, ArrowError> {
     run(rows, Literal::new(prefix, Anchor::Start))
 }
 
@@ -156,7 +159,7 @@ pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mas
 /// assert_eq!(ends_with(&rows, ".cu")?, BooleanArray::from(vec![false, true]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask> {
+pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask, ArrowError> {
     run(rows, Literal::new(suffix, Anchor::End))
 }
 
@@ -172,7 +175,7 @@ pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask>
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_characters", "utf8_length"))]
-pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
+pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers, ArrowError> {
     run(rows, CharLength)
 }
 
@@ -190,24 +193,31 @@ pub fn char_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("count_substring"))]
-pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers> {
-    run(rows, Count(Finder::needle(needle)))
+pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, ArrowError> {
+    run(rows, Count(Plan::of_needle(needle, RegexUse::Count)))
 }
 
+const START: Parameter =
+    Parameter::new("start", Kind::Count, "how many characters to skip").or(Plain::Integer(0));
+const END: Parameter =
+    Parameter::new("end", Kind::Count, "the position by which an occurrence must end").optional();
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(char_length [] "Counts characters" => |_| CharLength),
-    entry!(find [pattern, start, end] "Character position of the first occurrence, or -1"
-        => |o| o.find()?.op(o.pattern()?, false)),
-    entry!(rfind [pattern, start, end] "Character position of the last occurrence, or -1"
-        => |o| o.find()?.op(o.pattern()?, true)),
-    entry!(contains [pattern] "Whether the text occurs"
-        => |o| Literal::new(o.pattern()?, Anchor::Nowhere)),
-    entry!(starts_with [pattern] "Whether the row starts with the text"
-        => |o| Literal::new(o.pattern()?, Anchor::Start)),
-    entry!(ends_with [pattern] "Whether the row ends with the text"
-        => |o| Literal::new(o.pattern()?, Anchor::End)),
-    entry!(count [pattern] "Counts occurrences that do not overlap"
-        => |o| Count(Finder::needle(o.pattern()?))),
+    entry!(char_length(ROWS) [] cost 0 "Counts characters" => |_| CharLength),
+    entry!(find(ROWS) [NEEDLE, START, END] cost 1
+        "Character position of the first occurrence, or -1"
+        => |o| FindOptions::given(o).op(o.get(NEEDLE), false)),
+    entry!(rfind(ROWS) [NEEDLE, START, END] cost 1
+        "Character position of the last occurrence, or -1"
+        => |o| FindOptions::given(o).op(o.get(NEEDLE), true)),
+    entry!(contains(ROWS) [NEEDLE] cost 1 "Whether the text occurs"
+        => |o| Literal::new(o.get(NEEDLE), Anchor::Nowhere)),
+    entry!(starts_with(ROWS) [NEEDLE] cost 0 "Whether the row starts with the text"
+        => |o| Literal::new(o.get(NEEDLE), Anchor::Start)),
+    entry!(ends_with(ROWS) [NEEDLE] cost 0 "Whether the row ends with the text"
+        => |o| Literal::new(o.get(NEEDLE), Anchor::End)),
+    entry!(count(ROWS) [NEEDLE] cost 1 "Counts occurrences that do not overlap"
+        => |o| Count(Plan::of_needle(o.get(NEEDLE), RegexUse::Count))),
 ];
 
 #[derive(Clone, Debug, Hash, PartialEq)]
@@ -313,7 +323,7 @@ impl Operation for CharLength {
 }
 
 #[derive(Hash, PartialEq)]
-pub(super) struct Count(pub Finder);
+pub(super) struct Count(pub Plan);
 
 impl Operation for Count {
     fn name(&self) -> &'static str {
@@ -332,8 +342,8 @@ impl Operation for Count {
         self.0.by_kind(0.4, 2.5)
     }
 
-    fn automata(&self) -> Option<(&Pattern, Need)> {
-        self.0.automata(Need::Ends)
+    fn search(&self) -> Option<&Search> {
+        self.0.search()
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

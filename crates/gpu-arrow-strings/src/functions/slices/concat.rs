@@ -21,12 +21,16 @@ use crate::functions::prelude::*;
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("concat_elements", "concatenate"))]
-pub fn concat<O: Operands>(operands: O) -> Result<O::Each<ArrayRef>> {
+pub fn concat<O: Operands>(operands: O) -> Result<O::Each<ArrayRef>, ArrowError> {
     run_on(operands, Concat)
 }
 
+const FIRST: Parameter = Parameter::new("left", Kind::Strings, "text");
+const NEXT: Parameter = Parameter::new("right", Kind::Strings, "text");
+
 pub(crate) const FUNCTIONS: &[Function] =
-    &[entry!(concat(2..=usize::MAX) [] "Joins the operands in each row" => |_| Concat)];
+    &[entry!(concat(FIRST, NEXT) [] cost 0 "Joins the operands in each row" => |_| Concat)
+        .taking_more()];
 
 #[derive(Hash, PartialEq)]
 struct Concat;

@@ -6,13 +6,11 @@ use super::{Pad, Side, Substring, Trim};
 use crate::functions::search::gpu::{char_length_in, characters};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::primitives::gather::{Placement, Ranges, addressable};
+use crate::gpu::primitives::gather::{FROM_CONSTANTS, Placement, Ranges, addressable};
 use crate::gpu::primitives::masks::{self, Ranked, RankedBits};
 use crate::gpu::primitives::{OFFSETS, Outcome};
 use crate::gpu::stream::{Grid, Stream, Writer, kernels, mirror};
 use crate::gpu::{GpuResult, OnGpu};
-
-const FROM_CONSTANTS: u32 = 1 << 31;
 
 mirror! {
     struct Trimmed {

@@ -7,10 +7,10 @@ pub(super) mod gpu;
 
 use std::collections::BTreeSet;
 
-
-use crate::process::LazyLock;
 use super::prelude::*;
 use super::search;
+use crate::call::options::FromPlain;
+use crate::process::LazyLock;
 
 /// Which ends of a row a function works on.
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -21,6 +21,17 @@ pub enum Side {
     Start,
     /// The end alone.
     End,
+}
+
+impl FromPlain<'_> for Side {
+    fn from_plain(value: Plain) -> Option<Self> {
+        match value {
+            Plain::Text("both") => Some(Self::Both),
+            Plain::Text("start") => Some(Self::Start),
+            Plain::Text("end") => Some(Self::End),
+            _ => None,
+        }
+    }
 }
 
 /// What [`trim_with_options`] takes off. The default is white space, at both ends.
@@ -75,10 +86,10 @@ impl PadOptions {
     fn op(&self, width: usize) -> Result<Pad> {
         let fill = self.fill.unwrap_or(' ');
         if self.side == Some(Side::Both) {
-            return Err(invalid("the option \"side\" of pad must be start or end, not both"));
+            return Err(wrong_option("the option \"side\" of pad must be start or end, not both"));
         }
         if width >= i32::MAX as usize / fill.len_utf8() {
-            return Err(invalid(format!(
+            return Err(wrong_option(format!(
                 "the option \"width\" is {width}, past the limit of 2 GiB for a padded row"
             )));
         }
@@ -97,7 +108,7 @@ impl PadOptions {
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("strip", "btrim"))]
-pub fn trim<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
+pub fn trim<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     trim_with_options(rows, &TrimOptions::default())
 }
 
@@ -112,7 +123,10 @@ pub fn trim<S: Strings + ?Sized>(rows: &S) -> Result<S::Text> {
 /// assert_eq!(trim_with_options(&StringArray::from(vec!["0070"]), &zeros)?.value(0), "70");
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn trim_with_options<S: Strings + ?Sized>(rows: &S, options: &TrimOptions) -> Result<S::Text> {
+pub fn trim_with_options<S: Strings + ?Sized>(
+    rows: &S,
+    options: &TrimOptions,
+) -> Result<S::Text, ArrowError> {
     run(rows, options.op())
 }
 
@@ -135,7 +149,7 @@ pub fn substring<S: Strings + ?Sized>(
     rows: &S,
     start: i64,
     length: Option<usize>,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     run(rows, Substring { start, length: length.unwrap_or(usize::MAX) })
 }
 
@@ -151,7 +165,7 @@ pub fn substring<S: Strings + ?Sized>(
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("lpad", "rpad", "zfill"))]
-pub fn pad<S: Strings + ?Sized>(rows: &S, width: usize) -> Result<S::Text> {
+pub fn pad<S: Strings + ?Sized>(rows: &S, width: usize) -> Result<S::Text, ArrowError> {
     pad_with_options(rows, width, &PadOptions::default())
 }
 
@@ -170,7 +184,7 @@ pub fn pad_with_options<S: Strings + ?Sized>(
     rows: &S,
     width: usize,
     options: &PadOptions,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     run(rows, options.op(width)?)
 }
 
@@ -185,18 +199,39 @@ pub fn pad_with_options<S: Strings + ?Sized>(
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("octet_length", "count_bytes"))]
-pub fn byte_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers> {
+pub fn byte_length<S: Strings + ?Sized>(rows: &S) -> Result<S::Numbers, ArrowError> {
     run(rows, ByteLength)
 }
 
+const TRIM_SIDE: Parameter =
+    Parameter::new("side", Kind::Choice(&["both", "start", "end"]), "which ends to trim")
+        .or(Plain::Text("both"));
+const CHARACTERS: Parameter =
+    Parameter::new("characters", Kind::Text, "those to take off; by default white space")
+        .optional();
+const START: Parameter =
+    Parameter::new("start", Kind::Integer, "in characters, counted from the end if negative");
+const LENGTH: Parameter =
+    Parameter::new("length", Kind::Count, "in characters; by default all that follow").optional();
+const WIDTH: Parameter = Parameter::new("width", Kind::Count, "in characters");
+const PAD_SIDE: Parameter =
+    Parameter::new("side", Kind::Choice(&["start", "end"]), "where to fill")
+        .or(Plain::Text("start"));
+const FILL: Parameter =
+    Parameter::new("fill", Kind::Character, "what to fill with").or(Plain::Text(" "));
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(trim [side, characters] "Takes white space, or any of the characters, off the ends"
-        => |o| TrimOptions { side: o.side()?, characters: o.optional_text("characters")?.map(Into::into) }.op()),
-    entry!(substring [start, length] "Characters from a position; a negative one counts from the end"
-        => |o| Substring { start: o.integer("start")?, length: o.number("length")?.unwrap_or(usize::MAX) }),
-    entry!(pad [width, side, fill] "Fills up to a width in characters"
-        => |o| PadOptions { side: o.side()?, fill: o.character("fill")? }.op(o.required_number("width")?)?),
-    entry!(byte_length [] "Counts bytes" => |_| ByteLength),
+    entry!(trim(ROWS) [TRIM_SIDE, CHARACTERS] cost 0
+    "Takes white space, or any of the characters, off the ends" => |o| {
+        let characters = o.optional::<&str>(CHARACTERS).map(Into::into);
+        TrimOptions { side: o.optional(TRIM_SIDE), characters }.op()
+    }),
+    entry!(substring(ROWS) [START, LENGTH] cost 0
+        "Characters from a position; a negative one counts from the end"
+        => |o| Substring { start: o.get(START), length: o.optional(LENGTH).unwrap_or(usize::MAX) }),
+    entry!(pad(ROWS) [WIDTH, PAD_SIDE, FILL] cost 0 "Fills up to a width in characters"
+        => |o| PadOptions { side: o.optional(PAD_SIDE), fill: o.optional(FILL) }.op(o.get(WIDTH))?),
+    entry!(byte_length(ROWS) [] cost 0 "Counts bytes" => |_| ByteLength),
 ];
 
 #[derive(Hash, PartialEq)]

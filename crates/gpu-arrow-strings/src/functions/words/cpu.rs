@@ -2,7 +2,6 @@
 
 use arrow_array::ArrayRef;
 
-use crate::process::interrupt::Pace;
 use crate::column::layout::{Rows, with_rows};
 use crate::column::operands::OnCpu;
 use crate::column::texts::Texts;
@@ -10,6 +9,7 @@ use crate::error::Result;
 use crate::functions::search::cpu::{booleans, numbers};
 use crate::pattern::TextList;
 use crate::pattern::words::StringSet;
+use crate::process::interrupt::Pace;
 
 pub(crate) fn is_in(rows: Rows, set: &StringSet) -> ArrayRef {
     booleans(rows, |row| set.words.contains(row))

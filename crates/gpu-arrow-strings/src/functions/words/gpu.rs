@@ -2,7 +2,7 @@
 
 use arrow_buffer::ToByteSlice;
 
-use crate::functions::matches::gpu::{FROM_CONSTANTS, GROUP, replace_found};
+use crate::functions::matches::gpu::{GROUP, replace_found};
 use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::matching::rows::Wanted;
@@ -10,6 +10,7 @@ use crate::gpu::matching::spans::Request;
 use crate::gpu::matching::words::{WordSearch, find, scanner};
 use crate::gpu::memory::Address;
 use crate::gpu::primitives::Outcome;
+use crate::gpu::primitives::gather::FROM_CONSTANTS;
 use crate::gpu::stream::{Grid, Stream, kernels};
 use crate::pattern::TextList;
 use crate::pattern::words::StringSet;

@@ -5,8 +5,9 @@ mod cpu;
 mod gpu;
 
 use super::prelude::*;
-use crate::pattern::TextList;
+use crate::call::options::OptionValue;
 use crate::pattern::words::{MAX_WORDS, StringSet};
+use crate::pattern::{TextList, cache};
 
 /// Tells whether each row is one of the words. An empty string may be one.
 ///
@@ -20,7 +21,7 @@ use crate::pattern::words::{MAX_WORDS, StringSet};
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("isin"))]
-pub fn is_in<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<S::Mask> {
+pub fn is_in<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<S::Mask, ArrowError> {
     run(rows, Search::new(words.clone(), Wanted::IsIn)?)
 }
 
@@ -36,7 +37,10 @@ pub fn is_in<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<S::Mask
 /// # Ok::<(), ArrowError>(())
 /// ```
 #[doc(alias("contains_multiple"))]
-pub fn contains_any<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<S::Mask> {
+pub fn contains_any<S: Strings + ?Sized>(
+    rows: &S,
+    words: &StringSet,
+) -> Result<S::Mask, ArrowError> {
     run(rows, Search::new(words.clone(), Wanted::Any)?)
 }
 
@@ -52,7 +56,10 @@ pub fn contains_any<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<
 /// assert_eq!(count_any(&rows, &StringSet::new(["new", "york", "new york"])?)?, Int32Array::from(vec![2]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-pub fn count_any<S: Strings + ?Sized>(rows: &S, words: &StringSet) -> Result<S::Numbers> {
+pub fn count_any<S: Strings + ?Sized>(
+    rows: &S,
+    words: &StringSet,
+) -> Result<S::Numbers, ArrowError> {
     run(rows, Search::new(words.clone(), Wanted::Count)?)
 }
 
@@ -74,20 +81,41 @@ pub fn replace_many<S: Strings + ?Sized>(
     rows: &S,
     words: &StringSet,
     replacements: impl IntoIterator<Item: AsRef<str>>,
-) -> Result<S::Text> {
+) -> Result<S::Text, ArrowError> {
     run(rows, Search::replacing(words.clone(), replacements)?)
 }
 
+const WORDS: Parameter = Parameter::new("patterns", Kind::Words, "the words");
+const REPLACEMENTS: Parameter =
+    Parameter::new("replacements", Kind::Texts, "a text for each word, or one for all");
+const WHOLE_WORDS: Parameter = Parameter::new(
+    "whole_words",
+    Kind::Boolean,
+    r"whether a word counts only with no \w beside it; by default as in a compiled set, or no",
+)
+.optional();
+
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(is_in [patterns] "Whether the row is one of the words"
-        => |o| Search::new(o.string_set()?, Wanted::IsIn)?),
-    entry!(contains_any [patterns, whole_words] "Whether any of the words occurs"
-        => |o| Search::new(o.string_set()?, Wanted::Any)?),
-    entry!(count_any [patterns, whole_words] "Counts the words, the leftmost and longest first"
-        => |o| Search::new(o.string_set()?, Wanted::Count)?),
-    entry!(replace_many [patterns, replacements, whole_words] "Replaces the words, each by its own text or all by one"
-        => |o| Search::replacing(o.string_set()?, o.texts("replacements")?)?),
+    entry!(is_in(ROWS) [WORDS] cost 1 "Whether the row is one of the words"
+        => |o| Search::new(given_set(o)?, Wanted::IsIn)?),
+    entry!(contains_any(ROWS) [WORDS, WHOLE_WORDS] cost 4 "Whether any of the words occurs"
+        => |o| Search::new(given_set(o)?, Wanted::Any)?),
+    entry!(count_any(ROWS) [WORDS, WHOLE_WORDS] cost 4
+        "Counts the words, the leftmost and longest first"
+        => |o| Search::new(given_set(o)?, Wanted::Count)?),
+    entry!(replace_many(ROWS) [WORDS, REPLACEMENTS, WHOLE_WORDS] cost 4
+        "Replaces the words, each by its own text or all by one"
+        => |o| Search::replacing(given_set(o)?, o.texts(REPLACEMENTS))?),
 ];
+
+fn given_set(options: &FunctionOptions) -> Result<StringSet> {
+    let set = match options.given(WORDS) {
+        Some(OptionValue::Words(set)) => set.clone(),
+        _ => cache::words(TextList::new(options.texts(WORDS), MAX_WORDS, "words")?),
+    };
+    let whole_words = options.optional(WHOLE_WORDS).unwrap_or(set.whole_words);
+    Ok(set.with_whole_words(whole_words))
+}
 
 #[derive(Hash, PartialEq)]
 enum Wanted {

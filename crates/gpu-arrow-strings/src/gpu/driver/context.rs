@@ -12,8 +12,8 @@ use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
 use gpu_arrow_strings_kernels::{KernelPtx, kernels};
 
 use super::{TOO_OLD, background, call, check_code, forwarders};
-use crate::process::Mutex;
 use crate::gpu::{GpuError, GpuResult};
+use crate::process::Mutex;
 
 /// CUDA 12.0, as the driver writes it.
 const OLDEST_CUDA: i32 = 12_000;

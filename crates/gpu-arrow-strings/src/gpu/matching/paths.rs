@@ -112,3 +112,6 @@ pub(crate) fn follow(
     found.spans.ends = ends;
     Ok(())
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "backtrack.cuh": SCRATCH_BYTES; }

@@ -7,8 +7,8 @@ use crate::gpu::memory::Address;
 use crate::gpu::primitives::Outcome;
 use crate::gpu::stream::{MAX_SHARED_BYTES, Stream, kernels, mirror};
 use crate::gpu::{GpuError, GpuResult};
-use crate::pattern::Pattern;
-use crate::pattern::automaton::{Need, Plan, Table};
+use crate::pattern::automaton::{Need, Strategy, Table};
+use crate::pattern::plan::Search;
 use crate::reason::CpuReason;
 
 /// The shared memory in which a block sorts its rows, or collects their matches.
@@ -116,35 +116,26 @@ fn cut(column: TextColumn) -> Cut {
     Cut { threshold: (column.bytes / 30_000).clamp(2048, 16384), chunk: 480, warm_up: 60 }
 }
 
-pub(crate) fn plan(pattern: &Pattern, need: Need) -> GpuResult<Plan<'_>> {
-    pattern.automata().plan(need).ok_or(GpuError::Declined(CpuReason::PatternTooLarge))
+pub(crate) fn strategy(search: &Search) -> GpuResult<Strategy<'_>> {
+    search.strategy().ok_or(GpuError::Declined(CpuReason::PatternTooLarge))
 }
 
-pub(crate) fn is_match(stream: &mut Stream, pattern: &Pattern, input: &Part) -> GpuResult<Outcome> {
-    answer(stream, pattern, input, Wanted::Bits)
-}
-
-/// Whether each row holds a match, or how many.
-pub(crate) fn answer(
-    stream: &mut Stream,
-    pattern: &Pattern,
-    input: &Part,
-    wanted: Wanted,
-) -> GpuResult<Outcome> {
-    let (column, need) =
-        (input.text(), if wanted == Wanted::Bits { Need::Any } else { Need::Ends });
-    match plan(pattern, need)? {
-        Plan::Dfa { forward, .. } => {
+/// Whether each row holds a match or how many, as the search needs.
+pub(crate) fn answer(stream: &mut Stream, search: &Search, input: &Part) -> GpuResult<Outcome> {
+    let (column, need) = (input.text(), search.need);
+    let wanted = if need == Need::Any { Wanted::Bits } else { Wanted::Counts };
+    match strategy(search)? {
+        Strategy::Dfa { forward, .. } => {
             let dfa = Dfa::new(stream, forward)?;
             match need {
                 Need::Any => dfa.match_scanner(column).answer(stream, input, wanted),
                 _ => dfa.end_counter(Address::NULL, column).answer(stream, input, wanted),
             }
         }
-        Plan::Backtrack { filter, paths } => {
+        Strategy::Backtrack { filter, paths } => {
             paths::scanner(stream, filter, paths, column)?.answer(stream, input, wanted)
         }
-        Plan::Words(all) => {
+        Strategy::Words(all) => {
             words::scanner(stream, all, false, column)?.answer(stream, input, wanted)
         }
     }

@@ -279,3 +279,6 @@ impl<A: Argument> Scanner<A> {
         Ok(chunks)
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "rows.cuh": MARK_WORDS; }

@@ -12,9 +12,9 @@ use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::gather::addressable;
 use crate::gpu::primitives::{Outcome, Undecided};
 use crate::gpu::stream::{Argument, Grid, Stream, kernels, mirror};
-use crate::pattern::Pattern;
-use crate::pattern::automaton::{Automata, GroupTable, Need, Plan};
-use crate::pattern::plan::Finder;
+use crate::pattern::automaton::{Automata, GroupTable, Strategy};
+use crate::pattern::plan::{Plan, Search};
+use crate::pattern::{Literal, Pattern};
 
 /// No place, or no group.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -88,45 +88,45 @@ kernels! { regex_groups:
     REGEX_GROUPS_LONG_WALK(Dfa, TextColumn, Spans, Groups, Address, Address, LongMatches);
 }
 
-pub(crate) fn count(stream: &mut Stream, finder: &Finder, input: &Part) -> GpuResult<Outcome> {
-    match finder {
-        Finder::Needle(needle) => {
-            let hits = mark(stream, needle, input.text())?;
-            hit_scanner(needle.as_bytes(), hits.address()).answer(stream, input, Wanted::Counts)
+pub(crate) fn count(stream: &mut Stream, plan: &Plan, input: &Part) -> GpuResult<Outcome> {
+    match plan {
+        Plan::Literal(Literal { text, .. }) => {
+            let hits = mark(stream, text, input.text())?;
+            hit_scanner(text.as_bytes(), hits.address()).answer(stream, input, Wanted::Counts)
         }
-        Finder::Pattern(pattern) => regex::answer(stream, pattern, input, Wanted::Counts),
+        Plan::Automata(search) => regex::answer(stream, search, input),
     }
 }
 
 pub(crate) fn find(
     stream: &mut Stream,
-    finder: &Finder,
+    plan: &Plan,
     request: &Request,
     column: TextColumn,
 ) -> GpuResult<Found> {
-    match finder {
-        Finder::Pattern(pattern) => find_pattern(stream, pattern, request, column),
-        Finder::Needle(needle) => {
-            let hits = mark(stream, needle, column)?;
-            let scanner = hit_scanner(needle.as_bytes(), hits.address());
-            find_ends(stream, &scanner, request, Some(needle.len()), column)
+    match plan {
+        Plan::Automata(search) => find_pattern(stream, search, request, column),
+        Plan::Literal(Literal { text, .. }) => {
+            let hits = mark(stream, text, column)?;
+            let scanner = hit_scanner(text.as_bytes(), hits.address());
+            find_ends(stream, &scanner, request, Some(text.len()), column)
         }
     }
 }
 
 pub(crate) fn find_pattern(
     stream: &mut Stream,
-    pattern: &Pattern,
+    search: &Search,
     request: &Request,
     column: TextColumn,
 ) -> GpuResult<Found> {
-    let (automata, need) = (pattern.automata(), Need::of_spans(!request.groups.is_empty()));
-    match regex::plan(pattern, need)? {
-        Plan::Words(all) => {
+    let (pattern, automata) = (&search.pattern, search.pattern.automata());
+    match regex::strategy(search)? {
+        Strategy::Words(all) => {
             let scanner = words::scanner(stream, all, false, column)?;
             words::find(stream, &scanner, request, Address::NULL, column)
         }
-        Plan::Backtrack { filter, paths } => {
+        Strategy::Backtrack { filter, paths } => {
             let scanner = paths::scanner(stream, filter, paths, column)?;
             let mut found = find_ends(stream, &scanner, request, None, column)?;
             found.spans.make_room_for_groups(stream)?;
@@ -134,7 +134,7 @@ pub(crate) fn find_pattern(
             paths::follow(stream, &scanner, places, &mut found, column)?;
             Ok(found)
         }
-        Plan::Dfa { forward, backward, groups } => {
+        Strategy::Dfa { forward, backward, groups } => {
             let scanner = Dfa::new(stream, forward)?.end_scanner(stream, column)?;
             let mut found = find_ends(stream, &scanner, request, automata.match_length(), column)?;
             let Some(backward) = backward.filter(|_| found.spans.count > 0) else {
@@ -246,3 +246,6 @@ pub(crate) fn find_ends<A: Argument>(
     let has_long_rows = counted.has_long_rows();
     Ok(Found { spans, first: counted.values, undecided: counted.undecided, has_long_rows })
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "regex_groups.cu": NONE, MAX_THREAD_BYTES; }

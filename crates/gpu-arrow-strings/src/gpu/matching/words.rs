@@ -106,3 +106,6 @@ pub(crate) fn find(
     stream.launch(WORDS_SPANS, Grid::threads(spans.count), arguments)?;
     Ok(found)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "words.cu": CONFIRMED_WORDS; }

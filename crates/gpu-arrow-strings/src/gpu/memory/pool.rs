@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use cust::sys;
 
-use crate::process::Mutex;
 use crate::gpu::driver::{Context, call};
 use crate::gpu::{GpuError, GpuResult};
+use crate::process::Mutex;
 
 const MIN_BLOCK_BYTES: usize = 512;
 const SIZES_PER_DOUBLING: usize = 8;

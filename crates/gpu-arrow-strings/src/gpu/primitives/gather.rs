@@ -7,6 +7,8 @@ use crate::gpu::stream::{BLOCK, Grid, Stream, kernels, mirror};
 use crate::gpu::{GpuError, GpuResult};
 use crate::reason::CpuReason;
 
+/// In a piece's source: it lies in the call's constants, and not in the column's text.
+pub(crate) const FROM_CONSTANTS: u32 = 1 << 31;
 const SCAN_TILE: u32 = BLOCK * 16;
 /// A sum that reaches this is too large.
 const SATURATED: u32 = i32::MAX as u32;
@@ -166,3 +168,6 @@ impl Placement {
         Ok(Part { rows: self.count, validity, values })
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "gather.cu": SCAN_TILE, SATURATED, STRETCH, FROM_CONSTANTS; }

@@ -60,3 +60,6 @@ impl Undecided {
 pub(crate) fn offsets_grid(column: TextColumn) -> Grid {
     Grid::threads(column.rows / OFFSETS + 1)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "common.cuh": OFFSETS; }

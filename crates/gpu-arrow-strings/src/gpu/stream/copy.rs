@@ -10,9 +10,9 @@ use super::Stream;
 use crate::column::memory::Block;
 use crate::column::sink::Place;
 use crate::gpu::GpuResult;
-use crate::process::fork::{self, Hold};
 use crate::gpu::driver::call;
 use crate::gpu::memory::Address;
+use crate::process::fork::{self, Hold};
 
 /// Staged bytes are sent in pieces of this size. Smaller ones leave the link idle between them.
 pub(crate) const PIECE_BYTES: usize = 8 << 20;

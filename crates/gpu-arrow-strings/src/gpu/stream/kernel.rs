@@ -38,7 +38,7 @@ macro_rules! kernels {
             #[test]
             fn declarations_match_the_source() {
                 let checks = [$($crate::gpu::stream::kernel::checks(super::$name)),*];
-                $crate::gpu::stream::kernel::compile(stringify!($module), &checks.concat());
+                simulated_driver::check_source(concat!(stringify!($module), ".cu"), &checks.concat());
             }
         }
     };
@@ -150,24 +150,4 @@ pub(crate) fn checks<A: Arguments>(kernel: Kernel<A>) -> String {
     let name = kernel.name.to_ascii_lowercase();
     let conditions = A::conditions(&format!("decltype(parameters({name}))"));
     conditions.iter().map(|holds| format!("static_assert({holds}, {holds:?});\n")).collect()
-}
-
-#[cfg(test)]
-pub(crate) fn compile(module: &str, checks: &str) {
-    use std::io::Write;
-    use std::process::{Command, Stdio};
-
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-    let source = format!(
-        "#include \"crates/simulated-driver/cpp/device.h\"
-         #include \"kernels-cuda/cuda/{module}.cu\"
-         template <class... All> std::tuple<All...> parameters(void (*)(All...));
-         template <size_t INDEX, class All> using Element = std::tuple_element_t<INDEX, All>;
-         {checks}"
-    );
-    let mut compiler = Command::new("c++");
-    compiler.args(["-std=c++17", "-fsyntax-only", "-w", "-I", root, "-x", "c++", "-"]);
-    let mut compiler = compiler.stdin(Stdio::piped()).spawn().unwrap();
-    compiler.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
-    assert!(compiler.wait().unwrap().success(), "{module}.cu differs from its declarations");
 }

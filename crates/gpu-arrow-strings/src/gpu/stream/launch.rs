@@ -143,3 +143,6 @@ impl Stream {
         Ok(known)
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "common.cuh": BLOCK, WARPS; }

@@ -125,7 +125,8 @@ impl Import<'_> {
     ) -> GpuResult<Values> {
         let offsets = checked_offsets(self.stream, foreign, None, validity.as_ref())?.0;
         let values = Values::Text { text, offsets, bytes: foreign.span };
-        let (rows, blank) = (Part { rows: foreign.rows, validity, values }, StringArray::from(vec![""]));
+        let (rows, blank) =
+            (Part { rows: foreign.rows, validity, values }, StringArray::from(vec![""]));
         let blank = super::constant(self.stream, &(Arc::new(blank) as _))?;
         let visible = take::where_valid(self.stream, &rows, &blank)?;
         check_text(self.stream, &visible)?;

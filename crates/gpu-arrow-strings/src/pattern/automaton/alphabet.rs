@@ -16,9 +16,9 @@ use regex_syntax::hir::{
 
 use super::context::Side;
 use super::table::Blob;
-use crate::process::{LazyLock, OnceLock};
 use crate::pattern::parse::Syntax;
 use crate::pattern::rewrite::rewrite;
+use crate::process::{LazyLock, OnceLock};
 
 const SKIP: u8 = 0x80;
 const FIRST_WIDE: u8 = 0x81;
@@ -252,6 +252,9 @@ fn partition(sets: &BTreeSet<CharSet>) -> Option<Vec<(u32, u16)>> {
     }
     Some(runs)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "dfa.cuh": SKIP, FINAL_NEWLINE, EDGE, BASIC_PLANE; }
 
 #[cfg(test)]
 mod tests {

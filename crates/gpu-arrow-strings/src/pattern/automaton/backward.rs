@@ -143,3 +143,6 @@ fn sources(nfa: &Nfa) -> Vec<Vec<NodeId>> {
     }
     sources
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "regex_groups.cu": CAN_START, CAN_START_AFTER_MATCH; }

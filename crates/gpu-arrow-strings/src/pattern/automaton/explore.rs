@@ -154,3 +154,6 @@ impl Dfa {
         self
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "dfa.cuh": DONE, HALT; }

@@ -178,3 +178,6 @@ pub(super) fn match_ends(pattern: &Symbolic) -> Option<Table> {
         })?;
     Some(Table::new(&dfa, &pattern.alphabet, 2))
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "regex_ends.cu": TENTATIVE, CERTAIN; }

@@ -35,7 +35,7 @@ pub(crate) use table::{Blob, Table};
 const MANY_WORDS: usize = 256;
 
 /// What a function must know of a pattern's matches. Each takes more tables than the one before.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
     Any,
     Ends,
@@ -43,16 +43,9 @@ pub(crate) enum Need {
     Groups,
 }
 
-impl Need {
-    /// For a function that takes whole matches, and perhaps groups in them.
-    pub(crate) fn of_spans(with_groups: bool) -> Self {
-        if with_groups { Self::Groups } else { Self::Starts }
-    }
-}
-
 /// The tables that meet a need.
 #[derive(Clone, Copy)]
-pub(crate) enum Plan<'a> {
+pub(crate) enum Strategy<'a> {
     /// `forward` tells whether there is a match, or else finds the ends. `backward` goes from an
     /// end to its start, and its states guide the walk through `groups`.
     Dfa {
@@ -145,27 +138,27 @@ impl Automata {
     }
 
     /// Builds what is missing. `None` if the pattern is too large for any kernel.
-    pub(crate) fn plan(&self, need: Need) -> Option<Plan<'_>> {
+    pub(crate) fn strategy(&self, need: Need) -> Option<Strategy<'_>> {
         let words = self.tables.words.get(|| Words::of_alternation(&self.syntax.hir));
-        let plan = match words {
+        let strategy = match words {
             Some(words) if words.list.len() >= MANY_WORDS || self.dfas(need).is_none() => {
                 words.table();
-                Some(Plan::Words(words))
+                Some(Strategy::Words(words))
             }
-            _ => self.general_plan(need),
+            _ => self.general_strategy(need),
         };
         self.is_built[need as usize].store(true, Release);
-        plan
+        strategy
     }
 
-    /// As [`Self::plan`], but never one of words.
-    pub(crate) fn general_plan(&self, need: Need) -> Option<Plan<'_>> {
+    /// As [`Self::strategy`], but never one of words.
+    pub(crate) fn general_strategy(&self, need: Need) -> Option<Strategy<'_>> {
         self.dfas(need).or_else(|| {
             let paths = match need {
                 Need::Any => self.tables.trimmed_paths.get(|| paths::table(self.trimmed()?)),
                 _ => self.paths(),
             };
-            Some(Plan::Backtrack { paths: paths?, filter: self.filter() })
+            Some(Strategy::Backtrack { paths: paths?, filter: self.filter() })
         })
     }
 
@@ -173,7 +166,7 @@ impl Automata {
         self.tables.paths.get(|| paths::table(self.whole()?))
     }
 
-    /// Whether [`Self::plan`] has nothing left to build.
+    /// Whether [`Self::strategy`] has nothing left to build.
     pub(crate) fn is_built(&self, need: Need) -> bool {
         self.is_built[need as usize].load(Acquire)
     }
@@ -189,21 +182,21 @@ impl Automata {
         self.syntax.is_anchored()
     }
 
-    fn dfas(&self, need: Need) -> Option<Plan<'_>> {
+    fn dfas(&self, need: Need) -> Option<Strategy<'_>> {
         if need == Need::Any {
-            return Some(Plan::Dfa { forward: self.matcher()?, backward: None, groups: None });
+            return Some(Strategy::Dfa { forward: self.matcher()?, backward: None, groups: None });
         }
         let (tables, whole) = (&self.tables, self.whole()?.for_dfas()?);
         let forward = tables.ends.get(|| forward::match_ends(whole))?;
         if need == Need::Ends || (need == Need::Starts && self.match_length().is_some()) {
-            return Some(Plan::Dfa { forward, backward: None, groups: None });
+            return Some(Strategy::Dfa { forward, backward: None, groups: None });
         }
         let backward = tables.backward.get(|| Backward::new(whole))?;
         let groups = match need {
             Need::Groups => Some(tables.groups.get(|| GroupTable::new(whole, backward))?),
             _ => None,
         };
-        Some(Plan::Dfa { forward, backward: Some(&backward.table), groups })
+        Some(Strategy::Dfa { forward, backward: Some(&backward.table), groups })
     }
 
     fn filter(&self) -> Option<Filter<'_>> {

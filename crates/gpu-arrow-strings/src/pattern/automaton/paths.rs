@@ -222,3 +222,6 @@ fn read_classes(pattern: &Symbolic, id: NodeId, begun: &mut Vec<u8>, out: &mut V
         _ => unreachable!("nothing but its bytes lies within a character"),
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "backtrack.cuh": MATCHED; }

@@ -34,3 +34,6 @@ impl Saves {
         })
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "rows.cuh": END_OF_SAVES; }

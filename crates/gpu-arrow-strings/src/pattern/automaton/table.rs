@@ -95,3 +95,6 @@ impl Table {
         }
     }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "dfa.cuh": DIRECT_ROW_BYTES; }

@@ -17,6 +17,7 @@ use super::{Pattern, RegexOptions, TextList, parse};
 use crate::column::workers::Workers;
 use crate::error::{Result, in_context, invalid};
 use crate::process::OnceLock;
+use arrow_schema::ArrowError;
 use prefilter::Prefilter;
 pub(crate) use prefilter::RuleSession;
 use required::Clause;
@@ -49,7 +50,7 @@ impl RegexSet {
     /// # Errors
     /// As [`Regex::new`](crate::Regex::new), with the index of the first pattern that is wrong; or
     /// if they are too many or too large.
-    pub fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+    pub fn new(patterns: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, ArrowError> {
         Self::with_options(patterns, &RegexOptions::default())
     }
 
@@ -60,8 +61,8 @@ impl RegexSet {
     pub fn with_options(
         patterns: impl IntoIterator<Item: AsRef<str>>,
         options: &RegexOptions,
-    ) -> Result<Self> {
-        Self::of(TextList::new(patterns, MAX_RULES, "regexes")?, options)
+    ) -> Result<Self, ArrowError> {
+        Ok(Self::of(TextList::new(patterns, MAX_RULES, "regexes")?, options)?)
     }
 
     pub(crate) fn of(list: TextList, options: &RegexOptions) -> Result<Self> {

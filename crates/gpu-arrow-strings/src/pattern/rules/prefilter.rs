@@ -5,9 +5,9 @@ use foldhash::HashMap;
 
 use super::Rules;
 use super::index::{ALWAYS, Index};
-use crate::process::interrupt::Pace;
 use crate::pattern::Session;
 use crate::pattern::search_memory::Searching;
+use crate::process::interrupt::Pace;
 
 /// Up to here the faster kind of automaton takes 30 MB at most.
 const MAX_DFA_BYTES: usize = 60_000;

@@ -133,3 +133,6 @@ fn nothing() -> Clause {
 fn shortest(clause: &Clause) -> usize {
     clause.iter().map(Vec::len).min().unwrap_or(0)
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "rules.cu": MAX_LITERAL_BYTES; }

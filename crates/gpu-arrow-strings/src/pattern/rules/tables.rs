@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::index::Index;
 use super::{Rules, in_parallel};
-use crate::pattern::automaton::{Blob, Filter, Need, Plan};
+use crate::pattern::automaton::{Blob, Filter, Need, Strategy};
 
 const NONE: u32 = u32::MAX;
 const HIT: u16 = 0x8000;
@@ -65,7 +65,7 @@ pub(crate) struct RuleList {
 
 pub(super) fn groups(rules: &Rules) -> Vec<Group> {
     let plans = in_parallel(Vec::from_iter(&rules.patterns), |pattern| {
-        pattern.automata().general_plan(Need::Any)
+        pattern.automata().general_strategy(Need::Any)
     });
     let (mut groups, mut index, mut first) = (Vec::new(), Index::default(), 0);
     for (rule, required) in rules.required.iter().enumerate() {
@@ -82,14 +82,14 @@ pub(super) fn groups(rules: &Rules) -> Vec<Group> {
 }
 
 impl Group {
-    fn new(index: &Index, first_rule: usize, plans: &[Option<Plan>]) -> Self {
+    fn new(index: &Index, first_rule: usize, plans: &[Option<Strategy>]) -> Self {
         let (mut packer, mut records) = (Packer::default(), Vec::new());
         for (plan, [first, second]) in plans.iter().zip(&index.rules) {
             let (filter, paths) = match *plan {
-                Some(Plan::Dfa { forward, .. }) => {
+                Some(Strategy::Dfa { forward, .. }) => {
                     (Some(Filter { table: forward, exact_bytes: NONE }), None)
                 }
-                Some(Plan::Backtrack { filter, paths }) => (filter, Some(paths)),
+                Some(Strategy::Backtrack { filter, paths }) => (filter, Some(paths)),
                 _ => (None, None),
             };
             let paths = paths.map_or(NONE, |paths| packer.add(&paths.bytes));
@@ -208,3 +208,6 @@ pub(super) fn captures(rules: &Rules) -> Captures {
     let places = [records, slots].map(|table| packer.add(table.to_byte_slice()));
     Captures { blob: Blob::new(packer.bytes), places }
 }
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "rules.cu": NONE, HIT; }

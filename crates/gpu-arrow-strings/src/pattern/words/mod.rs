@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
+use arrow_schema::ArrowError;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use regex_syntax::hir::{Hir, HirKind};
@@ -49,7 +50,7 @@ impl StringSet {
     ///
     /// # Errors
     /// If they are too many or too long.
-    pub fn new(words: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+    pub fn new(words: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, ArrowError> {
         Ok(Self::of(TextList::new(words, MAX_WORDS, "words")?))
     }
 
@@ -233,3 +234,6 @@ impl PartialEq for Words {
 }
 
 impl Eq for Words {}
+
+#[cfg(test)]
+simulated_driver::same_in_cuda! { "common.cuh": NONE; }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use arrow_buffer::ToByteSlice;
 
 use super::{NONE, Words};
-use crate::process::{LazyLock, Mutex};
 use crate::pattern::automaton::Blob;
+use crate::process::{LazyLock, Mutex};
 
 const MAX_GRAM_BYTES: usize = 8;
 /// Shorter grams pass at most places of any text, so they get a tier of their own.

@@ -1,6 +1,7 @@
 //! Every function by name.
 
 use arrow_array::{Array, ArrayRef};
+use arrow_schema::ArrowError;
 
 use crate::call::function::Function;
 use crate::call::options::FunctionOptions;
@@ -15,10 +16,10 @@ impl Function {
     ///
     /// # Errors
     /// If there is none.
-    pub fn named(name: &str) -> Result<&'static Self> {
+    pub fn named(name: &str) -> Result<&'static Self, ArrowError> {
         list_functions().iter().find(|function| function.name() == name).ok_or_else(|| {
             let names = Vec::from_iter(list_functions().iter().map(Self::name)).join(", ");
-            invalid(format!("unknown function {name:?}; the functions are {names}"))
+            invalid(format!("unknown function {name:?}; the functions are {names}")).into()
         })
     }
 }
@@ -52,7 +53,7 @@ pub fn call_function(
     name: &str,
     columns: &[&dyn Array],
     options: &FunctionOptions,
-) -> Result<ArrayRef> {
+) -> Result<ArrayRef, ArrowError> {
     Engine::global()?.call_function(name, columns, options)
 }
 
@@ -75,8 +76,9 @@ impl Engine {
         name: &str,
         columns: &[&dyn Array],
         options: &FunctionOptions,
-    ) -> Result<ArrayRef> {
+    ) -> Result<ArrayRef, ArrowError> {
         let sources = columns.iter().map(|column| Source::Host(Some(self), vec![*column]));
-        FromOutput::from_output(Function::named(name)?.call_sources(sources.collect(), options)?)
+        let output = Function::named(name)?.call_sources(sources.collect(), options)?;
+        Ok(FromOutput::from_output(output)?)
     }
 }
