@@ -1,6 +1,7 @@
 // All occurrences of a literal: one pass marks where it starts, and a scanner reads the marks.
 // The `count` kernels write MatchCounts, and the `store` kernels Matches; launch them as rows.cuh says.
 #include "needle.cuh"
+#include "ranked.cuh"
 #include "rows.cuh"
 
 // Bit i of `hits` says whether the needle starts at byte i. Launch: a thread for each 32 bytes up
@@ -9,6 +10,23 @@ KERNEL occurrences_mark(TextColumn column, Needle needle, u32* hits) {
     u32 at = thread_index() * 32;
     if (at > column.bytes) return;
     hits[thread_index()] = NeedleFilter(needle).hits(Stretch::load(column.text, at), column, at) & low_bits(column.bytes - at);
+}
+
+// Copies to the zeroed `kept` the last `max` hits of each row that do not overlap. A thread steps from
+// hit to hit by rank and select, so a long row costs no more than a short one with as many.
+// Launch: a thread a row.
+KERNEL occurrences_keep_last(TextColumn column, Ranked hits, u32 length, u32 max, u32* kept, Undecided undecided) {
+    constexpr u32 MAX_STEPS = 4096;
+    if (thread_index() >= column.rows || !is_valid(column.validity, thread_index())) return;
+    Row row = Row::of(column, thread_index());
+    u32 first = hits.before(row.start);
+    for (u32 taken = 0, end = row.end; taken < max && end - row.start >= length; taken++) {
+        u32 through = hits.before(end - length + 1);
+        if (through == first) return;
+        if (taken == MAX_STEPS) return undecided.add(row.index);
+        end = hits.select(through - 1, row.start, end - length);
+        atomicOr(kept + end / 32, 1u << end % 32);
+    }
 }
 
 // Its cursor is the first byte at which the next occurrence may start.

@@ -10,6 +10,7 @@ struct Parsed {
     i64* values;
     u32* validity;
     Undecided undecided;
+    u32 is_strict;  // a row that does not parse goes to the CPU, which words the error
 };
 
 // The bytes of the character at `at` if it is Unicode's white space, and else 0.
@@ -80,7 +81,8 @@ DEVICE void parse_rows(const TextColumn& column, const Parsed& out, Parse parse)
         if (is_valid(column.validity, row)) {
             is_value = parse(input, value) && input.at == input.end;
             // A parser looks a few bytes ahead.
-            if (input.is_unsure || (input.limit < input.end && input.at + 8 >= input.limit)) out.undecided.add(row);
+            bool is_cut_short = input.limit < input.end && input.at + 8 >= input.limit;
+            if (input.is_unsure || is_cut_short || (out.is_strict && !is_value)) out.undecided.add(row);
         }
         out.values[row] = is_value ? value : 0;
     }

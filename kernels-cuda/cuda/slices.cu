@@ -1,4 +1,4 @@
-// Which bytes trim, substring, pad and concat put together. Each `_ranges` kernel writes a source
+// Which bytes make up a row that is cut, padded or joined. Each `_ranges` kernel writes a source
 // and a length for each piece, and gather.cu sums and copies them.
 //
 // No thread walks along a row. One flat pass marks the characters that matter, and a row finds its
@@ -38,6 +38,16 @@ KERNEL slices_trim_ranges(Ranges out, TextColumn column, Ranked kept, u32 at_sta
     if (first == end || !is_valid(column.validity, row)) return out.set(row, {from, 0});
     u32 last = at_end ? kept.select(end - 1, from, to) : 0;
     out.set(row, Piece::between(at_start ? kept.select(first, from, to) : from, at_end ? last + character_bytes(__ldg(column.text + last)) : to));
+}
+
+// Each row that has a bit in `found` loses `head` bytes at its start and `tail` at its end.
+// Launch: a thread a row.
+KERNEL slices_strip_ranges(Ranges out, TextColumn column, const u32* found, u32 head, u32 tail) {
+    u32 row = thread_index();
+    if (row >= column.rows) return;
+    u32 from = __ldg(column.offsets + row), to = __ldg(column.offsets + row + 1), is_cut = bit_at(found, row);
+    if (!is_valid(column.validity, row)) return out.set(row, {from, 0});
+    out.set(row, Piece::between(from + is_cut * head, to - is_cut * tail));
 }
 
 // Up to `length` characters of each row from `start`, which counts from the end if it is negative.

@@ -104,16 +104,21 @@ pub mod expr {
     pub use crate::program::{Constant, Expr, col, lit};
 }
 
-/// Trimming, cutting, padding, joining and parsing text.
+/// Trimming, cutting, padding, joining, parsing and printing text.
 ///
 /// These names stand apart from the crate's root, since arrow and DataFusion use some of them too.
 pub mod text {
-    pub use crate::functions::case::to_title;
+    pub use crate::functions::case::{capitalize, to_title};
     pub use crate::functions::matches::groups::{field, regexp_extract_all, regexp_extract_groups};
     pub use crate::functions::matches::split::split_part;
-    pub use crate::functions::parse::{parse_float, parse_int, parse_timestamp};
+    pub use crate::functions::parse::{
+        ParseOptions, parse_float, parse_float_with_options, parse_int, parse_int_with_options,
+        parse_timestamp, parse_timestamp_with_options,
+    };
+    pub use crate::functions::print::{to_text, to_text_with_format};
     pub use crate::functions::slices::Side;
     pub use crate::functions::slices::concat::concat;
+    pub use crate::functions::slices::strip::{strip_prefix, strip_suffix};
     pub use crate::functions::slices::{
         PadOptions, TrimOptions, byte_length, pad, pad_with_options, substring, trim,
         trim_with_options,
@@ -122,8 +127,8 @@ pub mod text {
 
 /// Comparisons, arithmetic and SQL's logic. Any [`Operand`] may be a column or a constant.
 pub mod ops {
-    pub use crate::functions::arithmetic::{add, div, mul, sub};
-    pub use crate::functions::choose::{fill_null, if_else, is_null};
+    pub use crate::functions::arithmetic::{add, div, modulo, mul, sub};
+    pub use crate::functions::choose::{case_when, fill_null, if_else, is_null};
     pub use crate::functions::compare::{eq, gt, gt_eq, lt, lt_eq, neq};
     pub use crate::functions::logic::kleene::{and_kleene, or_kleene};
 }

@@ -5,7 +5,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::{ArrowError, DataType};
 
 use super::input::Column;
-use super::operand::Operands;
+use super::operand::{self, Operands};
 use super::sealed::{FromOutput, Home, Output, Source, Token};
 use crate::column::dictionary;
 use crate::column::layout::{Rows, check_column_type};
@@ -24,6 +24,16 @@ pub(crate) fn run<C: Column + ?Sized, R: FromOutput>(
     op: impl Into<Op>,
 ) -> Result<R, ArrowError> {
     Ok(typed_call(op.into(), vec![column.source(Token)], C::Home::TAKES_LISTS)?)
+}
+
+/// A typed call on a column and one more operand. The column alone says what comes back.
+pub(crate) fn run_beside<C: Column + ?Sized, R: FromOutput>(
+    column: &C,
+    other: impl operand::Operand,
+    op: impl Into<Op>,
+) -> Result<R, ArrowError> {
+    let sources = vec![column.source(Token), other.operand(Token)];
+    Ok(typed_call(op.into(), sources, C::Home::TAKES_LISTS)?)
 }
 
 /// A typed call on several operands.

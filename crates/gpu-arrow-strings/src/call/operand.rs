@@ -1,5 +1,9 @@
 //! The operands of functions that take several, any of which may be a constant.
 
+use std::borrow::Cow;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::input::{Column, Strings};
 use super::sealed::{
     Anywhere, Deferred, FromOutput, Home, Output, ResultArray, ResultColumn, Source, ToOperand,
@@ -98,6 +102,30 @@ macro_rules! constants {
 }
 
 constants!(Constant, &str, &String, String, bool, i32, i64, u32, u64, f32, f64);
+
+/// What a `&str` parameter would take by coercion.
+macro_rules! borrowed_texts {
+    ($($text:ty),*) => {$(
+        impl ToOperand for $text {
+            type Home = Anywhere;
+
+            fn operand(&self, _: Token) -> Source<'_> {
+                Source::Expr(Constant::from(self as &str).into())
+            }
+        }
+    )*};
+}
+
+borrowed_texts!(&&str, &&&str, &&String, &&&String, &mut str, &mut String, &&mut String);
+borrowed_texts!(
+    &Cow<'_, str>,
+    &&Cow<'_, str>,
+    &Box<str>,
+    &Rc<str>,
+    &Arc<str>,
+    &Rc<String>,
+    &Arc<String>
+);
 
 impl ToSource for Expr {
     type Home = Deferred;

@@ -62,9 +62,11 @@ pub(crate) fn time_scales(left: &DataType, right: &DataType) -> [u32; 2] {
 /// A time with no zone is taken to be in UTC. Beside another zone, its author may mean that one.
 pub(crate) fn zones_agree(left: Option<&str>, right: Option<&str>) -> bool {
     match (left, right) {
-        (Some(zone), None) | (None, Some(zone)) => {
-            ["UTC", "Etc/UTC", "Z", "+00:00"].iter().any(|utc| zone.eq_ignore_ascii_case(utc))
-        }
+        (Some(zone), None) | (None, Some(zone)) => is_utc(zone),
         _ => true,
     }
+}
+
+pub(crate) fn is_utc(zone: &str) -> bool {
+    ["UTC", "Etc/UTC", "Z", "+00:00"].iter().any(|utc| zone.eq_ignore_ascii_case(utc))
 }

@@ -25,6 +25,7 @@ impl Type<'_> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Argument<'a, V> {
     pub value: V,
     pub data_type: &'a DataType,
@@ -52,6 +53,11 @@ pub(crate) type OnCpu<'a> = Call<'a, ArrayRef>;
 impl<'a, V> Call<'a, V> {
     pub(crate) fn first(&self) -> &V {
         &self.operands[0].value
+    }
+
+    /// An operand of the result's type.
+    pub(crate) fn like_result(&self, value: V, is_constant: bool) -> Argument<'a, V> {
+        Argument { value, data_type: self.result_type, is_constant }
     }
 
     /// The same call on `rows` other rows, with a value made from each operand.

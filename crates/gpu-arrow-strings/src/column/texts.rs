@@ -1,5 +1,6 @@
 //! Collecting the strings of a result, and making an array of the wanted layout of them.
 
+use std::fmt;
 use std::sync::Arc;
 
 use arrow_array::builder::make_view;
@@ -180,6 +181,14 @@ impl Texts {
             self.failure = Some(no_room((self.offsets.len() + more) * size_of::<i64>()));
         }
         self.failure.is_none()
+    }
+}
+
+/// Adds to the current string. It never fails, since `finish` reports that.
+impl fmt::Write for Texts {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text);
+        Ok(())
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) mod matches;
 mod parameters;
 pub(crate) mod parse;
 mod prelude;
+pub(crate) mod print;
 pub(crate) mod reduce;
 pub(crate) mod rules;
 pub(crate) mod search;
@@ -28,12 +29,15 @@ pub(crate) const FAMILIES: &[&[Function]] = &[
     matches::FUNCTIONS,
     reduce::FUNCTIONS,
     slices::FUNCTIONS,
+    slices::strip::FUNCTIONS,
     slices::concat::FUNCTIONS,
     matches::groups::FUNCTIONS,
     parse::FUNCTIONS,
+    print::FUNCTIONS,
     compare::FUNCTIONS,
     arithmetic::FUNCTIONS,
     logic::kleene::FUNCTIONS,
+    logic::FUNCTIONS,
     choose::FUNCTIONS,
     list::FUNCTIONS,
     words::FUNCTIONS,

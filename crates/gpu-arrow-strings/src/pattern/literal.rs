@@ -7,7 +7,7 @@ use super::parse::Syntax;
 /// A kernel may compare a needle at every byte, so this bounds the work of a launch.
 pub(crate) const MAX_NEEDLE_BYTES: usize = 4096;
 
-/// Which ends of the row a literal must touch.
+/// Which ends of the row a literal must touch, in the order of `own_needles.cu`.
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub(crate) enum Anchor {
     Nowhere,

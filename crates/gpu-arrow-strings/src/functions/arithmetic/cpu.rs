@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use arrow_arith::numeric;
-use arrow_array::{ArrayRef, Int64Array};
+use arrow_array::{ArrayRef, Int64Array, UInt64Array};
+use arrow_buffer::Buffer;
 use arrow_schema::DataType;
 
 use super::Arithmetic;
 use crate::column::numbers::{convert, exact_integers, too_large};
 use crate::column::operands::{OnCpu, operand_nulls};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) fn arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
     let has_uint64 = call.operands.iter().any(|operand| *operand.data_type == DataType::UInt64);
@@ -45,4 +46,27 @@ fn exact_arithmetic(call: &OnCpu, operation: Arithmetic) -> Result<ArrayRef> {
     };
     let values = (0..call.rows).map(value).collect::<Result<Vec<_>>>()?;
     Ok(Arc::new(Int64Array::new(values.into(), nulls)))
+}
+
+pub(crate) fn modulo(call: &OnCpu) -> Result<ArrayRef> {
+    let (left, right, nulls) = (&call.operands[0], &call.operands[1], operand_nulls(call));
+    let (dividends, divisors) = (exact_integers(&left.value), exact_integers(&right.value));
+    // The bits are the same in either type of result.
+    let remainder = |row| match (dividends[left.index(row)], divisors[right.index(row)]) {
+        _ if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => Ok(0),
+        (a, 0) => {
+            Err(Error::of_a_row(ErrorKind::DivisionByZero, format!("{a} % 0 divides by zero")))
+        }
+        (a, b) => {
+            let (size, modulus) = (a.unsigned_abs() as u64, b.unsigned_abs() as u64);
+            let rest = size % modulus;
+            let rest = if rest != 0 && (a < 0) != (b < 0) { modulus - rest } else { rest };
+            Ok(if b < 0 { rest.wrapping_neg() } else { rest })
+        }
+    };
+    let bits = Buffer::from_vec((0..call.rows).map(remainder).collect::<Result<Vec<u64>>>()?);
+    Ok(match call.result_type {
+        DataType::UInt64 => Arc::new(UInt64Array::new(bits.into(), nulls)),
+        _ => Arc::new(Int64Array::new(bits.into(), nulls)),
+    })
 }

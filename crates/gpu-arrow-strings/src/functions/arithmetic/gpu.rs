@@ -27,6 +27,7 @@ mirror! {
 
 kernels! { arithmetic:
     ARITHMETIC_INTEGERS(u32, NumberColumn, NumberColumn, u32, Address, Flag);
+    ARITHMETIC_MODULO(NumberColumn, NumberColumn, u32, Address, Flag);
     ARITHMETIC_FLOATS(u32, NumberColumn, NumberColumn, u32, i64, Address);
 }
 
@@ -73,6 +74,19 @@ pub(crate) fn arithmetic(
     let validity = masks::operands_valid(stream, call)?;
     let data = compute(stream, operation as u32, operands, rows, call.result_type)?;
     Ok(Part { rows, validity, values: Values::Numbers { data, width: 8 } }.into())
+}
+
+pub(crate) fn modulo(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    let ([left, right], rows) =
+        ([0, 1].map(|side| NumberColumn::of(&call.operands[side])), call.rows as u32);
+    let validity = masks::operands_valid(stream, call)?;
+    let (data, flag) = (stream.bytes(rows as usize * 8)?, Flag::new(stream)?);
+    let grid = Grid::threads(rows.div_ceil(OFFSETS));
+    stream.launch(ARITHMETIC_MODULO, grid, (left, right, rows, data.address(), flag))?;
+    match stream.wait()?.flag {
+        0 => Ok(Part { rows, validity, values: Values::Numbers { data, width: 8 } }.into()),
+        _ => Err(GpuError::Declined(CpuReason::WorkLimit)),
+    }
 }
 
 /// The operand as `data_type`, which is its own, Int64 or Float64.

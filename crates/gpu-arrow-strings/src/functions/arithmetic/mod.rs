@@ -7,6 +7,7 @@ pub(super) mod gpu;
 use arrow_array::Float64Array;
 
 use super::prelude::*;
+use crate::program::operation::first_typed;
 
 /// Adds `right` to `left` in each row. Integers give `Int64`, and a float gives `Float64`.
 ///
@@ -80,6 +81,29 @@ pub fn div<L: Operand, R: Operand>(
     run_on((left, right), Arithmetic::Div)
 }
 
+/// Gives the remainder of integers, with the sign of the divisor, as Python's `%` does.
+///
+/// It is `UInt64` if an operand is, and the divisor is unsigned or a positive constant. So a hash
+/// keeps its type. Otherwise it is `Int64`.
+///
+/// # Errors
+/// If an operand holds no integers, a divisor is 0, the columns differ in length, or a demanded GPU
+/// fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{ops::*, *}};
+/// let result = modulo(&Int32Array::from(vec![7, -7]), 3)?;
+/// assert_eq!(result.as_primitive(), &Int64Array::from(vec![1, 2]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("rem", "mod"))]
+pub fn modulo<L: Operand, R: Operand>(
+    left: L,
+    right: R,
+) -> Result<<(L, R) as Operands>::Each<ArrayRef>, ArrowError> {
+    run_on((left, right), Modulo)
+}
+
 const LEFT: Parameter = Parameter::new("left", Kind::Numbers, "numbers");
 const RIGHT: Parameter = Parameter::new("right", Kind::Numbers, "numbers");
 
@@ -88,6 +112,8 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(sub(LEFT, RIGHT) [] cost 0 "Subtracts, as Int64 or Float64" => |_| Arithmetic::Sub),
     entry!(mul(LEFT, RIGHT) [] cost 0 "Multiplies, as Int64 or Float64" => |_| Arithmetic::Mul),
     entry!(div(LEFT, RIGHT) [] cost 0 "Divides, as Float64" => |_| Arithmetic::Div),
+    entry!(modulo(LEFT, RIGHT) [] cost 0 "The remainder of integers, with the divisor's sign"
+        => |_| Modulo),
 ];
 
 /// In the kernel's order.
@@ -129,6 +155,46 @@ impl Operation for Arithmetic {
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
         gpu::arithmetic(stream, *self, call)
+    }
+}
+
+#[derive(Hash, PartialEq)]
+struct Modulo;
+
+impl Operation for Modulo {
+    fn name(&self) -> &'static str {
+        "modulo"
+    }
+
+    fn result_type(&self, operands: &[Type]) -> Result<DataType> {
+        match [operands[0].data_type, operands[1].data_type] {
+            [other, _] | [_, other] if !other.is_integer() => {
+                Err(wrong_type(format!("expected integers, not {other}")))
+            }
+            types @ [_, divisor]
+                if divisor.is_unsigned_integer() && types.contains(&&DataType::UInt64) =>
+            {
+                Ok(DataType::UInt64)
+            }
+            _ => Ok(DataType::Int64),
+        }
+    }
+
+    fn type_of_null(&self, _: usize, operands: &[Type]) -> DataType {
+        first_typed(operands).unwrap_or(DataType::Int64)
+    }
+
+    fn cost(&self) -> f64 {
+        0.5
+    }
+
+    fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
+        cpu::modulo(call)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+        gpu::modulo(stream, call)
     }
 }
 

@@ -50,7 +50,11 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
             _ => texts.push_chars(c.to_lowercase()),
         }),
         Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),
-        Case::Title => title(row, texts),
+        Case::Sentence if row.is_ascii() => texts.push_edited(row, |row| {
+            row.make_ascii_lowercase();
+            row.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        }),
+        Case::Title | Case::Sentence => title(row, case == Case::Sentence, texts),
         Case::Swap => row.chars().for_each(|c| match c {
             _ if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
             _ if c.is_lowercase() => texts.push_chars(c.to_uppercase()),
@@ -59,7 +63,7 @@ fn convert_row(case: Case, row: &str, texts: &mut Texts) {
     }
 }
 
-fn title(row: &str, texts: &mut Texts) {
+fn title(row: &str, is_one_word: bool, texts: &mut Texts) {
     // Only std knows which sigmas end a word, so they are read off its lower case.
     let lower = if row.contains('Σ') { row.to_lowercase() } else { String::new() };
     let mut sigmas = lower.chars().filter(|c| matches!(c, 'σ' | 'ς'));
@@ -71,7 +75,7 @@ fn title(row: &str, texts: &mut Texts) {
             (true, None) => texts.push_chars(c.to_lowercase()),
             (false, _) => title_case(c, |c| texts.push_char(c)),
         }
-        in_word = c.is_alphanumeric();
+        in_word = is_one_word || c.is_alphanumeric();
     }
 }
 
@@ -97,7 +101,7 @@ fn convert_if_ascii<O: OffsetSizeTrait>(
         Case::Upper => map_ascii(text, &mut converted, |byte| byte.is_ascii_lowercase()),
         Case::Lower => map_ascii(text, &mut converted, |byte| byte.is_ascii_uppercase()),
         Case::Swap => map_ascii(text, &mut converted, |byte| byte.is_ascii_alphabetic()),
-        Case::Title => false,
+        Case::Title | Case::Sentence => false,
     };
     if !is_ascii {
         return Ok(None);

@@ -73,9 +73,9 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
         Case::Upper => (UPPER, 0, b'a'),
         Case::Lower => (LOWER, 0, b'A'),
         Case::Swap => (SWAP, 0x20, b'a'),
-        Case::Title => (TITLE, 0, b'A'),
+        Case::Title | Case::Sentence => (TITLE, 0, b'A'),
     };
-    let has_sigma = matches!(case, Case::Lower | Case::Title);
+    let has_sigma = matches!(case, Case::Lower | Case::Title | Case::Sentence);
     let mapping = Mapping {
         table: stream.table(table)?,
         contexts: if has_sigma { stream.table(SIGMA_CONTEXTS)? } else { Address::NULL },
@@ -87,7 +87,10 @@ pub(crate) fn convert(stream: &mut Stream, case: Case, input: &Part) -> GpuResul
     let converted = stream.bytes(padded(column.bytes as usize))?;
     let open = has_sigma.then(|| stream.zeroed_bits(column.rows)).transpose()?;
     let (flag, undecided) = (Flag::new(stream)?, Undecided::new(stream, open.as_ref()));
-    let raised = if case == Case::Title { word_starts(stream, column)? } else { Address::NULL };
+    let raised = match case {
+        Case::Title | Case::Sentence => word_starts(stream, column, case == Case::Sentence)?,
+        _ => Address::NULL,
+    };
     let mixed = Mixed { usual: mapping, raised, upper_at: TITLE_UPPER_AT };
     let (out, grid) =
         (converted.address(), Grid::blocks(tiles(column)).sharing(mixed.pairs_bytes()));
@@ -113,14 +116,13 @@ fn give_back(stream: &mut Stream, text: Buffer) -> GpuResult<()> {
 }
 
 /// A bit for each byte at which a word starts, if a character does.
-fn word_starts(stream: &mut Stream, column: TextColumn) -> GpuResult<Address> {
+fn word_starts(stream: &mut Stream, column: TextColumn, is_one_word: bool) -> GpuResult<Address> {
     let size = padded(column.bytes as usize) as u32;
-    let (bits, alphanumeric) = (stream.bits(size)?, stream.table(ALPHANUMERIC)?);
-    stream.launch(
-        CASE_MARK_WORDS,
-        Grid::threads(size.div_ceil(32)),
-        (column, alphanumeric, bits.address()),
-    )?;
+    let bits = if is_one_word { stream.zeroed_bits(size) } else { stream.bits(size) }?;
+    if !is_one_word {
+        let arguments = (column, stream.table(ALPHANUMERIC)?, bits.address());
+        stream.launch(CASE_MARK_WORDS, Grid::threads(size.div_ceil(32)), arguments)?;
+    }
     stream.launch(CASE_MARK_ROWS, Grid::threads(column.rows), (column, bits.address()))?;
     Ok(stream.hold(bits))
 }

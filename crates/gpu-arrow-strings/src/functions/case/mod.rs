@@ -75,12 +75,31 @@ pub fn to_title<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
     run(rows, Case::Title)
 }
 
+/// Puts the first character of each row in title case, and the others in lower case, as Python's
+/// `str.capitalize` does.
+///
+/// # Errors
+/// If the input does not hold strings, a `StringArray` result would exceed 2 GiB, or a demanded
+/// GPU fails.
+///
+/// ```
+/// # use {arrow_array::*, gpu_arrow_strings::{text::*, *}};
+/// assert_eq!(capitalize(&StringArray::from(vec!["élan VITAL"]))?.value(0), "Élan vital");
+/// # Ok::<(), ArrowError>(())
+/// ```
+#[doc(alias("utf8_capitalize"))]
+pub fn capitalize<S: Strings + ?Sized>(rows: &S) -> Result<S::Text, ArrowError> {
+    run(rows, Case::Sentence)
+}
+
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(to_upper(ROWS) [] cost 1 "Converts to upper case" => |_| Case::Upper),
     entry!(to_lower(ROWS) [] cost 1 "Converts to lower case" => |_| Case::Lower),
     entry!(swap_case(ROWS) [] cost 1 "Swaps upper and lower case" => |_| Case::Swap),
     entry!(to_title(ROWS) [] cost 1 "Raises the first character of each word, and lowers the others"
         => |_| Case::Title),
+    entry!(capitalize(ROWS) [] cost 1 "Raises the first character, and lowers the others"
+        => |_| Case::Sentence),
 ];
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -89,6 +108,8 @@ pub(crate) enum Case {
     Lower,
     Swap,
     Title,
+    /// As `Title`, with the whole row as one word.
+    Sentence,
 }
 
 impl Operation for Case {
@@ -98,6 +119,7 @@ impl Operation for Case {
             Self::Lower => "to_lower",
             Self::Swap => "swap_case",
             Self::Title => "to_title",
+            Self::Sentence => "capitalize",
         }
     }
 

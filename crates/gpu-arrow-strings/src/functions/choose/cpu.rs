@@ -1,24 +1,38 @@
 //! Choosing between two operands in each row.
 
-use arrow_array::{Array, ArrayRef, make_array};
+use arrow_array::{Array, ArrayRef, make_array, new_null_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use arrow_data::ArrayData;
 use arrow_select::zip::zip;
 
 use crate::column::layout::{Layout, fixed_bytes};
+use crate::column::masks::{booleans, true_bits};
 use crate::column::numbers::{Converted, convert};
-use crate::column::operands::OnCpu;
+use crate::column::operands::{Argument, OnCpu};
 use crate::column::texts::Texts;
 use crate::error::Result;
 
-/// The operand `then` where `condition` is set, and `otherwise` elsewhere.
+/// From the last branch to the first, so that the first true condition has the last word.
+pub(crate) fn branches(call: &OnCpu) -> Result<ArrayRef> {
+    let mut otherwise = match call.operands.as_chunks::<2>().1 {
+        [last] => last.clone(),
+        _ => call.like_result(new_null_array(call.result_type, 1), true),
+    };
+    for condition in (0..call.operands.len() - 1).step_by(2).rev() {
+        let is_true = true_bits(&booleans(call, condition));
+        let chosen = choose(call, is_true, &call.operands[condition + 1], &otherwise)?;
+        otherwise = call.like_result(chosen, false);
+    }
+    Ok(otherwise.value)
+}
+
+/// `then` where `condition` is set, and `otherwise` elsewhere.
 pub(crate) fn choose(
     call: &OnCpu,
     condition: BooleanBuffer,
-    then: usize,
-    otherwise: usize,
+    then: &Argument<ArrayRef>,
+    otherwise: &Argument<ArrayRef>,
 ) -> Result<ArrayRef> {
-    let (then, otherwise) = (&call.operands[then], &call.operands[otherwise]);
     if Layout::of(call.result_type).is_err() {
         let (then, otherwise) =
             (convert(then, call.result_type)?, convert(otherwise, call.result_type)?);

@@ -1,5 +1,7 @@
 //! Choosing between two operands in each row.
 
+use arrow_array::new_null_array;
+
 use crate::column::operands::Argument;
 use crate::functions::arithmetic::gpu::widen;
 use crate::gpu::column::Part;
@@ -8,13 +10,22 @@ use crate::gpu::primitives::Outcome;
 use crate::gpu::primitives::masks::{self, Ranked};
 use crate::gpu::primitives::take::{Picks, column, take};
 use crate::gpu::stream::Stream;
+use crate::gpu::transfer::constant;
 use crate::gpu::{GpuResult, OnGpu};
 
-/// The operands are a condition, and the values for where it is true and for elsewhere.
-pub(crate) fn if_else(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-    let condition = column(stream, call, 0)?;
-    let condition = masks::true_bits(stream, &condition)?;
-    choose(stream, call, &condition, [&call.operands[2], &call.operands[1]]).map(Outcome::from)
+/// From the last branch to the first, so that the first true condition has the last word.
+pub(crate) fn branches(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    let mut otherwise = match call.operands.as_chunks::<2>().1 {
+        [last] => last.clone(),
+        _ => call.like_result(constant(stream, &new_null_array(call.result_type, 1))?, true),
+    };
+    for condition in (0..call.operands.len() - 1).step_by(2).rev() {
+        let mask = column(stream, call, condition)?;
+        let is_true = masks::true_bits(stream, &mask)?;
+        let chosen = choose(stream, call, &is_true, [&otherwise, &call.operands[condition + 1]])?;
+        otherwise = call.like_result(chosen, false);
+    }
+    Ok(otherwise.value.into())
 }
 
 pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
@@ -26,7 +37,7 @@ pub(crate) fn fill_null(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome>
         // Widening the fill fails where the CPU's does.
         return widen(stream, &call.operands[1], call.result_type).map(|_| value.into());
     };
-    let present = Argument { value, data_type: call.result_type, is_constant: false };
+    let present = call.like_result(value, false);
     choose(stream, call, &valid, [&call.operands[1], &present]).map(Outcome::from)
 }
 

@@ -12,7 +12,6 @@ use arrow_buffer::BooleanBuffer;
 use super::arithmetic::{is_number, widest};
 use super::prelude::*;
 use crate::column::layout::Layout;
-use crate::column::masks;
 #[cfg(feature = "cuda")]
 use crate::gpu::primitives;
 use crate::program::logic::check_booleans;
@@ -70,7 +69,28 @@ pub fn if_else<C: Operand, T: Operand, O: Operand>(
     then: T,
     otherwise: O,
 ) -> Result<<(C, T, O) as Operands>::Each<ArrayRef>, ArrowError> {
-    run_on((condition, then, otherwise), IfElse)
+    run_on((condition, then, otherwise), Branches::IF_ELSE)
+}
+
+/// Takes in each row the value after the first condition that is true, as SQL's `CASE` does.
+///
+/// The operands are a condition and its value, any number of times, and then perhaps a value for the
+/// rows in which none is true. Without that, those rows are null. All are computed for every row, and
+/// the types meet as in [`if_else`].
+///
+/// # Errors
+/// If there is no value, the types do not agree, the columns differ in length, or a demanded GPU
+/// fails.
+///
+/// ```
+/// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::{ops::*, *}};
+/// let status = Int32Array::from(vec![503, 404, 200]);
+/// let blame = case_when((&gt_eq(&status, 500)?, "server", &gt_eq(&status, 400)?, "client"))?;
+/// assert_eq!(blame.as_string(), &StringArray::from(vec![Some("server"), Some("client"), None]));
+/// # Ok::<(), ArrowError>(())
+/// ```
+pub fn case_when<O: Operands>(operands: O) -> Result<O::Each<ArrayRef>, ArrowError> {
+    run_on(operands, Branches::CASE_WHEN)
 }
 
 const ANY: Parameter = Parameter::new("column", Kind::Values, "any type that functions take");
@@ -85,7 +105,11 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(fill_null(value("column"), value("fill")) [] cost 0
         "The first, or the second where that is null" => |_| FillNull),
     entry!(if_else(CONDITION, value("then"), value("otherwise")) [] cost 0
-        "The second where the first is true, and else the third" => |_| IfElse),
+        "The second where the first is true, and else the third" => |_| Branches::IF_ELSE),
+    entry!(case_when(CONDITION, value("then")) [] cost 0
+        "The value after the first true condition; else a last value, or null"
+        => |_| Branches::CASE_WHEN)
+    .taking_more(),
 ];
 
 #[derive(Hash, PartialEq)]
@@ -144,7 +168,7 @@ impl Operation for FillNull {
             Some(nulls) => nulls.inner().clone(),
             None => BooleanBuffer::new_set(call.rows),
         };
-        cpu::choose(call, valid, 0, 1)
+        cpu::choose(call, valid, &call.operands[0], &call.operands[1])
     }
 
     #[cfg(feature = "cuda")]
@@ -153,22 +177,44 @@ impl Operation for FillNull {
     }
 }
 
+/// Its operands are conditions, each with its value, and then perhaps a last value.
 #[derive(Hash, PartialEq)]
-struct IfElse;
+struct Branches {
+    name: &'static str,
+}
 
-impl Operation for IfElse {
+impl Branches {
+    const IF_ELSE: Self = Self { name: "if_else" };
+    const CASE_WHEN: Self = Self { name: "case_when" };
+}
+
+/// The types of the conditions, and of the values.
+fn sorted_out<'a>(operands: &[Type<'a>]) -> (Vec<Type<'a>>, Vec<Type<'a>>) {
+    let (pairs, last) = operands.as_chunks();
+    let values = pairs.iter().map(|[_, value]| value).chain(last);
+    (pairs.iter().map(|[condition, _]| *condition).collect(), values.copied().collect())
+}
+
+impl Operation for Branches {
     fn name(&self) -> &'static str {
-        "if_else"
+        self.name
     }
 
     fn result_type(&self, operands: &[Type]) -> Result<DataType> {
-        check_booleans(&operands[..1]).and_then(|_| common_type(&operands[1..]))
+        match sorted_out(operands) {
+            (conditions, _) if conditions.is_empty() => Err(wrong_type(format!(
+                "{} takes 2 operands or more, not {}",
+                self.name,
+                operands.len()
+            ))),
+            (conditions, values) => check_booleans(&conditions).and_then(|_| common_type(&values)),
+        }
     }
 
     fn type_of_null(&self, position: usize, operands: &[Type]) -> DataType {
-        match position {
-            0 => DataType::Boolean,
-            _ => first_typed(&operands[1..]).unwrap_or(DataType::Utf8),
+        match position.is_multiple_of(2) && position + 1 < operands.len() {
+            true => DataType::Boolean,
+            false => first_typed(&sorted_out(operands).1).unwrap_or(DataType::Utf8),
         }
     }
 
@@ -181,22 +227,30 @@ impl Operation for IfElse {
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::choose(call, masks::true_bits(&masks::booleans(call, 0)), 1, 2)
+        cpu::branches(call)
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::if_else(stream, call)
+        gpu::branches(stream, call)
     }
 }
 
-/// Of a result that takes its values from these two.
-fn common_type(operands: &[Type]) -> Result<DataType> {
-    match (operands[0].data_type, operands[1].data_type) {
-        (first, second) if first == second && (is_number(first) || matches!(first, DataType::Boolean | DataType::Timestamp(..))) => Ok(first.clone()),
-        (first, second) if is_number(first) && is_number(second) => widest([first, second]),
-        (first, second) => Layout::joint(operands).map(Layout::data_type).map_err(|_| {
-            wrong_type(format!("expected two strings, numbers, booleans or timestamps of one type, not {first} and {second}"))
+/// Of a result that takes its values from these.
+fn common_type(values: &[Type]) -> Result<DataType> {
+    let (first, types) = (values[0].data_type, || values.iter().map(|value| value.data_type));
+    let is_fixed = is_number(first) || matches!(first, DataType::Boolean | DataType::Timestamp(..));
+    match types().find(|other| *other != first) {
+        None if is_fixed => Ok(first.clone()),
+        _ if types().all(is_number) => widest(types()),
+        _ => Layout::joint(values).map(Layout::data_type).map_err(|_| {
+            let is_alike = |other: &&DataType| {
+                *other == first || [first, other].iter().all(|own| own.is_string()) || (is_number(first) && is_number(other))
+            };
+            let other = types().find(|other| !is_alike(other)).unwrap_or(first);
+            wrong_type(format!(
+                "expected two strings, numbers, booleans or timestamps of one type, not {first} and {other}"
+            ))
         }),
     }
 }

@@ -1,4 +1,4 @@
-//! Combining and applying masks without leaving the device. For host arrays, use arrow's kernels.
+//! Logic on masks, and applying one without leaving the device.
 
 pub(crate) mod kleene;
 
@@ -68,18 +68,23 @@ pub fn or(
     run_on((left, right), Logic::Or)
 }
 
-/// Inverts a mask; nulls stay null.
+/// Inverts booleans, in any kind of column. Nulls stay null.
 ///
 /// # Errors
-/// If a demanded GPU fails.
+/// If the input does not hold booleans, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
-/// let rows = Engine::global()?.upload(&StringArray::from(vec!["ab", "a", "c"]))?;
-/// let mask = not(&contains(&rows, "a")?)?;
-/// assert_eq!(mask.download()?, BooleanArray::from(vec![false, false, true]));
+/// let rows = StringArray::from(vec![Some("ab"), None, Some("c")]);
+/// assert_eq!(not(&contains(&rows, "a")?)?, BooleanArray::from(vec![Some(false), None, Some(true)]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn not(mask: &DeviceArray<BooleanArray>) -> Result<DeviceArray<BooleanArray>, ArrowError> {
+#[doc(alias("invert"))]
+pub fn not<C: Column + ?Sized>(mask: &C) -> Result<C::Each<BooleanArray>, ArrowError> {
     run(mask, Logic::Not)
 }
+
+const MASK: Parameter = Parameter::new("column", Kind::Booleans, "booleans");
+
+pub(crate) const FUNCTIONS: &[Function] =
+    &[entry!(not(MASK) [] cost 0 "SQL's NOT" => |_| Logic::Not)];

@@ -103,6 +103,19 @@ pub(crate) fn split(call: &OnCpu, plan: &Plan, max: usize) -> Result<ArrayRef> {
     texts.finish_lists(call.result_type)
 }
 
+pub(crate) fn split_from_end(call: &OnCpu, separator: &str, max: usize) -> Result<ArrayRef> {
+    let (mut texts, mut pieces) = (Texts::new(call, call.text().bytes()), Vec::new());
+    let mut pace = Pace::new();
+    with_rows!(call.text(), array => for row in array {
+        if let Some(row) = row {
+            pieces.extend(row.rsplitn(max.saturating_add(1), separator).take_while(|_| pace.allows(1)));
+            pieces.drain(..).rev().for_each(|piece| texts.add_string(Some(piece)));
+        }
+        texts.end_list(row.is_some());
+    });
+    texts.finish_lists(call.result_type)
+}
+
 pub(crate) fn extract(call: &OnCpu, pattern: &Pattern, group: usize) -> Result<ArrayRef> {
     let (mut session, mut texts) = (pattern.searcher().session(group + 1), Texts::new(call, 0));
     with_rows!(call.text(), array => for row in array {

@@ -3,15 +3,17 @@
 use arrow_buffer::ToByteSlice;
 
 use super::substitute;
-use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn, Values};
+use crate::gpu::matching::occurrences;
 use crate::gpu::matching::spans::{self, Found, NONE, Request, Spans};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::Outcome;
 use crate::gpu::primitives::gather::{FROM_CONSTANTS, Placement, Ranges, Scan, addressable};
 use crate::gpu::stream::{Grid, Kernel, Stream, kernels};
+use crate::gpu::{GpuError, GpuResult};
 use crate::pattern::plan::{Plan, Search};
-use crate::pattern::{Piece, Template};
+use crate::pattern::{Piece, RegexUse, Template};
+use crate::reason::CpuReason;
 
 /// In place of a template piece's length: it is a group.
 pub(crate) const GROUP: u32 = NONE;
@@ -91,6 +93,29 @@ pub(crate) fn split(
     }
     let column = input.text();
     let found = spans::find(stream, plan, &Request { max, row_ends: true, groups: &[] }, column)?;
+    split_found(stream, found, input)
+}
+
+pub(crate) fn split_from_end(
+    stream: &mut Stream,
+    separator: &str,
+    max: usize,
+    input: &Part,
+) -> GpuResult<Outcome> {
+    let is_symmetric = separator.is_empty() || !occurrences::can_overlap(separator.as_bytes());
+    if max == usize::MAX && is_symmetric {
+        return split(stream, &Plan::of_needle(separator, RegexUse::Replace), max, input);
+    }
+    if separator.is_empty() {
+        return Err(GpuError::Declined(CpuReason::NoKernel));
+    }
+    let request = Request { max, row_ends: true, groups: &[] };
+    let found = spans::find_from_end(stream, separator, &request, input.text())?;
+    split_found(stream, found, input)
+}
+
+fn split_found(stream: &mut Stream, found: Found, input: &Part) -> GpuResult<Outcome> {
+    let column = input.text();
     let placed = Placement::new(stream, found.spans.count.into(), |stream, grid, job, sources| {
         stream.launch(EDIT_SPLIT_PIECES, grid, (job, sources, found.spans, column))
     })?;

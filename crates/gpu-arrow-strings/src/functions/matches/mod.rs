@@ -180,6 +180,7 @@ const GROUP: Parameter =
 const MAX: Parameter =
     Parameter::new("max", Kind::Count, "how many matches of a row to act on; by default all")
         .optional();
+const FROM_END: Parameter = switch("from_end", "whether max counts the cuts from the end");
 
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(regexp_is_match(ROWS) [REGEX, FLAGS, DOLLAR, ASCII] cost 4
@@ -329,6 +330,7 @@ impl Operation for Captures {
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct MatchOptions {
     max: Option<usize>,
+    from_end: bool,
 }
 
 impl MatchOptions {
@@ -339,8 +341,31 @@ impl MatchOptions {
         self
     }
 
+    /// Has [`split_with_options`](crate::split_with_options) cut from the row's end, as Python's
+    /// `rsplit` does. The pieces stay in order. The other functions refuse it.
+    ///
+    /// ```
+    /// # use {arrow_array::{cast::AsArray, *}, gpu_arrow_strings::*};
+    /// let last = MatchOptions::default().with_max(1).with_from_end(true);
+    /// let lists = split_with_options(&StringArray::from(vec!["a.tar.gz"]), ".", &last)?;
+    /// assert_eq!(lists.value(0).as_string(), &StringArray::from(vec!["a.tar", "gz"]));
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    #[must_use]
+    pub fn with_from_end(self, from_end: bool) -> Self {
+        Self { from_end, ..self }
+    }
+
+    /// For a function that can only go from the row's start.
+    fn forwards(self) -> Result<Self> {
+        match self.from_end {
+            true => Err(wrong_option("only split has the option \"from_end\"")),
+            false => Ok(self),
+        }
+    }
+
     fn given(options: &FunctionOptions) -> Self {
-        Self { max: options.optional(MAX) }
+        Self { max: options.optional(MAX), from_end: options.get(FROM_END) }
     }
 
     fn max(&self) -> usize {
@@ -348,6 +373,7 @@ impl MatchOptions {
     }
 
     fn printed(&self) -> String {
-        self.max.map_or(String::new(), |max| format!(", max {max}"))
+        let max = self.max.map_or(String::new(), |max| format!(", max {max}"));
+        max + if self.from_end { ", from the end" } else { "" }
     }
 }

@@ -120,14 +120,18 @@ struct Replace {
 impl Replace {
     fn needle(needle: &str, replacement: &str, options: &MatchOptions) -> Result<Self> {
         let plan = Plan::of_needle(needle, RegexUse::Replace);
-        Ok(Self { plan, template: Template::verbatim(replacement), options: *options })
+        Ok(Self { plan, template: Template::verbatim(replacement), options: options.forwards()? })
     }
 
     fn regex(regex: &Regex, replacement: &str, options: &MatchOptions) -> Result<Self> {
         let template = Template::parse(replacement, &regex.pattern)?;
         let purpose =
             if template.groups().is_empty() { RegexUse::Replace } else { RegexUse::Groups };
-        Ok(Self { plan: Plan::new(&regex.pattern, purpose)?, template, options: *options })
+        Ok(Self {
+            plan: Plan::new(&regex.pattern, purpose)?,
+            template,
+            options: options.forwards()?,
+        })
     }
 }
 

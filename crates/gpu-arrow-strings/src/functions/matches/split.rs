@@ -2,7 +2,7 @@
 
 #[cfg(feature = "cuda")]
 use super::gpu;
-use super::{MAX, MatchOptions, cpu};
+use super::{FROM_END, MAX, MatchOptions, cpu};
 use crate::functions::prelude::*;
 use crate::pattern::plan::{Plan, Search};
 use crate::pattern::{Regex, RegexUse};
@@ -24,7 +24,7 @@ pub fn split<S: Strings + ?Sized>(rows: &S, separator: &str) -> Result<S::Lists,
     split_with_options(rows, separator, &MatchOptions::default())
 }
 
-/// As [`split`], with a limit on the cuts in a row.
+/// As [`split`], with a limit on the cuts in a row, counted from either end.
 ///
 /// # Errors
 /// If the input does not hold strings, there are 2³¹ pieces or more, or a demanded GPU fails.
@@ -105,7 +105,7 @@ pub fn split_part<S: Strings + ?Sized>(
 }
 
 pub(crate) const FUNCTIONS: &[Function] = &[
-    entry!(split(ROWS) [NEEDLE, MAX] cost 1 "Cuts at the text into a list"
+    entry!(split(ROWS) [NEEDLE, MAX, FROM_END] cost 1 "Cuts at the text into a list"
         => |o| Split::needle(o.get(NEEDLE), &MatchOptions::given(o))),
     entry!(regexp_split(ROWS) [REGEX, MAX, FLAGS, DOLLAR, ASCII] cost 4
         "Cuts at the regex's matches into a list"
@@ -123,8 +123,16 @@ impl Split {
         Self(Plan::of_needle(separator, RegexUse::Replace), *options)
     }
 
+    fn separator_from_end(&self) -> Option<&str> {
+        self.1.from_end.then(|| match &self.0 {
+            Plan::Literal(literal) => literal.text.as_str(),
+            // Only the empty separator needs them.
+            Plan::Automata(_) => "",
+        })
+    }
+
     fn regex(regex: &Regex, options: &MatchOptions) -> Result<Self> {
-        Ok(Self(Plan::new(&regex.pattern, RegexUse::Replace)?, *options))
+        Ok(Self(Plan::new(&regex.pattern, RegexUse::Replace)?, options.forwards()?))
     }
 }
 
@@ -150,12 +158,18 @@ impl Operation for Split {
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::split(call, &self.0, self.1.max())
+        match self.separator_from_end() {
+            Some(separator) => cpu::split_from_end(call, separator, self.1.max()),
+            None => cpu::split(call, &self.0, self.1.max()),
+        }
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::split(stream, &self.0, self.1.max(), call.first())
+        match self.separator_from_end() {
+            Some(separator) => gpu::split_from_end(stream, separator, self.1.max(), call.first()),
+            None => gpu::split(stream, &self.0, self.1.max(), call.first()),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ mirror! {
         values: Address,
         validity: Address,
         undecided: Undecided,
+        is_strict: u32,
     }
 
     struct UsualStart {
@@ -55,15 +56,15 @@ enum Field {
     Zone,
 }
 
-pub(crate) fn integers(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
-    parse(stream, input, |stream, grid, out| {
+pub(crate) fn integers(stream: &mut Stream, input: &Part, is_strict: bool) -> GpuResult<Outcome> {
+    parse(stream, input, is_strict, |stream, grid, out| {
         stream.launch(PARSE_INTEGERS, grid, (input.text(), out))
     })
 }
 
-pub(crate) fn floats(stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
+pub(crate) fn floats(stream: &mut Stream, input: &Part, is_strict: bool) -> GpuResult<Outcome> {
     let fives = stream.table(POWERS_OF_FIVE)?;
-    parse(stream, input, |stream, grid, out| {
+    parse(stream, input, is_strict, |stream, grid, out| {
         stream.launch(PARSE_FLOATS, grid, (input.text(), out, fives))
     })
 }
@@ -72,11 +73,12 @@ pub(crate) fn timestamps(
     stream: &mut Stream,
     format: &TimeFormat,
     input: &Part,
+    is_strict: bool,
 ) -> GpuResult<Outcome> {
     let words = translate(format).ok_or(GpuError::Declined(CpuReason::PatternTooLarge))?;
     let (format, length) = (stream.constant(words.to_byte_slice())?, words.len() as u32);
     let usual = usual_start(stream, &words)?;
-    parse(stream, input, |stream, grid, out| {
+    parse(stream, input, is_strict, |stream, grid, out| {
         stream.launch(PARSE_TIMESTAMPS, grid, (input.text(), out, format, length, usual))
     })
 }
@@ -111,6 +113,7 @@ fn usual_start(stream: &mut Stream, words: &[u32]) -> GpuResult<UsualStart> {
 fn parse(
     stream: &mut Stream,
     input: &Part,
+    is_strict: bool,
     launch: impl FnOnce(&mut Stream, Grid, Parsed) -> GpuResult<()>,
 ) -> GpuResult<Outcome> {
     let rows = input.rows;
@@ -120,6 +123,7 @@ fn parse(
         values: data.address(),
         validity: validity.address(),
         undecided: Undecided::new(stream, Some(&open)),
+        is_strict: is_strict.into(),
     };
     launch(stream, Grid::threads(rows), out)?;
     stream.wait()?;

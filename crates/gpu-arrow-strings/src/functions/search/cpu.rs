@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::types::Int32Type;
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Datum, Int32Array, Int64Array, LargeStringArray, StringArray,
     StringViewArray,
@@ -12,10 +13,11 @@ use arrow_schema::ArrowError;
 use arrow_string::like as arrow_like;
 use memchr::memmem;
 
-use super::Find;
+use super::{Find, FindOptions};
 use crate::column::layout::{Layout, Rows, with_rows};
+use crate::column::operands::OnCpu;
 use crate::column::rearrange::without_hidden_views;
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::pattern::plan::{Plan, Search};
 use crate::pattern::{Anchor, Literal, Pattern};
 use crate::process::interrupt::Pace;
@@ -38,6 +40,43 @@ pub(crate) fn find(rows: Rows, find: &Find) -> Result<ArrayRef> {
         Some(find.start + chars(&window[..at]))
     };
     numbers(rows, |row| position(row).map_or(-1, |position| position as i64))
+}
+
+pub(super) fn has_own_needle(call: &OnCpu, anchor: Anchor) -> ArrayRef {
+    let has = |(row, needle): (&str, &str)| match anchor {
+        Anchor::Start => row.starts_with(needle),
+        Anchor::End => row.ends_with(needle),
+        _ => memmem::find(row.as_bytes(), needle.as_bytes()).is_some(),
+    };
+    Arc::new(BooleanArray::from_iter(with_needles(call).map(|pair| pair.map(has))))
+}
+
+pub(super) fn find_own_needle(call: &OnCpu, options: &FindOptions) -> Result<ArrayRef> {
+    let position = |(row, needle): (&str, &str)| {
+        let window = &row[char_window(row, options.start, options.end)?];
+        let at = memmem::find(window.as_bytes(), needle.as_bytes())?;
+        Some((options.start + chars(&window[..at])) as i64)
+    };
+    let positions = with_needles(call).map(|pair| pair.map(|pair| position(pair).unwrap_or(-1)));
+    let positions = Int64Array::from_iter(positions);
+    match call.text().layout() {
+        Layout::LargeUtf8 => Ok(Arc::new(positions)),
+        _ => {
+            let narrow = |position: i64| i32::try_from(position).map_err(|_| past_int32(position));
+            Ok(Arc::new(positions.try_unary::<_, Int32Type, _>(narrow)?))
+        }
+    }
+}
+
+/// Each row with its needle, or `None` if either is null.
+fn with_needles<'a>(call: &'a OnCpu) -> impl Iterator<Item = Option<(&'a str, &'a str)>> {
+    let [rows, needles] = [0, 1].map(|side| (&call.operands[side], call.operands[side].text()));
+    (0..call.rows)
+        .map(move |row| rows.1.get(rows.0.index(row)).zip(needles.1.get(needles.0.index(row))))
+}
+
+fn past_int32(number: i64) -> Error {
+    invalid(format!("the result {number} exceeds Int32: pass a LargeStringArray"))
 }
 
 pub(crate) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
@@ -144,9 +183,7 @@ pub(crate) fn numbers(rows: Rows, mut number: impl FnMut(&str) -> i64) -> Result
         Vec::from_iter((0..array.len()).map(narrow)).into()
     });
     if largest > i32::MAX.into() {
-        return Err(invalid(format!(
-            "the result {largest} exceeds Int32: pass a LargeStringArray"
-        )));
+        return Err(past_int32(largest));
     }
     Ok(Arc::new(Int32Array::new(values, nulls)))
 }

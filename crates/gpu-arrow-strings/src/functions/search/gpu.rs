@@ -1,13 +1,13 @@
 //! Looking for one occurrence of a literal, and counting characters.
 
-use super::Find;
-use crate::gpu::GpuResult;
+use super::{ByRow, Find};
 use crate::gpu::column::{Part, TextColumn, Values};
 use crate::gpu::matching::needle::Needle;
 use crate::gpu::memory::{Address, Buffer};
-use crate::gpu::primitives::Outcome;
-use crate::gpu::primitives::masks::{Ranked, RankedBits};
+use crate::gpu::primitives::masks::{self, Ranked, RankedBits};
+use crate::gpu::primitives::{Outcome, Undecided, take};
 use crate::gpu::stream::{Argument, BLOCK, Grid, Stream, WARPS, kernels, mirror};
+use crate::gpu::{GpuResult, OnGpu};
 use crate::pattern::{Anchor, Literal};
 
 const ROW_WORK: u32 = 4;
@@ -47,7 +47,21 @@ mirror! {
     }
 }
 
+mirror! {
+    struct OwnNeedles {
+        column: TextColumn,
+        needles: TextColumn,
+        validity: Address,
+        undecided: Undecided,
+    }
+}
+
 impl Argument for Mode {}
+
+kernels! { own_needles:
+    OWN_NEEDLES_HAS(OwnNeedles, u32, Address);
+    OWN_NEEDLES_FIND(OwnNeedles, Ranked, u32, u32, Address);
+}
 
 kernels! { anchored:
     ANCHORED_ROWS(TextColumn, Needle, u32, Address);
@@ -88,7 +102,47 @@ pub(crate) fn find(stream: &mut Stream, find: &Find, input: &Part) -> GpuResult<
     Ok(input.with_counts(find_in(stream, find, input.text())?).into())
 }
 
-fn has_literal_in(stream: &mut Stream, literal: &Literal, column: TextColumn) -> GpuResult<Buffer> {
+pub(super) fn own_needles(stream: &mut Stream, wanted: ByRow, call: &OnGpu) -> GpuResult<Outcome> {
+    let (input, needles) = (take::column(stream, call, 0)?, take::column(stream, call, 1)?);
+    let (rows, validity) = (input.rows, masks::operands_valid(stream, call)?);
+    let open = stream.zeroed_bits(rows)?;
+    let job = OwnNeedles {
+        column: input.text(),
+        needles: needles.text(),
+        validity: Address::of(validity.as_ref()),
+        undecided: Undecided::new(stream, Some(&open)),
+    };
+    let values = match wanted {
+        ByRow::Has(anchor) => {
+            let bits = stream.bits(rows)?;
+            stream.launch(
+                OWN_NEEDLES_HAS,
+                Grid::threads(rows),
+                (job, anchor as u32, bits.address()),
+            )?;
+            Values::Bits(bits)
+        }
+        ByRow::Find(options) => {
+            let (characters, data) = (characters(stream, job.column)?, stream.words(rows)?);
+            let (start, end) = (clamped(options.start), options.end.map_or(u32::MAX, clamped));
+            let arguments = (job, characters.ranked(), start, end, data.address());
+            stream.launch(OWN_NEEDLES_FIND, Grid::threads(rows), arguments)?;
+            Values::Numbers { data, width: 4 }
+        }
+    };
+    stream.wait()?;
+    Ok(Outcome { part: Part { rows, validity, values }, undecided: Some(open) })
+}
+
+fn clamped(position: usize) -> u32 {
+    position.try_into().unwrap_or(u32::MAX)
+}
+
+pub(crate) fn has_literal_in(
+    stream: &mut Stream,
+    literal: &Literal,
+    column: TextColumn,
+) -> GpuResult<Buffer> {
     let anchors: u32 = match literal.anchor {
         Anchor::Nowhere if !literal.text.is_empty() => {
             let needle = Needle::floating(stream, &literal.text)?;
@@ -125,7 +179,6 @@ pub(crate) fn char_length_in(stream: &mut Stream, column: TextColumn) -> GpuResu
 
 fn find_in(stream: &mut Stream, find: &Find, column: TextColumn) -> GpuResult<Buffer> {
     let mode = if find.last { Mode::Last } else { Mode::First };
-    let clamped = |position: usize| u32::try_from(position).unwrap_or(u32::MAX);
     let (start, end) = (clamped(find.start), find.end.map_or(u32::MAX, clamped));
     let grid = Grid::threads(column.rows);
     if find.needle.is_empty() {

@@ -1,18 +1,21 @@
 //! Looking for literal text.
 
+mod by_row;
 pub(super) mod cpu;
 #[cfg(feature = "cuda")]
 pub(super) mod gpu;
 pub(crate) mod like;
 
+use self::by_row::ByRow;
 use super::prelude::*;
+use crate::call::dispatch::run_beside;
 #[cfg(feature = "cuda")]
 use crate::gpu::matching;
 use crate::pattern::plan::{Plan, Search};
 use crate::pattern::{Anchor, Literal, RegexUse};
 
 /// The characters of a row within which a needle must lie. The default is the whole row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub struct FindOptions {
     start: usize,
     end: Option<usize>,
@@ -46,8 +49,10 @@ impl FindOptions {
 ///
 /// An empty needle is found at 0.
 ///
+/// The needle is text, or a column with one for each row. A null needle gives null.
+///
 /// # Errors
-/// If the input does not hold strings, or a demanded GPU fails.
+/// If an operand does not hold strings, the columns differ in length, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -56,14 +61,16 @@ impl FindOptions {
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("strpos", "find_substring"))]
-pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, ArrowError> {
+pub fn find<S: Strings + ?Sized>(rows: &S, needle: impl Operand) -> Result<S::Numbers, ArrowError> {
     find_with_options(rows, needle, &FindOptions::default())
 }
 
 /// As [`find`], within a range of characters, like Python's `str.find`.
 ///
+/// The needle is text, or a column with one for each row. A null needle gives null.
+///
 /// # Errors
-/// If the input does not hold strings, or a demanded GPU fails.
+/// If an operand does not hold strings, the columns differ in length, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -74,10 +81,10 @@ pub fn find<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, A
 /// ```
 pub fn find_with_options<S: Strings + ?Sized>(
     rows: &S,
-    needle: &str,
+    needle: impl Operand,
     options: &FindOptions,
 ) -> Result<S::Numbers, ArrowError> {
-    run(rows, options.op(needle, false))
+    run_beside(rows, needle, ByRow::Find(*options))
 }
 
 /// Returns the character position of the last `needle` in each row, or -1 if there is none.
@@ -119,24 +126,33 @@ pub fn rfind_with_options<S: Strings + ?Sized>(
 
 /// Tells whether each row holds `needle`.
 ///
+/// The needle is text, or a column with one for each row. A null needle gives null.
+///
 /// # Errors
-/// If the input does not hold strings, or a demanded GPU fails.
+/// If an operand does not hold strings, the columns differ in length, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
 /// let rows = StringArray::from(vec!["a.b", "ab"]);
 /// assert_eq!(contains(&rows, ".")?, BooleanArray::from(vec![true, false]));
+/// let needles = StringArray::from(vec!["ab", "ab"]);
+/// assert_eq!(contains(&rows, &needles)?, BooleanArray::from(vec![false, true]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
 #[doc(alias("match_substring"))]
-pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask, ArrowError> {
-    run(rows, Literal::new(needle, Anchor::Nowhere))
+pub fn contains<S: Strings + ?Sized>(
+    rows: &S,
+    needle: impl Operand,
+) -> Result<S::Mask, ArrowError> {
+    run_beside(rows, needle, ByRow::Has(Anchor::Nowhere))
 }
 
 /// Tells whether each row starts with `prefix`.
 ///
+/// The needle is text, or a column with one for each row. A null needle gives null.
+///
 /// # Errors
-/// If the input does not hold strings, or a demanded GPU fails.
+/// If an operand does not hold strings, the columns differ in length, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -144,14 +160,19 @@ pub fn contains<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Mask, 
 /// assert_eq!(starts_with(&rows, "GET")?, BooleanArray::from(vec![true, false]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mask, ArrowError> {
-    run(rows, Literal::new(prefix, Anchor::Start))
+pub fn starts_with<S: Strings + ?Sized>(
+    rows: &S,
+    prefix: impl Operand,
+) -> Result<S::Mask, ArrowError> {
+    run_beside(rows, prefix, ByRow::Has(Anchor::Start))
 }
 
 /// Tells whether each row ends with `suffix`.
 ///
+/// The needle is text, or a column with one for each row. A null needle gives null.
+///
 /// # Errors
-/// If the input does not hold strings, or a demanded GPU fails.
+/// If an operand does not hold strings, the columns differ in length, or a demanded GPU fails.
 ///
 /// ```
 /// # use {arrow_array::*, gpu_arrow_strings::*};
@@ -159,8 +180,11 @@ pub fn starts_with<S: Strings + ?Sized>(rows: &S, prefix: &str) -> Result<S::Mas
 /// assert_eq!(ends_with(&rows, ".cu")?, BooleanArray::from(vec![false, true]));
 /// # Ok::<(), gpu_arrow_strings::ArrowError>(())
 /// ```
-pub fn ends_with<S: Strings + ?Sized>(rows: &S, suffix: &str) -> Result<S::Mask, ArrowError> {
-    run(rows, Literal::new(suffix, Anchor::End))
+pub fn ends_with<S: Strings + ?Sized>(
+    rows: &S,
+    suffix: impl Operand,
+) -> Result<S::Mask, ArrowError> {
+    run_beside(rows, suffix, ByRow::Has(Anchor::End))
 }
 
 /// Counts the characters (Unicode scalar values) in each row.
@@ -197,6 +221,7 @@ pub fn count<S: Strings + ?Sized>(rows: &S, needle: &str) -> Result<S::Numbers, 
     run(rows, Count(Plan::of_needle(needle, RegexUse::Count)))
 }
 
+const ANY_NEEDLE: Parameter = NEEDLE.or_a_column();
 const START: Parameter =
     Parameter::new("start", Kind::Count, "how many characters to skip").or(Plain::Integer(0));
 const END: Parameter =
@@ -204,18 +229,18 @@ const END: Parameter =
 
 pub(crate) const FUNCTIONS: &[Function] = &[
     entry!(char_length(ROWS) [] cost 0 "Counts characters" => |_| CharLength),
-    entry!(find(ROWS) [NEEDLE, START, END] cost 1
+    entry!(find(ROWS) [ANY_NEEDLE, START, END] cost 1
         "Character position of the first occurrence, or -1"
-        => |o| FindOptions::given(o).op(o.get(NEEDLE), false)),
+        => |o| ByRow::Find(FindOptions::given(o)).unless_given(o.optional(ANY_NEEDLE))),
     entry!(rfind(ROWS) [NEEDLE, START, END] cost 1
         "Character position of the last occurrence, or -1"
         => |o| FindOptions::given(o).op(o.get(NEEDLE), true)),
-    entry!(contains(ROWS) [NEEDLE] cost 1 "Whether the text occurs"
-        => |o| Literal::new(o.get(NEEDLE), Anchor::Nowhere)),
-    entry!(starts_with(ROWS) [NEEDLE] cost 0 "Whether the row starts with the text"
-        => |o| Literal::new(o.get(NEEDLE), Anchor::Start)),
-    entry!(ends_with(ROWS) [NEEDLE] cost 0 "Whether the row ends with the text"
-        => |o| Literal::new(o.get(NEEDLE), Anchor::End)),
+    entry!(contains(ROWS) [ANY_NEEDLE] cost 1 "Whether the text occurs"
+        => |o| ByRow::Has(Anchor::Nowhere).unless_given(o.optional(ANY_NEEDLE))),
+    entry!(starts_with(ROWS) [ANY_NEEDLE] cost 0 "Whether the row starts with the text"
+        => |o| ByRow::Has(Anchor::Start).unless_given(o.optional(ANY_NEEDLE))),
+    entry!(ends_with(ROWS) [ANY_NEEDLE] cost 0 "Whether the row ends with the text"
+        => |o| ByRow::Has(Anchor::End).unless_given(o.optional(ANY_NEEDLE))),
     entry!(count(ROWS) [NEEDLE] cost 1 "Counts occurrences that do not overlap"
         => |o| Count(Plan::of_needle(o.get(NEEDLE), RegexUse::Count))),
 ];

@@ -1,9 +1,9 @@
-//! Trim, substring, pad and concat: list the byte ranges, sum them, copy.
+//! Cutting, padding and joining rows: list the byte ranges, sum them, copy.
 
 use arrow_buffer::ToByteSlice;
 
 use super::{Pad, Side, Substring, Trim};
-use crate::functions::search::gpu::{char_length_in, characters};
+use crate::functions::search::gpu::{char_length_in, characters, has_literal_in};
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::gather::{FROM_CONSTANTS, Placement, Ranges, addressable};
@@ -11,6 +11,7 @@ use crate::gpu::primitives::masks::{self, Ranked, RankedBits};
 use crate::gpu::primitives::{OFFSETS, Outcome};
 use crate::gpu::stream::{Grid, Stream, Writer, kernels, mirror};
 use crate::gpu::{GpuResult, OnGpu};
+use crate::pattern::{Anchor, Literal};
 
 mirror! {
     struct Trimmed {
@@ -23,6 +24,7 @@ mirror! {
 kernels! { slices:
     SLICES_MARK_KEPT(TextColumn, Trimmed, Address);
     SLICES_TRIM_RANGES(Ranges, TextColumn, Ranked, u32, u32);
+    SLICES_STRIP_RANGES(Ranges, TextColumn, Address, u32, u32);
     SLICES_SUBSTRING_RANGES(Ranges, TextColumn, Ranked, i64, u32);
     SLICES_PAD_RANGES(Ranges, TextColumn, Address, u32, u32, u32);
     SLICES_CONCAT_RANGES(Ranges, Address, u32, Address);
@@ -56,6 +58,17 @@ pub(crate) fn trim(stream: &mut Stream, trim: &Trim, input: &Part) -> GpuResult<
             Grid::threads(column.rows),
             (out, column, kept.ranked(), at_start, at_end),
         )
+    })?;
+    placed.into_strings(stream, input.validity.clone(), column).map(Outcome::from)
+}
+
+pub(crate) fn strip(stream: &mut Stream, affix: &Literal, input: &Part) -> GpuResult<Outcome> {
+    let (column, length) = (input.text(), affix.text.len() as u32);
+    let found = has_literal_in(stream, affix, column)?;
+    let (head, tail) = if affix.anchor == Anchor::Start { (length, 0) } else { (0, length) };
+    let placed = Placement::of_ranges(stream, column.rows.into(), |stream, out| {
+        let arguments = (out, column, found.address(), head, tail);
+        stream.launch(SLICES_STRIP_RANGES, Grid::threads(column.rows), arguments)
     })?;
     placed.into_strings(stream, input.validity.clone(), column).map(Outcome::from)
 }

@@ -4,6 +4,7 @@ pub(crate) mod concat;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub(super) mod gpu;
+pub(crate) mod strip;
 
 use std::collections::BTreeSet;
 

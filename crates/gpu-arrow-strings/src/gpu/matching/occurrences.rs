@@ -5,6 +5,8 @@ use super::rows::{Chunks, Cut, LongRows, MatchCounts, Matches, Round, Scanner};
 use crate::gpu::GpuResult;
 use crate::gpu::column::TextColumn;
 use crate::gpu::memory::{Address, Buffer};
+use crate::gpu::primitives::Undecided;
+use crate::gpu::primitives::masks::{Ranked, RankedBits};
 use crate::gpu::stream::{Grid, Stream, kernels, mirror};
 
 mirror! {
@@ -17,6 +19,7 @@ mirror! {
 
 kernels! { occurrences:
     OCCURRENCES_MARK(TextColumn, Needle, Address);
+    OCCURRENCES_KEEP_LAST(TextColumn, Ranked, u32, u32, Address, Undecided);
     OCCURRENCES_COUNT_ROWS(HitScanner, TextColumn, MatchCounts, LongRows);
     OCCURRENCES_COUNT_CHUNKS(HitScanner, TextColumn, MatchCounts, LongRows, Chunks, Round);
     OCCURRENCES_STORE_ROWS(HitScanner, TextColumn, Matches, LongRows);
@@ -29,6 +32,24 @@ pub(crate) fn mark(stream: &mut Stream, needle: &str, column: TextColumn) -> Gpu
     let grid = Grid::threads(column.bytes / 32 + 1);
     stream.launch(OCCURRENCES_MARK, grid, (column, needle, hits.address()))?;
     Ok(hits)
+}
+
+/// As [`mark`], for only the last `max` in each row that do not overlap. Then a bit for each row
+/// that has too many for the kernel.
+pub(crate) fn mark_last(
+    stream: &mut Stream,
+    needle: &str,
+    max: usize,
+    column: TextColumn,
+) -> GpuResult<(Buffer, Buffer)> {
+    let hits = mark(stream, needle, column)?;
+    let hits = RankedBits::new(stream, hits, column.bytes)?;
+    let (kept, gave_up) = (stream.zeroed_bits(column.bytes + 1)?, stream.zeroed_bits(column.rows)?);
+    let (max, undecided) =
+        (max.try_into().unwrap_or(u32::MAX), Undecided::new(stream, Some(&gave_up)));
+    let arguments = (column, hits.ranked(), needle.len() as u32, max, kept.address(), undecided);
+    stream.launch(OCCURRENCES_KEEP_LAST, Grid::threads(column.rows), arguments)?;
+    Ok((kept, gave_up))
 }
 
 /// Whether the needle ends as it starts.

@@ -2,14 +2,16 @@
 
 use arrow_buffer::ToByteSlice;
 
-use super::occurrences::{hit_scanner, mark};
+use super::occurrences::{hit_scanner, mark, mark_last};
 use super::regex::{self, Dfa};
 use super::rows::{Scanner, Wanted};
 use super::{paths, words};
+use crate::column::masks::Logic;
 use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::gather::addressable;
+use crate::gpu::primitives::masks::combine_bits;
 use crate::gpu::primitives::{Outcome, Undecided};
 use crate::gpu::stream::{Argument, Grid, Stream, kernels, mirror};
 use crate::pattern::automaton::{Automata, GroupTable, Strategy};
@@ -112,6 +114,20 @@ pub(crate) fn find(
             find_ends(stream, &scanner, request, Some(text.len()), column)
         }
     }
+}
+
+/// The last occurrences of a needle that do not overlap, in ascending order.
+pub(crate) fn find_from_end(
+    stream: &mut Stream,
+    needle: &str,
+    request: &Request,
+    column: TextColumn,
+) -> GpuResult<Found> {
+    let (hits, gave_up) = mark_last(stream, needle, request.max, column)?;
+    let scanner = hit_scanner(needle.as_bytes(), hits.address());
+    let found = find_ends(stream, &scanner, request, Some(needle.len()), column)?;
+    let undecided = combine_bits(stream, Logic::Or, &found.undecided, &gave_up, column.rows)?;
+    Ok(Found { undecided, ..found })
 }
 
 pub(crate) fn find_pattern(

@@ -7,6 +7,7 @@ pub(crate) mod gather;
 pub(crate) mod import;
 pub(crate) mod lists;
 pub(crate) mod masks;
+pub(crate) mod new_text;
 pub(crate) mod take;
 
 use super::GpuResult;
