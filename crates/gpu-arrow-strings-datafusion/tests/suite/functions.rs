@@ -64,6 +64,8 @@ async fn bad_calls_name_their_fault() {
         ("swap_case(id)", "the text of swap_case must be a string, not Int32"),
         ("rfind(s, r)", "the needle of rfind must be a constant"),
         ("gpu_regexp_count(s, '(')", "unclosed group"),
+        ("gpu_regexp_count(s, 'a++')", "possessive"),
+        ("gpu_regexp_replace(s, '(a)', '$1_old')", "which the pattern lacks"),
         ("gpu_regexp_extract(s, '(a)', 2)", "no group 2; its last is 1"),
         ("gpu_regexp_extract(s, '(a)', -1)", "an integer of 0 or more"),
         ("gpu_regexp_extract(s, '(a)', 'x')", "must be an integer"),

@@ -8,7 +8,7 @@ use crate::support::{Pair, batch, gpu, layouts, run, slices};
 
 const QUERIES_PER_LAYOUT: u64 = 60;
 const GUARDED_QUERIES: u64 = 200;
-const ROWS: usize = 150;
+pub const ROWS: usize = 150;
 const TEXT: &[&str] = &[
     "a",
     "a",
@@ -45,24 +45,24 @@ const LIKE_PARTS: &[&str] = &["%", "%", "_", "a", "b", "k", "S", "É", r"\%", r"
 const ATOMS: &[&str] =
     &["a", "b", "k", "é", ".", r"\d", r"\w", r"\s", "[ab]", "[^a/]", "(a|b1)", "(?:ab)", "(s)"];
 const REPEATS: &[&str] = &["", "", "", "+", "*", "?", "+?", "{2}"];
-const COMPARISONS: &[&str] = &["=", "<>", "<", "<=", ">", ">="];
+pub const COMPARISONS: &[&str] = &["=", "<>", "<", "<=", ">", ">="];
 const TEMPLATES: &[&str] = &[
     "", "-", r"\1", r"<\1\2>", r"\0\0", "$1", "é$$", r"\\1x", "$1_old", "$5", r"\g<1>", r"\\\1",
     "${no}1", "$2$$1",
 ];
 
-struct Generator(Rng);
+pub struct Generator(pub Rng);
 
 impl Generator {
-    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+    pub fn pick(&mut self, choices: &[&'static str]) -> &'static str {
         choices[self.0.usize(..choices.len())]
     }
 
-    fn several(&mut self, choices: &[&'static str], most: usize) -> String {
+    pub fn several(&mut self, choices: &[&'static str], most: usize) -> String {
         (0..self.0.usize(0..=most)).map(|_| self.pick(choices)).collect()
     }
 
-    fn row(&mut self) -> Option<String> {
+    pub fn row(&mut self) -> Option<String> {
         (self.0.u8(..8) > 0).then(|| self.several(TEXT, 9))
     }
 
@@ -76,7 +76,7 @@ impl Generator {
         regex + self.pick(&["", "", "", "$", "|ß"])
     }
 
-    fn subject(&mut self) -> String {
+    pub fn subject(&mut self) -> String {
         match self.0.u8(..3) {
             0 => self.text(),
             _ => self.pick(&["s", "s", "r"]).to_owned(),
@@ -145,7 +145,7 @@ impl Generator {
         }
     }
 
-    fn test(&mut self) -> String {
+    pub fn test(&mut self) -> String {
         let subject = self.subject();
         match self.0.u8(..8) {
             0 | 1 => {
@@ -346,37 +346,6 @@ async fn queries_agree(layout: usize) {
         let (sql, order) = generator.query();
         // One partition has an order of its own, which the rule must keep.
         pair.agree_on_gpu(&(sql + if partitions > 1 { order } else { "" })).await;
-    }
-}
-
-/// The library refuses these patterns, and has other title cases and floats than
-/// DataFusion. Each query also has a term that moves.
-#[tokio::test]
-async fn what_the_library_reads_otherwise_keeps_datafusions_answer() {
-    const PATTERNS: &[&str] = &[r"\d{2}+", "a++b", r"\w?+\w", r"\<\w", r"b\>", "[+--]|k"];
-    for seed in 0..QUERIES_PER_LAYOUT {
-        let mut generator = Generator(Rng::with_seed(seed));
-        let rows: Vec<_> = (0..ROWS).map(|_| generator.row()).collect();
-        let table = vec![batch(&rows, &layouts()[seed as usize % 3])];
-        let pair = Pair::new(gpu(Offload::Always), 1).with_table(table);
-        let (subject, pattern) = (generator.subject(), generator.pick(PATTERNS));
-        let share = format!(r"CAST(regexp_count({subject}, '\d') AS DOUBLE) / length(s)");
-        let value = match seed % 7 {
-            0 => format!("{subject} ~ '{pattern}'"),
-            1 => format!(
-                "regexp_replace({subject}, '{pattern}', '{}', 'g')",
-                generator.pick(TEMPLATES)
-            ),
-            2 => format!("regexp_count({subject}, '{pattern}')"),
-            3 => format!(
-                "{} OR s ~ '{pattern}'",
-                Vec::from_iter((0..8).map(|n| format!(r"s ~ '{n}\s'"))).join(" OR ")
-            ),
-            4 => format!("lower(r) || initcap({subject})"),
-            5 => format!("{share} {} 0.1", generator.pick(COMPARISONS)),
-            _ => format!("-({share}) {} 0.0", generator.pick(COMPARISONS)),
-        };
-        pair.agree_on_gpu(&format!("SELECT {value} AS a, {} AS b FROM t", generator.test())).await;
     }
 }
 

@@ -6,6 +6,7 @@ mod functions;
 mod generated;
 mod guards;
 mod imports;
+mod other_meanings;
 mod planning;
 mod sets;
 mod streaming;

@@ -59,7 +59,7 @@ async fn what_would_be_slower_is_left_alone() {
         "SELECT id FROM t WHERE s LIKE '%a%' AND s LIKE '%b%' AND s LIKE '%c%' AND s LIKE '%d%'",
         "SELECT upper(s), length(s) FROM t",
         "SELECT btrim(s) || substr(s, 3) || lpad(s, 9) || split_part(s, '/', 3) || r FROM t",
-        "SELECT initcap(s) FROM t WHERE s > 'a' AND (s < 'b' OR NOT left(s, 2) = right(r, 2))",
+        "SELECT upper(s) FROM t WHERE s > 'a' AND (s < 'b' OR NOT left(s, 2) = right(r, 2))",
         "SELECT CASE WHEN id = 1 THEN regexp_count(s, '[0-9]+') END FROM t",
         "SELECT id FROM t WHERE s ~ 'x[ab]{70000}y'",
         &format!("SELECT {HOST} FROM t LIMIT 10"),

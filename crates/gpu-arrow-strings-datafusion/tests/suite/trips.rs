@@ -12,7 +12,7 @@ use crate::support::{Pair, batch, gpu, gpu_nodes, gpu_on, layouts, moved, plan, 
 
 /// A seventh of the rows pass.
 const COSTLY: &str = r"s ~ '[a-z]+3\.\w+'";
-const HOST: &str = "initcap(split_part(btrim(s), '/', 3))";
+const HOST: &str = "upper(split_part(btrim(s), '/', 3))";
 
 fn pair(offload: Offload, rows: usize, layout: &DataType) -> Pair {
     Pair::new(gpu(offload), 1).with_table(slices(&batch(&urls(rows), layout), rows / 4))
@@ -100,7 +100,7 @@ async fn a_shared_trip_is_rebuilt_from_its_expressions_and_runs_without_a_gpu() 
 async fn cheap_work_comes_along_only_where_it_adds_no_copy() {
     let pair = pair(Offload::WhenFaster, 32 << 10, &DataType::Utf8View);
     for (sql, moves, stays) in [
-        (format!("SELECT {HOST}, rtrim(s) FROM t WHERE {COSTLY}"), "initcap", "rtrim"),
+        (format!("SELECT {HOST}, rtrim(s) FROM t WHERE {COSTLY}"), "upper", "rtrim"),
         (format!("SELECT id FROM t WHERE {COSTLY} OR s > 'x' OR r > 'y'"), "> x", "> y"),
         (format!("SELECT id FROM t WHERE length(s) > 35 OR {COSTLY} OR id > 9"), "> 35", "id@"),
         (format!("SELECT CASE WHEN {COSTLY} THEN s ELSE '-' END FROM t"), " ~ ", "CASE"),
