@@ -1,13 +1,20 @@
 //! A client.
 
 use std::io::{Write, stdout};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use datafusion::arrow::util::pretty::pretty_format_batches;
-use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, client_session};
+use gpu_arrow_strings_cluster::{DEFAULT_SCHEDULER, client_session, wait_for_scheduler};
+
+/// Enough for a scheduler that was started at the same moment.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Runs SQL statements on a cluster, in order, and prints each answer once it is whole.
+///
+/// It needs the cluster's keys in GPU_ARROW_STRINGS_KEYS, or else in
+/// ~/.config/gpu-arrow-strings/keys.
 #[derive(Parser)]
 struct Arguments {
     /// The scheduler.
@@ -21,6 +28,7 @@ struct Arguments {
 #[tokio::main]
 async fn main() -> Result<()> {
     let Arguments { scheduler, statements } = Arguments::parse();
+    wait_for_scheduler(&scheduler, PATIENCE).await?;
     let session = client_session(&scheduler)?;
     for statement in statements {
         let answer = session.sql(&statement).await?.collect().await;
