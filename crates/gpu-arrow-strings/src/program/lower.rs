@@ -139,18 +139,23 @@ impl Schedule {
             Outputs::ToReduce => (&DataType::Boolean, false),
         };
         let (mut typed, mut ordered) = (Vec::new(), Vec::new());
+        let mut fields: Vec<Option<&Field>> = Vec::new();
         for (number, line) in self.lines.iter().enumerate() {
             let context = |error| self.in_context(error, number);
             let field = match &line.kind {
                 Kind::Column(name) => Some(schema.field(column_index(schema, name)?)),
+                Kind::Call(op) => fields[line.operands[0]]
+                    .and_then(|structs| op.taken_field(value_type(structs.data_type()))),
                 _ => None,
             };
+            fields.push(field);
+            let is_ordered = field.and_then(Field::dict_is_ordered) == Some(true);
             ordered.push(match &line.kind {
                 Kind::Call(op) => {
                     let has_ordered = line.operands.iter().any(|line| ordered[*line]);
-                    op.categories().check(has_ordered).map_err(context)?
+                    op.categories().check(has_ordered).map_err(context)? || is_ordered
                 }
-                _ => field.and_then(Field::dict_is_ordered) == Some(true),
+                _ => is_ordered,
             });
             typed.push(lowered.add(line, field, &typed).map_err(context)?);
             if self.mask == Some(number) {

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field};
 
 use crate::column::nulls::{filled_in, has_untyped};
 use crate::column::operands::{OnCpu, Type, item_type};
@@ -51,6 +51,11 @@ pub(crate) trait Operation: Identity + Send + Sync {
 
     fn categories(&self) -> Categories {
         if self.role() == Role::Plumbing { Categories::PassedOn } else { Categories::AsText }
+    }
+
+    /// The field that it takes out of these structs, if that is what it does.
+    fn taken_field<'a>(&self, _structs: &'a DataType) -> Option<&'a Field> {
+        None
     }
 
     /// Whether a few slow rows set the time of a chunk on the GPU, so that fewer chunks are faster.

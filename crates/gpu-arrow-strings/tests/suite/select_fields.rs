@@ -49,6 +49,14 @@ fn ordered_categories_are_not_ranked_as_text(t: &Tester) {
     assert_eq!(count(true, ops::neq(col("level"), "low").unwrap()).unwrap(), 2);
     assert_eq!(count(true, above(text::trim(&col("level")).unwrap())).unwrap(), 1);
     assert_eq!(count(false, above(col("level"))).unwrap(), 1);
+
+    let count_in_struct = |is_ordered| {
+        let inner = batch_with(field.clone().with_dict_is_ordered(is_ordered), levels.clone());
+        let batch = batch_of([("row", Arc::new(StructArray::from(inner)) as _)]);
+        t.select().true_count(&above(text::field(&col("row"), "level").unwrap()), &batch)
+    };
+    assert_refused(count_in_struct(true), "ordered dictionary");
+    assert_eq!(count_in_struct(false).unwrap(), 1);
 }
 
 fn numbers_of_an_extension_type_are_refused(t: &Tester) {

@@ -232,6 +232,11 @@ impl Operation for Field {
         Role::Projection
     }
 
+    fn taken_field<'a>(&self, structs: &'a DataType) -> Option<&'a arrow_schema::Field> {
+        let DataType::Struct(fields) = structs else { return None };
+        fields.find(&self.0).map(|(_, field)| field.as_ref())
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let place = self.find(call.operands[0].data_type)?.0;
         Ok(cleaned(&rearrange::field(call.first().as_struct(), place)?))
