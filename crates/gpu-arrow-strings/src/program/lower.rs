@@ -63,6 +63,8 @@ enum Typed {
     Value(Id),
     /// Of use only to a projection, or once its nulls have a type.
     OnHost(Input, DataType),
+    /// The rows in this list, of a column whose nulls have no type yet. Their use gives them one.
+    Picked(Input, DataType, Id),
 }
 
 impl Schedule {
@@ -159,7 +161,7 @@ impl Schedule {
             });
             typed.push(lowered.add(line, field, &typed).map_err(context)?);
             if self.mask == Some(number) {
-                typed[number] = lowered.typed_as(&typed[number], &DataType::Boolean);
+                typed[number] = lowered.typed_as(&typed[number], &DataType::Boolean)?;
                 let found = lowered.program.data_type(typed[number].id().map_err(context)?);
                 if *found != DataType::Boolean {
                     let error = wrong_type(format!("a filter must give booleans, not {found}"));
@@ -168,7 +170,7 @@ impl Schedule {
             }
         }
         for &line in &self.outputs {
-            typed[line] = lowered.typed_as(&typed[line], untyped_outputs);
+            typed[line] = lowered.typed_as(&typed[line], untyped_outputs)?;
         }
         let id = |line: Id| typed[line].id().map_err(|error| self.in_context(error, line));
         if let Some(pick) = self.pick {
@@ -225,6 +227,12 @@ impl Lowered {
                     let field = Program::project(op, new_empty_array(data_type))?;
                     Ok(self.add_input(input, field.data_type()))
                 }
+                Some(Typed::OnHost(input, data_type))
+                    if *op == Op::from(Keep::BY_LIST) && has_untyped(data_type) =>
+                {
+                    let pick = earlier[line.operands[1]].id()?;
+                    Ok(Typed::Picked(input.clone(), data_type.clone(), pick))
+                }
                 _ => {
                     let operands = Vec::from_iter(line.operands.iter().map(|line| &earlier[*line]));
                     self.call(op, &operands).map(Typed::Value)
@@ -237,11 +245,13 @@ impl Lowered {
     fn call(&mut self, op: &Op, operands: &[&Typed]) -> Result<Id> {
         let types = Vec::from_iter(operands.iter().map(|operand| match operand {
             Typed::Value(id) => self.program.type_of(*id),
-            Typed::OnHost(_, own) => Type { data_type: value_type(own), is_constant: false },
+            Typed::OnHost(_, own) | Typed::Picked(_, own, _) => {
+                Type { data_type: value_type(own), is_constant: false }
+            }
         }));
         let wanted = Vec::from_iter((0..types.len()).map(|position| op.type_for(position, &types)));
         let ids = operands.iter().zip(wanted).map(|(operand, wanted)| match wanted {
-            Some(wanted) => self.typed_as(operand, &wanted).id(),
+            Some(wanted) => self.typed_as(operand, &wanted)?.id(),
             None => operand.id(),
         });
         let ids = ids.collect::<Result<_>>()?;
@@ -249,15 +259,22 @@ impl Lowered {
     }
 
     /// The same column, with this type for any nulls that have none.
-    fn typed_as(&mut self, line: &Typed, wanted: &DataType) -> Typed {
-        match line {
+    fn typed_as(&mut self, line: &Typed, wanted: &DataType) -> Result<Typed> {
+        Ok(match line {
             Typed::OnHost(input, own) if has_untyped(own) => {
                 let data_type = filled_in(value_type(own), wanted);
                 let input = Input { data_type: Some(data_type.clone()), ..input.clone() };
                 self.add_input(input, &data_type)
             }
+            Typed::Picked(input, own, pick) => {
+                let all =
+                    self.typed_as(&Typed::OnHost(input.clone(), own.clone()), wanted)?.id()?;
+                Typed::Value(
+                    self.program.call(&Keep::BY_LIST.into(), [all, *pick].into_iter().collect())?,
+                )
+            }
             other => other.clone(),
-        }
+        })
     }
 
     fn add_input(&mut self, input: Input, data_type: &DataType) -> Typed {
@@ -273,7 +290,7 @@ impl Typed {
     fn id(&self) -> Result<Id> {
         match self {
             Self::Value(id) => Ok(*id),
-            Self::OnHost(_, data_type) => {
+            Self::OnHost(_, data_type) | Self::Picked(_, data_type, _) => {
                 Err(check_column_type(value_type(data_type)).expect_err("it stayed for its type"))
             }
         }

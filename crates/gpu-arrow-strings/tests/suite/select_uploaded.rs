@@ -144,6 +144,9 @@ fn nulls_take_the_type_that_is_needed(t: &Tester) {
             let select = t.select().output("value", value.unwrap());
             let result = select.run(&batch).unwrap_or_else(|error| panic!("{error} in {select}"));
             assert_eq!(result.column(0), &new_null_array(&data_type, 2), "{select}");
+            let select = select.filter(ops::eq(col("n"), 2).unwrap());
+            let result = select.run(&batch).unwrap_or_else(|error| panic!("{error} in {select}"));
+            assert_eq!(result.column(0), &new_null_array(&data_type, 1), "{select}");
         }
         assert_eq!(t.select().filter(&null).keep_all().run(&batch).unwrap().num_rows(), 0);
         assert!(!t.select().any(&null, &batch).unwrap());
