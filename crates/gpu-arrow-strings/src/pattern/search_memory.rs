@@ -8,8 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// A cache is free to hold this much, and as much again as its compiled pattern does.
 pub(super) const FREE_BYTES: usize = 64 << 10;
-/// What the caches may hold beyond that, together.
-const SHARED_BYTES_PER_THREAD: usize = 64 << 20;
+/// What the caches may hold beyond that, together. They count their vectors' lengths, and so may
+/// take twice what they say.
+const SHARED_BYTES_PER_THREAD: usize = 32 << 20;
 
 #[derive(Default)]
 pub(crate) struct SearchMemory {
