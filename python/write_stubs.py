@@ -10,8 +10,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from gpu_arrow_strings._call import REDUCTIONS
-from gpu_arrow_strings._catalogue import ENTRIES, OPERAND_NAMES, Entry
+from gpu_arrow_strings._catalogue import ENTRIES, Entry, Option
 
 STUBS = Path(__file__).parent / "gpu_arrow_strings" / "_functions.pyi"
 HEAD = """# Made by python/write_stubs.py.
@@ -25,31 +24,51 @@ from ._patterns import Regex, RegexSet, StringSet
 
 _Own = TypeVar("_Own", bound=Operators)
 """
+# By the library's `ParameterKind`.
+ANNOTATIONS = {
+    "Text": "str",
+    "Character": "str",
+    "Choice": "str",
+    "Integer": "int",
+    "Count": "int",
+    "Boolean": "bool",
+    "Group": "int | str",
+    "Regex": "str | Regex",
+    "Words": "Iterable[str] | StringSet",
+    "Regexes": "Iterable[str] | RegexSet",
+    "Texts": "Iterable[str]",
+}
 
 
-def definition(entry: Entry, first: str, result: str) -> str:
-    operands = OPERAND_NAMES[entry.operand_counts[0]]
-    parameters = [f"{operands[0]}: {first}", *(f"{name}: object" for name in operands[1:]), "/"]
-    for name, option in entry.options().items():
-        default = "" if option.is_required else " | None = None"
-        parameters.append(f"{name}: {option.annotation}{default}")
-    parameters += ["*more: object" if entry.is_variadic else "*", "engine: Engine | None = None"]
-    return f"def {entry.name}({', '.join(parameters)}) -> {result}:"
+def declaration(name: str, option: Option) -> str:
+    annotation = "object" if option.may_be_column else ANNOTATIONS.get(option.kind, "object")
+    default = "" if option.is_required else f" | None = {option.default!r}"
+    return f"{name}: {annotation}{default}"
 
 
-def stub(entry: Entry) -> str:
+def definition(name: str, entry: Entry, first: str, result: str) -> str:
+    operands = [f"{entry.operands[0]}: {first}", *(f"{own}: object" for own in entry.operands[1:])]
+    options = [declaration(*pair) for pair in entry.options.items()]
+    rest = ["*more: object", *options] if entry.is_variadic else [*options, "*"]
+    parameters = [*operands, "/", *rest, "engine: Engine | None = None"]
+    return f"def {name}({', '.join(parameters)}) -> {result}:"
+
+
+def stub(name: str, entry: Entry) -> str:
     raw = "r" if "\\" in entry.docstring() else ""
-    close = "\n" if entry.option_names else ""
+    close = "\n" if entry.options else ""
     docstring = textwrap.indent(f'{raw}"""{entry.docstring()}{close}"""', "    ")
-    if entry.name in REDUCTIONS:
-        return f"{definition(entry, 'object', 'bool | None')}\n{docstring}\n"
-    ours, theirs = definition(entry, "_Own", "_Own"), definition(entry, "object", "Any")
+    theirs = definition(name, entry, "object", "Any")
+    if entry.is_reduction:
+        return f"{theirs}\n{docstring}\n"
+    ours = definition(name, entry, "_Own", "_Own")
     return f"@overload\n{ours}\n{docstring}\n@overload\n{theirs} ...\n"
 
 
 def main() -> None:
-    names = sorted(entry.name for entry in ENTRIES)
-    source = "\n".join([HEAD, f"__all__ = {names}", *map(stub, ENTRIES)])
+    source = "\n".join(
+        [HEAD, f"__all__ = {sorted(ENTRIES)}", *map(stub, ENTRIES, ENTRIES.values())]
+    )
     formatter = [
         sys.executable,
         "-m",

@@ -9,18 +9,19 @@
 """
 
 from . import _functions
-from ._call import filter, true_count, upload
+from ._call import filter, upload
 from ._columns import DeviceArray, Expr, HostArray, col, lit
 from ._engine import Engine, Stats, default_engine, start_gpu, stats
-from ._errors import OptionError
+from ._errors import DivisionByZeroError, OptionError
 from ._functions import *  # noqa: F403
 from ._native import VERSION
 from ._patterns import Regex, RegexSet, StringSet
-from ._select import select
+from ._select import explain, select
 
 __version__ = VERSION
 __all__ = [
     "DeviceArray",
+    "DivisionByZeroError",
     "Engine",
     "Expr",
     "HostArray",
@@ -31,12 +32,12 @@ __all__ = [
     "StringSet",
     "col",
     "default_engine",
+    "explain",
     "filter",
     "lit",
     "select",
     "start_gpu",
     "stats",
-    "true_count",
     "upload",
 ]
 __all__ += _functions.__all__

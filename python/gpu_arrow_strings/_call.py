@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _columns, _constants, _libraries, _native
-from ._errors import OptionError, brief
-from ._patterns import Compiled, check_rule_order, is_unordered, texts
+from . import _columns, _libraries, _native
+from ._catalogue import ENTRIES
+from ._errors import OptionError
+from ._options import read_options
+from ._patterns import Compiled
 
 if TYPE_CHECKING:
     from ._engine import Engine
 
-NOT = "not"
-"""Not in the catalogue, and only an operator here."""
-REDUCTIONS = ("any", "all")
-LIST_OPTIONS = ("patterns", "replacements")
 GUESSED_TYPES = re.compile(r"Float|Int8|Dictionary\(.*(Float|Null)")
 """What pandas and cuDF take a column of text for, if they find no value in it."""
 
@@ -39,49 +38,6 @@ def expression(value: Any) -> _columns.Expr:
     return _columns.lit(value)
 
 
-def plain_option(name: str, value: Any) -> Any:
-    if isinstance(value, str):
-        return [value] if name == "replacements" else value
-    if isinstance(value, int | Compiled):
-        return value
-    if isinstance(value, bytes | re.Pattern):
-        raise OptionError(f"the option {name!r} cannot be {type(value).__name__}: give a str")
-    if name == "replacements" and isinstance(value, Mapping):
-        raise OptionError(f"the option {name!r} cannot be a dict: give its values()")
-    value = _constants.plain(value)
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        return value
-    if name not in LIST_OPTIONS:
-        raise OptionError(f"the option {name!r} is one value for the whole column")
-    items = texts(value)
-    for place, item in enumerate(items):
-        if not isinstance(item, str):
-            raise OptionError(f"item {place} of the option {name!r} is {brief(item)}, not a str")
-    return items
-
-
-def check_positions(name: str, given: dict[str, Any], plain: dict[str, Any]) -> None:
-    """Refuses a set wherever the position of a pattern counts."""
-    if name.startswith("regexp_") and isinstance(plain["patterns"], list):
-        check_rule_order(given["patterns"], plain["patterns"])
-    replacements = plain.get("replacements")
-    has_several = isinstance(replacements, list) and len(replacements) > 1
-    if has_several and any(map(is_unordered, given.values())):
-        raise OptionError("words and replacements pair by position, and a set has no order")
-
-
-def run(
-    name: str, operands: Sequence[Any], options: dict[str, Any], engine: _native.Engine | None
-) -> Any:
-    """On native operands and options."""
-    if name == NOT and isinstance(operands[0], _native.Expr):
-        return operands[0].negated()
-    if name == NOT:
-        # Unlike the library's `not` of an uploaded mask, this takes lists too.
-        name, operands = "eq", [operands[0], _columns.lit(False)._native]
-    return _native.call(name, operands, options, engine)
-
-
 def retyped_if_blank(native: Any) -> Any:
     """Nulls that may stand for text, in place of a column that has a guessed type and no value."""
     if isinstance(native, _native.Expr) or not GUESSED_TYPES.match(native.type_name()):
@@ -89,9 +45,9 @@ def retyped_if_blank(native: Any) -> Any:
     if isinstance(native, _native.Host):
         is_blank = native.null_count() == len(native)
         return _native.Host.from_values([None] * len(native)) if is_blank else native
-    missing, null = run("is_null", [native], {}, None), _columns.lit(None, str)._native
-    is_blank = _native.true_count(missing) == len(native)
-    return run("if_else", [missing, null, null], {}, None) if is_blank else native
+    missing, null = _native.call("is_null", [native], {}, None), _columns.lit(None, str)._native
+    is_blank = _native.call("all", [missing], {}, None)
+    return _native.call("if_else", [missing, null, null], {}, None) if is_blank else native
 
 
 def allowing_blanks(attempt: Callable[[list[Any]], _Result], natives: list[Any]) -> _Result:
@@ -125,35 +81,57 @@ def read_all(
 
 
 def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: Engine | None) -> Any:
-    own = native_engine(engine)
-    plain = {key: plain_option(key, v) for key, v in options.items() if v is not None}
-    if "patterns" in plain:
-        check_positions(name, options, plain)
-    options = {key: v._native if isinstance(v, Compiled) else v for key, v in plain.items()}
+    """The names of the function and of its options are those in Python."""
+    entry, own, native_options = ENTRIES[name], native_engine(engine), {}
+    if options:
+        options, columns = read_options(entry, options)
+        operands = [*operands, *columns] if columns else operands
+        for key, value in options.items():
+            is_compiled = isinstance(value, Compiled)
+            native_options[entry.options[key].name] = value._native if is_compiled else value
     natives, origin = read_all(operands, own)
     if origin is None and not any(isinstance(each, _columns.Expr) for each in operands):
         raise TypeError(f"{name} takes a column or an expression, not {type(operands[0]).__name__}")
-    if origin is None and name in REDUCTIONS:
+    if origin is None and entry.is_reduction:
         raise TypeError(f"{name} takes a column, such as an output of select, not an expression")
-    result = allowing_blanks(lambda each: run(name, each, options, own), natives)
+    result = allowing_blanks(
+        lambda each: _native.call(entry.name, each, native_options, own), natives
+    )
     if origin is None:
-        operands = tuple(map(expression, operands))
-        recipe = call_again, (name, plain)
-        return _columns.Expr(result, recipe, None, name, operands, options)
-    if name in REDUCTIONS:
-        return (result.download() if isinstance(result, _native.Device) else result).to_list()[0]
-    return origin[0].write(result, origin[1])
+        return _columns.Expr(
+            result, (call_again, (name, options)), tuple(map(expression, operands))
+        )
+    return result if entry.is_reduction else origin[0].write(result, origin[1])
+
+
+def function_of(name: str) -> Callable[..., Any]:
+    """The public function for an entry of the catalogue."""
+    entry = ENTRIES[name]
+    names, known, fewest = list(entry.options), frozenset(entry.options), len(entry.operands)
+    most = sys.maxsize if entry.is_variadic else fewest
+
+    def function(*arguments: Any, engine: Any = None, **options: Any) -> Any:
+        if not fewest <= len(arguments) <= most + len(names):
+            raise TypeError(f"{name}{entry.signature()} cannot take {len(arguments)} arguments")
+        for option, value in zip(names, arguments[most:], strict=False):
+            if option in options:
+                raise OptionError(f"{name} got the option {option!r} twice")
+            options[option] = value
+        if not known.issuperset(options):
+            unknown, takes = min(options.keys() - known), ", ".join(names) or "none"
+            # In Python's own words, by which Polars learns what to leave out in `map_batches`.
+            refusal = f"{name}() got an unexpected keyword argument {unknown!r}"
+            raise OptionError(f"{refusal}; its options are: {takes}")
+        return call(name, arguments[:most], options, engine)
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__, function.__doc__ = "gpu_arrow_strings", entry.docstring()
+    function.__signature__ = entry.signature()  # type: ignore[attr-defined]
+    return function
 
 
 def call_again(name: str, options: dict[str, Any], *operands: _columns.Expr) -> Any:
     return call(name, operands, options, None)
-
-
-def read_column(column: Any, engine: Engine | None) -> tuple[Any, _libraries.Origin]:
-    [native], origin = read_all([column], native_engine(engine))
-    if origin is None:
-        raise TypeError(f"expected a column, not {type(column).__name__}")
-    return native, origin
 
 
 def upload(column: Any, *, engine: Engine | None = None) -> _columns.DeviceArray:
@@ -164,17 +142,12 @@ def upload(column: Any, *, engine: Engine | None = None) -> _columns.DeviceArray
     """
     if isinstance(column, _columns.DeviceArray):
         return column
-    native, (library, like) = read_column(column, engine)
+    [native], origin = read_all([column], native_engine(engine))
+    if origin is None:
+        raise TypeError(f"expected a column, not {type(column).__name__}")
     if isinstance(native, _native.Device):
-        return _columns.DeviceArray(native, _libraries.origin_on_device(library, like))
-    return _columns.DeviceArray(
-        _native.Device.upload(native, native_engine(engine)), (library, like)
-    )
-
-
-def true_count(mask: Any, /, *, engine: Engine | None = None) -> int:
-    """Counts the values that are true."""
-    return _native.true_count(read_column(mask, engine)[0])
+        return _columns.DeviceArray(native, _libraries.origin_on_device(*origin))
+    return _columns.DeviceArray(_native.Device.upload(native, native_engine(engine)), origin)
 
 
 def filter(column: _columns.DeviceArray, mask: _columns.DeviceArray, /) -> _columns.DeviceArray:

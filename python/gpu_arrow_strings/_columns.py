@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _call, _constants, _native
@@ -87,6 +87,12 @@ class Operators:
     def __rtruediv__(self: _Self, other: object) -> _Self:
         return self._apply("div", other, self)
 
+    def __mod__(self: _Self, other: object) -> _Self:
+        return self._apply("modulo", self, other)
+
+    def __rmod__(self: _Self, other: object) -> _Self:
+        return self._apply("modulo", other, self)
+
     def __add__(self: _Self, other: object) -> _Self:
         return self._apply("add", self, other)
 
@@ -97,7 +103,7 @@ class Operators:
         return self._apply("mul", self, -1)
 
     def __invert__(self: _Self) -> _Self:
-        return self._apply(_call.NOT, self)
+        return self._apply("not_", self)
 
     def __bool__(self) -> bool:
         raise TypeError(
@@ -109,23 +115,23 @@ class Operators:
 class Expr(Operators):
     """A column that is yet to be computed: `col`, `lit`, or a function's result on those."""
 
-    __slots__ = ("_column", "_function", "_native", "_operands", "_options", "_recipe")
+    __slots__ = ("_native", "_operands", "_recipe")
 
     def __init__(
-        self,
-        native: _native.Expr,
-        recipe: Recipe,
-        column: str | None = None,
-        function: str | None = None,
-        operands: tuple[Expr, ...] = (),
-        options: dict[str, Any] | None = None,
+        self, native: _native.Expr, recipe: Recipe, operands: tuple[Expr, ...] = ()
     ) -> None:
-        self._native, self._recipe, self._column = native, recipe, column
-        self._function, self._operands, self._options = function, operands, options or {}
+        """The recipe and the operands are for pickling."""
+        self._native, self._recipe, self._operands = native, recipe, operands
+
+    @property
+    def _column(self) -> str | None:
+        """The name that `col` was given, if this is no more than that."""
+        make, arguments = self._recipe
+        return arguments[0] if make is col else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As a flat list, since pickle recurses into what is nested, and a chain may be long."""
-        nodes = steps([self])
+        nodes = steps(self)
         places = {id(node): place for place, node in enumerate(nodes)}
         return rebuild, (
             [(own._recipe, [places[id(of)] for of in own._operands]) for own in nodes],
@@ -135,10 +141,10 @@ class Expr(Operators):
         return str(self._native)
 
 
-def steps(roots: Iterable[Expr]) -> list[Expr]:
+def steps(root: Expr) -> list[Expr]:
     """Each distinct node, after its operands. Without recursion, since a chain may be long."""
     ordered: dict[int, Expr] = {}
-    pending = [(root, False) for root in roots]
+    pending = [(root, False)]
     while pending:
         node, is_ready = pending.pop()
         if is_ready:
@@ -158,13 +164,13 @@ def rebuild(nodes: list[tuple[Recipe, list[int]]]) -> Expr:
 
 def col(name: str) -> Expr:
     """The column of this name in the table that `select` is given."""
-    return Expr(_native.Expr.column(name), (col, (name,)), column=name)
+    return Expr(_native.Expr.column(name), (col, (name,)))
 
 
 def lit(value: object, kind: type | None = None) -> Expr:
     """A constant. Functions take plain values too, so only a null needs this, for its `kind`.
 
-    `kind` is str, int, float, bool or datetime. In an expression, a null with none is a str.
+    `kind` is str, int, float, bool or datetime. A null with none takes the type that a call needs.
     """
     if kind is not None:
         if kind not in SAMPLES:

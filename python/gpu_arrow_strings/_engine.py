@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from . import _call, _native
+from ._catalogue import in_snake_case
 from ._columns import DeviceArray
 
 
@@ -66,8 +66,7 @@ class Engine:
         """What this engine has done so far."""
         fields = self._native.stats()
         reasons = fields.pop("cpu_reasons").items()
-        in_snake_case = {re.sub(r"\B[A-Z]", r"_\g<0>", name).lower(): n for name, n in reasons}
-        return Stats(cpu_reasons=in_snake_case, **fields)
+        return Stats(cpu_reasons={in_snake_case(name): rows for name, rows in reasons}, **fields)
 
     def upload(self, column: Any) -> DeviceArray:
         """As the function `upload`, on this engine."""

@@ -1,4 +1,4 @@
-"""The one exception of our own, and how messages show a value."""
+"""Our own exceptions, and how messages show a value."""
 
 import reprlib
 
@@ -13,3 +13,7 @@ def brief(value: object) -> str:
 
 class OptionError(ValueError, TypeError):
     """An option is missing, unknown, or has a value that it cannot take."""
+
+
+class DivisionByZeroError(ZeroDivisionError, ValueError):
+    """An integer was divided by zero."""

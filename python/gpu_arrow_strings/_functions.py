@@ -1,6 +1,7 @@
 """The functions of the catalogue. `python/write_stubs.py` writes their stubs."""
 
-from ._catalogue import ENTRIES, function_of
+from ._call import function_of
+from ._catalogue import ENTRIES
 
-__all__ = [entry.name for entry in ENTRIES]
-globals().update({entry.name: function_of(entry) for entry in ENTRIES})
+__all__ = list(ENTRIES)
+globals().update({name: function_of(name) for name in ENTRIES})

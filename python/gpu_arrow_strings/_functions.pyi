@@ -15,6 +15,8 @@ __all__ = [
     "and_kleene",
     "any",
     "byte_length",
+    "capitalize",
+    "case_when",
     "char_length",
     "concat",
     "contains",
@@ -41,8 +43,10 @@ __all__ = [
     "list_sum",
     "lt",
     "lt_eq",
+    "modulo",
     "mul",
     "neq",
+    "not_",
     "or_kleene",
     "pad",
     "parse_float",
@@ -66,13 +70,17 @@ __all__ = [
     "split",
     "split_part",
     "starts_with",
+    "strip_prefix",
+    "strip_suffix",
     "sub",
     "substring",
     "swap_case",
     "to_lower",
+    "to_text",
     "to_title",
     "to_upper",
     "trim",
+    "true_count",
 ]
 
 @overload
@@ -100,6 +108,12 @@ def to_title(column: _Own, /, *, engine: Engine | None = None) -> _Own:
 @overload
 def to_title(column: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
+def capitalize(column: _Own, /, *, engine: Engine | None = None) -> _Own:
+    """Raises the first character, and lowers the others."""
+
+@overload
+def capitalize(column: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
 def char_length(column: _Own, /, *, engine: Engine | None = None) -> _Own:
     """Counts characters."""
 
@@ -109,25 +123,25 @@ def char_length(column: object, /, *, engine: Engine | None = None) -> Any: ...
 def find(
     column: _Own,
     /,
-    pattern: str,
-    start: int | None = None,
+    pattern: object,
+    start: int | None = 0,
     end: int | None = None,
     *,
     engine: Engine | None = None,
 ) -> _Own:
     """Character position of the first occurrence, or -1.
 
-    pattern: the text to look for.
-    start: a position in characters.
-    end: the position before which an occurrence must end.
+    pattern: the text to look for, or a column with one for each row.
+    start: how many characters to skip.
+    end: the position by which an occurrence must end.
     """
 
 @overload
 def find(
     column: object,
     /,
-    pattern: str,
-    start: int | None = None,
+    pattern: object,
+    start: int | None = 0,
     end: int | None = None,
     *,
     engine: Engine | None = None,
@@ -137,7 +151,7 @@ def rfind(
     column: _Own,
     /,
     pattern: str,
-    start: int | None = None,
+    start: int | None = 0,
     end: int | None = None,
     *,
     engine: Engine | None = None,
@@ -145,8 +159,8 @@ def rfind(
     """Character position of the last occurrence, or -1.
 
     pattern: the text to look for.
-    start: a position in characters.
-    end: the position before which an occurrence must end.
+    start: how many characters to skip.
+    end: the position by which an occurrence must end.
     """
 
 @overload
@@ -154,38 +168,38 @@ def rfind(
     column: object,
     /,
     pattern: str,
-    start: int | None = None,
+    start: int | None = 0,
     end: int | None = None,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
 @overload
-def contains(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
+def contains(column: _Own, /, pattern: object, *, engine: Engine | None = None) -> _Own:
     """Whether the text occurs.
 
-    pattern: the text to look for.
+    pattern: the text to look for, or a column with one for each row.
     """
 
 @overload
-def contains(column: object, /, pattern: str, *, engine: Engine | None = None) -> Any: ...
+def contains(column: object, /, pattern: object, *, engine: Engine | None = None) -> Any: ...
 @overload
-def starts_with(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
+def starts_with(column: _Own, /, pattern: object, *, engine: Engine | None = None) -> _Own:
     """Whether the row starts with the text.
 
-    pattern: the text to look for.
+    pattern: the text to look for, or a column with one for each row.
     """
 
 @overload
-def starts_with(column: object, /, pattern: str, *, engine: Engine | None = None) -> Any: ...
+def starts_with(column: object, /, pattern: object, *, engine: Engine | None = None) -> Any: ...
 @overload
-def ends_with(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
+def ends_with(column: _Own, /, pattern: object, *, engine: Engine | None = None) -> _Own:
     """Whether the row ends with the text.
 
-    pattern: the text to look for.
+    pattern: the text to look for, or a column with one for each row.
     """
 
 @overload
-def ends_with(column: object, /, pattern: str, *, engine: Engine | None = None) -> Any: ...
+def ends_with(column: object, /, pattern: object, *, engine: Engine | None = None) -> Any: ...
 @overload
 def count(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
     """Counts occurrences that do not overlap.
@@ -199,7 +213,7 @@ def count(column: object, /, pattern: str, *, engine: Engine | None = None) -> A
 def like(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
     """SQL LIKE.
 
-    pattern: the text to look for.
+    pattern: in which % stands for any text, and _ for one character.
     """
 
 @overload
@@ -208,7 +222,7 @@ def like(column: object, /, pattern: str, *, engine: Engine | None = None) -> An
 def ilike(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
     """SQL LIKE, ignoring case.
 
-    pattern: the text to look for.
+    pattern: in which % stands for any text, and _ for one character.
     """
 
 @overload
@@ -247,9 +261,9 @@ def regexp_replace(
     pattern: str | Regex,
     replacement: str,
     max: int | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -259,7 +273,7 @@ def regexp_replace(
     replacement: what stands in place of each match.
     max: how many matches of a row to act on; by default all.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -270,25 +284,38 @@ def regexp_replace(
     pattern: str | Regex,
     replacement: str,
     max: int | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
 @overload
 def split(
-    column: _Own, /, pattern: str, max: int | None = None, *, engine: Engine | None = None
+    column: _Own,
+    /,
+    pattern: str,
+    max: int | None = None,
+    from_end: bool | None = False,
+    *,
+    engine: Engine | None = None,
 ) -> _Own:
     """Cuts at the text into a list.
 
     pattern: the text to look for.
     max: how many matches of a row to act on; by default all.
+    from_end: whether max counts the cuts from the end.
     """
 
 @overload
 def split(
-    column: object, /, pattern: str, max: int | None = None, *, engine: Engine | None = None
+    column: object,
+    /,
+    pattern: str,
+    max: int | None = None,
+    from_end: bool | None = False,
+    *,
+    engine: Engine | None = None,
 ) -> Any: ...
 @overload
 def regexp_split(
@@ -296,9 +323,9 @@ def regexp_split(
     /,
     pattern: str | Regex,
     max: int | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -307,7 +334,7 @@ def regexp_split(
     pattern: a regex in the dialect of Rust's crate.
     max: how many matches of a row to act on; by default all.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -317,9 +344,9 @@ def regexp_split(
     /,
     pattern: str | Regex,
     max: int | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -328,7 +355,7 @@ def split_part(column: _Own, /, pattern: str, index: int, *, engine: Engine | No
     """One piece of a split; a negative index counts from the end.
 
     pattern: the text to look for.
-    index: counted from 0.
+    index: counted from 0, or from the end if negative.
     """
 
 @overload
@@ -340,9 +367,9 @@ def regexp_is_match(
     column: _Own,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -350,7 +377,7 @@ def regexp_is_match(
 
     pattern: a regex in the dialect of Rust's crate.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -359,9 +386,9 @@ def regexp_is_match(
     column: object,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -370,9 +397,9 @@ def regexp_matches_start(
     column: _Own,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -380,7 +407,7 @@ def regexp_matches_start(
 
     pattern: a regex in the dialect of Rust's crate.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -389,9 +416,9 @@ def regexp_matches_start(
     column: object,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -400,9 +427,9 @@ def regexp_count(
     column: _Own,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -410,7 +437,7 @@ def regexp_count(
 
     pattern: a regex in the dialect of Rust's crate.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -419,9 +446,9 @@ def regexp_count(
     column: object,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -431,9 +458,9 @@ def regexp_extract(
     /,
     pattern: str | Regex,
     group: int | str,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -442,7 +469,7 @@ def regexp_extract(
     pattern: a regex in the dialect of Rust's crate.
     group: a number, where 0 is the whole match, or a name.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -452,9 +479,9 @@ def regexp_extract(
     /,
     pattern: str | Regex,
     group: int | str,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -463,9 +490,9 @@ def regexp_captures(
     column: _Own,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -473,7 +500,7 @@ def regexp_captures(
 
     pattern: a regex in the dialect of Rust's crate.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -482,52 +509,55 @@ def regexp_captures(
     column: object,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
 def any(
     column: object,
     /,
-    skip_nulls: bool | None = None,
-    min_count: int | None = None,
+    skip_nulls: bool | None = True,
+    min_count: int | None = 0,
     *,
     engine: Engine | None = None,
-) -> bool | None:
+) -> Any:
     """Whether some boolean or number is true; one row.
 
-    skip_nulls: if False, a null may make the answer None.
-    min_count: with fewer values, the answer is None.
+    skip_nulls: if false, a null may make the answer null.
+    min_count: with fewer values, the answer is null.
     """
 
 def all(
     column: object,
     /,
-    skip_nulls: bool | None = None,
-    min_count: int | None = None,
+    skip_nulls: bool | None = True,
+    min_count: int | None = 0,
     *,
     engine: Engine | None = None,
-) -> bool | None:
+) -> Any:
     """Whether every boolean or number is true; one row.
 
-    skip_nulls: if False, a null may make the answer None.
-    min_count: with fewer values, the answer is None.
+    skip_nulls: if false, a null may make the answer null.
+    min_count: with fewer values, the answer is null.
     """
+
+def true_count(column: object, /, *, engine: Engine | None = None) -> Any:
+    """Counts the values that are true; one row."""
 
 @overload
 def trim(
     column: _Own,
     /,
-    side: str | None = None,
+    side: str | None = "both",
     characters: str | None = None,
     *,
     engine: Engine | None = None,
 ) -> _Own:
     """Takes white space, or any of the characters, off the ends.
 
-    side: "start" or "end", or for trim "both".
+    side: which ends to trim; one of 'both', 'start', 'end'.
     characters: those to take off; by default white space.
     """
 
@@ -535,7 +565,7 @@ def trim(
 def trim(
     column: object,
     /,
-    side: str | None = None,
+    side: str | None = "both",
     characters: str | None = None,
     *,
     engine: Engine | None = None,
@@ -546,7 +576,7 @@ def substring(
 ) -> _Own:
     """Characters from a position; a negative one counts from the end.
 
-    start: counted from the end if negative.
+    start: in characters, counted from the end if negative.
     length: in characters; by default all that follow.
     """
 
@@ -559,16 +589,16 @@ def pad(
     column: _Own,
     /,
     width: int,
-    side: str | None = None,
-    fill: str | None = None,
+    side: str | None = "start",
+    fill: str | None = " ",
     *,
     engine: Engine | None = None,
 ) -> _Own:
     """Fills up to a width in characters.
 
     width: in characters.
-    side: "start" or "end", or for trim "both".
-    fill: one character; by default a space.
+    side: where to fill; one of 'start', 'end'.
+    fill: what to fill with.
     """
 
 @overload
@@ -576,8 +606,8 @@ def pad(
     column: object,
     /,
     width: int,
-    side: str | None = None,
-    fill: str | None = None,
+    side: str | None = "start",
+    fill: str | None = " ",
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -587,6 +617,24 @@ def byte_length(column: _Own, /, *, engine: Engine | None = None) -> _Own:
 
 @overload
 def byte_length(column: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
+def strip_prefix(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
+    """Takes the text off the start, once, if it is there.
+
+    pattern: the text to take off.
+    """
+
+@overload
+def strip_prefix(column: object, /, pattern: str, *, engine: Engine | None = None) -> Any: ...
+@overload
+def strip_suffix(column: _Own, /, pattern: str, *, engine: Engine | None = None) -> _Own:
+    """Takes the text off the end, once, if it is there.
+
+    pattern: the text to take off.
+    """
+
+@overload
+def strip_suffix(column: object, /, pattern: str, *, engine: Engine | None = None) -> Any: ...
 @overload
 def concat(left: _Own, right: object, /, *more: object, engine: Engine | None = None) -> _Own:
     """Joins the operands in each row."""
@@ -598,10 +646,10 @@ def regexp_extract_all(
     column: _Own,
     /,
     pattern: str | Regex,
-    group: int | str | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    group: int | str | None = 0,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -610,7 +658,7 @@ def regexp_extract_all(
     pattern: a regex in the dialect of Rust's crate.
     group: a number, where 0 is the whole match, or a name.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -619,10 +667,10 @@ def regexp_extract_all(
     column: object,
     /,
     pattern: str | Regex,
-    group: int | str | None = None,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    group: int | str | None = 0,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -631,9 +679,9 @@ def regexp_extract_groups(
     column: _Own,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -641,7 +689,7 @@ def regexp_extract_groups(
 
     pattern: a regex in the dialect of Rust's crate.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -650,9 +698,9 @@ def regexp_extract_groups(
     column: object,
     /,
     pattern: str | Regex,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -666,26 +714,56 @@ def field(column: _Own, /, name: str, *, engine: Engine | None = None) -> _Own:
 @overload
 def field(column: object, /, name: str, *, engine: Engine | None = None) -> Any: ...
 @overload
-def parse_int(column: _Own, /, *, engine: Engine | None = None) -> _Own:
-    """Reads an Int64, or gives null."""
+def parse_int(
+    column: _Own, /, strict: bool | None = False, *, engine: Engine | None = None
+) -> _Own:
+    """Reads an Int64, or gives null.
 
-@overload
-def parse_int(column: object, /, *, engine: Engine | None = None) -> Any: ...
-@overload
-def parse_float(column: _Own, /, *, engine: Engine | None = None) -> _Own:
-    """Reads a Float64, or gives null."""
-
-@overload
-def parse_float(column: object, /, *, engine: Engine | None = None) -> Any: ...
-@overload
-def parse_timestamp(column: _Own, /, format: str, *, engine: Engine | None = None) -> _Own:
-    """Reads a timestamp by a format of chrono, or gives null.
-
-    format: such as %Y-%m-%d %H:%M:%S.
+    strict: whether a row that does not parse is an error.
     """
 
 @overload
-def parse_timestamp(column: object, /, format: str, *, engine: Engine | None = None) -> Any: ...
+def parse_int(
+    column: object, /, strict: bool | None = False, *, engine: Engine | None = None
+) -> Any: ...
+@overload
+def parse_float(
+    column: _Own, /, strict: bool | None = False, *, engine: Engine | None = None
+) -> _Own:
+    """Reads a Float64, or gives null.
+
+    strict: whether a row that does not parse is an error.
+    """
+
+@overload
+def parse_float(
+    column: object, /, strict: bool | None = False, *, engine: Engine | None = None
+) -> Any: ...
+@overload
+def parse_timestamp(
+    column: _Own, /, format: str, strict: bool | None = False, *, engine: Engine | None = None
+) -> _Own:
+    """Reads a timestamp by a format of strptime, or gives null.
+
+    format: such as %Y-%m-%d %H:%M:%S.
+    strict: whether a row that does not parse is an error.
+    """
+
+@overload
+def parse_timestamp(
+    column: object, /, format: str, strict: bool | None = False, *, engine: Engine | None = None
+) -> Any: ...
+@overload
+def to_text(column: _Own, /, format: str | None = None, *, engine: Engine | None = None) -> _Own:
+    """Writes numbers, booleans or timestamps as text.
+
+    format: for timestamps, such as %Y-%m-%d; by default RFC 3339.
+    """
+
+@overload
+def to_text(
+    column: object, /, format: str | None = None, *, engine: Engine | None = None
+) -> Any: ...
 @overload
 def eq(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
     """Whether the first equals the second."""
@@ -747,6 +825,12 @@ def div(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
 @overload
 def div(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
+def modulo(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
+    """The remainder of integers, with the divisor's sign."""
+
+@overload
+def modulo(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
 def and_kleene(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
     """SQL's AND."""
 
@@ -759,17 +843,23 @@ def or_kleene(left: _Own, right: object, /, *, engine: Engine | None = None) -> 
 @overload
 def or_kleene(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
+def not_(column: _Own, /, *, engine: Engine | None = None) -> _Own:
+    """SQL's NOT."""
+
+@overload
+def not_(column: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
 def is_null(column: _Own, /, *, engine: Engine | None = None) -> _Own:
     """Whether the row is null."""
 
 @overload
 def is_null(column: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
-def fill_null(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
+def fill_null(column: _Own, fill: object, /, *, engine: Engine | None = None) -> _Own:
     """The first, or the second where that is null."""
 
 @overload
-def fill_null(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
+def fill_null(column: object, fill: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
 def if_else(
     condition: _Own, then: object, otherwise: object, /, *, engine: Engine | None = None
@@ -781,6 +871,16 @@ def if_else(
     condition: object, then: object, otherwise: object, /, *, engine: Engine | None = None
 ) -> Any: ...
 @overload
+def case_when(
+    condition: _Own, then: object, /, *more: object, engine: Engine | None = None
+) -> _Own:
+    """The value after the first true condition; else a last value, or null."""
+
+@overload
+def case_when(
+    condition: object, then: object, /, *more: object, engine: Engine | None = None
+) -> Any: ...
+@overload
 def list_length(column: _Own, /, *, engine: Engine | None = None) -> _Own:
     """Counts the items of a list."""
 
@@ -790,17 +890,17 @@ def list_length(column: object, /, *, engine: Engine | None = None) -> Any: ...
 def list_element(column: _Own, /, index: int, *, engine: Engine | None = None) -> _Own:
     """One item of a list; a negative index counts from the end.
 
-    index: counted from 0.
+    index: counted from 0, or from the end if negative.
     """
 
 @overload
 def list_element(column: object, /, index: int, *, engine: Engine | None = None) -> Any: ...
 @overload
-def list_filter(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
+def list_filter(column: _Own, masks: object, /, *, engine: Engine | None = None) -> _Own:
     """The items where a list of booleans is true."""
 
 @overload
-def list_filter(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
+def list_filter(column: object, masks: object, /, *, engine: Engine | None = None) -> Any: ...
 @overload
 def list_sum(column: _Own, /, *, engine: Engine | None = None) -> _Own:
     """Adds up a list of numbers or booleans."""
@@ -841,7 +941,7 @@ def contains_any(
     r"""Whether any of the words occurs.
 
     patterns: the words.
-    whole_words: whether a word counts only between other characters than \w.
+    whole_words: whether a word counts only with no \w beside it; by default as in a compiled set, or no.
     """
 
 @overload
@@ -865,7 +965,7 @@ def count_any(
     r"""Counts the words, the leftmost and longest first.
 
     patterns: the words.
-    whole_words: whether a word counts only between other characters than \w.
+    whole_words: whether a word counts only with no \w beside it; by default as in a compiled set, or no.
     """
 
 @overload
@@ -890,8 +990,8 @@ def replace_many(
     r"""Replaces the words, each by its own text or all by one.
 
     patterns: the words.
-    replacements: a text for each word, or one.
-    whole_words: whether a word counts only between other characters than \w.
+    replacements: a text for each word, or one for all.
+    whole_words: whether a word counts only with no \w beside it; by default as in a compiled set, or no.
     """
 
 @overload
@@ -909,9 +1009,9 @@ def regexp_first_match(
     column: _Own,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -919,7 +1019,7 @@ def regexp_first_match(
 
     patterns: the regexes.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -928,9 +1028,9 @@ def regexp_first_match(
     column: object,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -939,9 +1039,9 @@ def regexp_which_match(
     column: _Own,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -949,7 +1049,7 @@ def regexp_which_match(
 
     patterns: the regexes.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -958,9 +1058,9 @@ def regexp_which_match(
     column: object,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...
@@ -969,9 +1069,9 @@ def regexp_first_captures(
     column: _Own,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> _Own:
@@ -979,7 +1079,7 @@ def regexp_first_captures(
 
     patterns: the regexes.
     flags: a letter for each of i, m, s, x and R that is on.
-    dollar_before_final_newline: whether $ matches there too, as in re.
+    dollar_before_final_newline: whether $ matches there too, as in Python's re.
     ascii: whether \w, \d, \s and \b know only ASCII.
     """
 
@@ -988,9 +1088,9 @@ def regexp_first_captures(
     column: object,
     /,
     patterns: Iterable[str] | RegexSet,
-    flags: str | None = None,
-    dollar_before_final_newline: bool | None = None,
-    ascii: bool | None = None,
+    flags: str | None = "",
+    dollar_before_final_newline: bool | None = False,
+    ascii: bool | None = False,
     *,
     engine: Engine | None = None,
 ) -> Any: ...

@@ -10,11 +10,10 @@ __all__ = [
     "Engine",
     "Expr",
     "Host",
+    "Select",
     "call",
     "catalogue",
     "import_device_array",
-    "select",
-    "true_count",
 ]
 
 VERSION: str
@@ -37,6 +36,7 @@ class Engine:
 class Compiled:
     @staticmethod
     def regex(pattern: str, dialect: _Dialect) -> tuple[Compiled, list[str | None]]: ...
+    def path(self, function: str, takes_groups: bool) -> str: ...
     @staticmethod
     def regexes(patterns: Sequence[str], dialect: _Dialect) -> Compiled: ...
     @staticmethod
@@ -48,7 +48,6 @@ class Expr:
     def column(name: str) -> Expr: ...
     @staticmethod
     def constant(row: Host, is_null: bool) -> Expr: ...
-    def negated(self) -> Expr: ...
 
 @final
 class Host:
@@ -93,17 +92,23 @@ class Device:
         self, requested_schema: object = None
     ) -> tuple[object, object]: ...
 
-def catalogue() -> list[tuple[str, str, tuple[int, int], list[str]]]: ...
+@final
+class Select:
+    def __new__(
+        cls, condition: Expr | None, outputs: list[tuple[str, Expr]], keeps_all: bool
+    ) -> Self: ...
+    def columns(self) -> list[str]: ...
+    def on_host(
+        self, columns: list[tuple[str, Host]], rows: int, rows_before: int, engine: Engine | None
+    ) -> tuple[list[Host], Host | None, int]: ...
+    def on_device(
+        self, columns: list[tuple[str, Device]], rows: int, engine: Engine | None
+    ) -> tuple[list[Device], Device | None, int]: ...
+
+def catalogue() -> list[dict[str, Any]]: ...
 def call(
     name: str, operands: Sequence[_Operand], options: dict[str, Any], engine: Engine | None
-) -> _Operand: ...
-def true_count(mask: _Operand) -> int: ...
+) -> Any:
+    """An operand of the same kind, or the plain value of a reduction."""
+
 def import_device_array(schema: object, array: object, engine: Engine | None) -> Host | Device: ...
-def select(
-    columns: list[tuple[str, Host]],
-    rows: int,
-    condition: Expr | None,
-    outputs: list[tuple[str, Expr]],
-    wants_mask: bool,
-    engine: Engine | None,
-) -> list[Host]: ...

@@ -6,6 +6,7 @@ from collections.abc import Iterable, MappingView, Sequence, Set
 from typing import Any
 
 from . import _native
+from ._catalogue import in_snake_case
 from ._errors import OptionError
 
 SET_ITERATOR = type(iter(set[str]()))
@@ -64,6 +65,15 @@ class Regex(Compiled):
         self.pattern = pattern
         self.group_names = names
         """The name of each group, or None. Group 0 is the whole match."""
+
+    def path(self, function: str = "regexp_is_match", *, groups: bool | None = None) -> str:
+        """Which kernels the function of this name takes on a GPU, such as "dfa". It needs no GPU.
+
+        `groups` says whether the call extracts a group other than 0, or names one in its
+        replacement. By default it does if the regex has such a group.
+        """
+        takes_groups = len(self.group_names) > 1 if groups is None else groups
+        return in_snake_case(self._native.path(function, takes_groups))
 
 
 class RegexSet(Compiled):

@@ -13,17 +13,19 @@ ARRAY_BYTES = 4 << 10
 BUFFER_BYTES = 512
 
 
-def run_on_reader(run: Callable[[Any], Any], reader: Any, schema: Any) -> Any:
-    """`run` takes a table, and gives one of this schema."""
-    pyarrow = sys.modules["pyarrow"]
+def run_on_reader(run: Callable[[Any, int], Any], reader: Any, schema: Any) -> Any:
+    """`run` takes a table and the number of rows before it, and gives a table of this schema."""
+    pyarrow, rows_done = sys.modules["pyarrow"], 0
 
     def results(batches: list[Any]) -> Iterator[Any]:
+        nonlocal rows_done
         try:
-            table = run(pyarrow.Table.from_batches(batches))
+            table = run(pyarrow.Table.from_batches(batches), rows_done)
         except Exception:
             if len(batches) == 1:
                 raise
         else:
+            rows_done += sum(map(len, batches))
             yield from table.to_batches()
             return
         # The batches before the one that fails still give their results.

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from . import _call, _libraries, _native
-from ._columns import Expr, col, lit, steps
+from ._columns import DeviceArray, Expr, col
 from ._engine import Engine
 from ._errors import brief
 from ._libraries import Output
@@ -28,28 +29,38 @@ def select(
     columns, or any value with Arrow's PyCapsule interface. The same kind comes back.
 
     `columns` are the names of columns to keep, lists of those, or dicts of outputs whose names are
-    no keywords. With neither those nor `outputs`, every column is kept.
+    no keywords. "*" keeps every column: an output then takes the place of the column that has its
+    name, or else comes last. With neither `columns` nor `outputs`, every column is kept.
     """
-    named: dict[str, Expr] = {}
-    for name, value in [pair for own in (*columns, outputs) for pair in output_pairs(own)]:
-        if name in named:
-            raise ValueError(f"two outputs are named {brief(name)}")
-        named[name] = _call.expression(value)
-    query = Query(None if where is None else _call.expression(where), named, engine)
+    query = Query((*columns, outputs), where, engine)
     pyarrow = sys.modules.get("pyarrow")
     if pyarrow and isinstance(table, pyarrow.RecordBatchReader):
         # Here no column has a value, so its type alone must do.
-        strict = Query(query.where, named, engine, allows_blanks=False)
+        strict = Query((*columns, outputs), where, engine, allows_blanks=False)
         schema = strict.run(pyarrow.Table.from_batches([], table.schema)).schema
         return run_on_reader(query.run, table, schema)
     return query.run(table)
 
 
-def output_pairs(given: object) -> Iterable[tuple[str, object]]:
+def explain(
+    *columns: str | Expr | Sequence[str | Expr] | Mapping[str, object],
+    where: Expr | None = None,
+    engine: Engine | None = None,
+    **outputs: object,
+) -> str:
+    """The steps that `select` takes for these arguments, one a line. Equal ones are run once."""
+    query = Query((*columns, outputs), where, engine)
+    return str(query.native_select(query.outputs, query.keeps_all))
+
+
+def output_pairs(given: object) -> Iterable[tuple[str, object] | None]:
+    """None stands for "*"."""
     if isinstance(given, Mapping):
         return given.items()
     if isinstance(given, list | tuple) and given:
         return [pair for own in given for pair in output_pairs(own)]
+    if isinstance(given, str) and given == "*":
+        return [None]
     name = given._column if isinstance(given, Expr) else given
     if not isinstance(name, str):
         raise TypeError(f"an output needs a name, as in select(table, name=...): {brief(given)}")
@@ -99,24 +110,37 @@ class Columns:
 
 
 class Query:
-    def __init__(
-        self,
-        where: Expr | None,
-        outputs: dict[str, Expr],
-        engine: Engine | None,
-        allows_blanks: bool = True,
-    ) -> None:
-        self.where, self.outputs, self.engine = where, outputs, _call.native_engine(engine)
-        self.computed = {name: own for name, own in outputs.items() if own._column is None}
-        self.allows_blanks = allows_blanks
+    """The library computes the outputs and the mask. Each column that is only kept, whatever its
+    type, is filtered by its own library."""
 
-    def run(self, table: Any) -> Any:
+    def __init__(
+        self, outputs: object, where: Expr | None, engine: Engine | None, allows_blanks: bool = True
+    ) -> None:
+        pairs = list(output_pairs(outputs))
+        self.keeps_all = not pairs or any(pair is None for pair in pairs)
+        self.outputs: dict[str, Expr] = {}
+        for name, value in filter(None, pairs):
+            if name in self.outputs:
+                raise ValueError(f"two outputs are named {brief(name)}")
+            self.outputs[name] = _call.expression(value)
+        self.where = None if where is None else _call.expression(where)._native
+        self.engine, self.allows_blanks = _call.native_engine(engine), allows_blanks
+        self.computed = {name: own for name, own in self.outputs.items() if own._column is None}
+        self.select = self.native_select(self.computed, keeps_all=False)
+        self.names_read = self.select.columns()
+
+    def native_select(self, outputs: dict[str, Expr], keeps_all: bool) -> _native.Select:
+        natives = [(name, own._native) for name, own in outputs.items()]
+        return _native.Select(self.where, natives, keeps_all)
+
+    def run(self, table: Any, rows_before: int = 0) -> Any:
+        """`rows_before` is for the row that an error names."""
         if isinstance(table, Mapping):
             return self.run_on_dict(table)
         library = _libraries.of_table(type(table))
         table = library.settled(table, self.engine)
-        columns = Columns(library.columns(table), len(table))
-        return library.table(table, *self.results(columns, library, library.describe_table(table)))
+        columns, like = Columns(library.columns(table), len(table)), library.describe_table(table)
+        return library.table(table, *self.results(columns, library, like, rows_before))
 
     def run_on_dict(self, table: Mapping[Any, Any]) -> dict[Any, Any]:
         pairs = [(name, library_of(own).settled(own, self.engine)) for name, own in table.items()]
@@ -127,84 +151,46 @@ class Query:
         if len({library.is_on_device for library, _ in origins}) > 1:
             raise TypeError("host columns and columns on the device do not mix in one table")
         _libraries.check_aligned(origins)
-        return {own.name: own.column for own in self.results(columns, *origins[0])[0]}
+        return {own.name: own.column for own in self.results(columns, *origins[0], 0)[0]}
+
+    def places(self, columns: Columns) -> list[tuple[Any, int | None]]:
+        """For each column of the result, its name, and its place in the input if it is kept."""
+        places: list[tuple[Any, int | None]] = []
+        if self.keeps_all:
+            places = [(name, place) for place, name in enumerate(columns.names)]
+        for name, own in self.outputs.items():
+            place = None if own._column is None else columns.place_of(own._column)
+            if self.keeps_all and name in columns.places:
+                places[columns.place_of(name)] = name, place
+            else:
+                places.append((name, place))
+        return places
 
     def results(
-        self, columns: Columns, library: _libraries.Library, like: Any
+        self, columns: Columns, library: _libraries.Library, like: Any, rows_before: int
     ) -> tuple[list[Output], Any, int]:
         """The result's columns, their description, and their rows."""
-        places: list[tuple[Any, int | None]] = [
-            (name, None if own._column is None else columns.place_of(own._column))
-            for name, own in self.outputs.items()
-        ] or [(name, place) for place, name in enumerate(columns.names)]
-        wants_mask = library.has_index or not self.computed or len(self.computed) < len(places)
 
-        roots = [*self.computed.values(), *([] if self.where is None else [self.where])]
-        names = list({step._column: None for step in steps(roots) if step._column is not None})
+        def attempt(natives: list[Any]) -> tuple[list[Any], Any, int]:
+            read = list(zip(self.names_read, natives, strict=True))
+            if not library.is_on_device:
+                return self.select.on_host(read, columns.rows, rows_before, self.engine)
+            # Where no column is read, an upload still says which engine is to hold the constants.
+            uploads = (own._native for own in columns.values if isinstance(own, DeviceArray))
+            read = read or [("", own) for own in islice(uploads, 1)]
+            return self.select.on_device(read, columns.rows, self.engine)
 
-        def attempt(natives: list[Any]) -> tuple[dict[str, Any], Any]:
-            read = dict(zip(names, natives, strict=True))
-            if library.is_on_device:
-                return self.on_device(read, columns.rows)
-            return self.on_host(read, columns.rows, wants_mask)
-
-        read = [columns.read(name, self.engine) for name in names]
-        natives, mask = (
+        places = self.places(columns)
+        read = [columns.read(name, self.engine) for name in self.names_read]
+        natives, mask, rows = (
             _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
         )
+        computed = dict(zip(self.computed, natives, strict=True))
         like = like if mask is None else library.filtered(like, mask)
         outputs = [
-            Output(name, library.write(natives[name], like), None)
+            Output(name, library.write(computed[name], like), None)
             if place is None
             else Output(name, columns.passed(place, mask), place)
             for name, place in places
         ]
-        if outputs:
-            return outputs, like, library_of(outputs[0].column).count_rows(outputs[0].column)
-        return outputs, like, columns.rows if mask is None else _native.true_count(mask)
-
-    def on_host(
-        self, read: dict[str, Any], rows: int, wants_mask: bool
-    ) -> tuple[dict[str, Any], Any]:
-        where = None if self.where is None else self.where._native
-        wants_mask = wants_mask and where is not None
-        outputs = [(name, own._native) for name, own in self.computed.items()]
-        results = _native.select(list(read.items()), rows, where, outputs, wants_mask, self.engine)
-        mask = results.pop() if wants_mask else None
-        return dict(zip(self.computed, results, strict=True)), mask
-
-    def on_device(self, read: dict[str, Any], rows: int) -> tuple[dict[str, Any], Any]:
-        """Call by call, since there is no trip to save."""
-        mask = None
-        if self.where is not None:
-            [mask] = self.evaluate([self.where], read, rows)
-            mask = _call.run("fill_null", [mask, lit(False)._native], {}, self.engine)
-            rows = _native.true_count(mask)
-            needed = {step._column for step in steps(self.computed.values())}
-            read = {name: own.filter(mask) for name, own in read.items() if name in needed}
-        results = self.evaluate(list(self.computed.values()), read, rows)
-        return dict(zip(self.computed, results, strict=True)), mask
-
-    def evaluate(self, roots: list[Expr], read: dict[str, Any], rows: int) -> list[Any]:
-        def as_column(native: Any) -> Any:
-            if isinstance(native, _native.Device):
-                return native
-            [column] = _native.select([], rows, None, [("", native)], False, self.engine)
-            return _native.Device.upload(column, self.engine)
-
-        ordered = steps(roots)
-        last_use = {id(operand): step for step in ordered for operand in step._operands}
-        kept = {id(root) for root in roots}
-        values: dict[int, Any] = {}
-        for step in ordered:
-            if step._function is None:
-                values[id(step)] = step._native if step._column is None else read[step._column]
-                continue
-            operands = [values[id(operand)] for operand in step._operands]
-            if not any(isinstance(operand, _native.Device) for operand in operands):
-                operands[0] = as_column(operands[0])
-            values[id(step)] = _call.run(step._function, operands, step._options, self.engine)
-            for operand in step._operands:
-                if last_use[id(operand)] is step and id(operand) not in kept:
-                    values.pop(id(operand), None)
-        return [as_column(values[id(root)]) for root in roots]
+        return outputs, like, rows

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Scalar, StringArray, cast::AsArray, new_null_array};
-use arrow_schema::{ArrowError, DataType, Field, Schema};
+use arrow_array::{ArrayRef, RecordBatch, Scalar, StringArray, cast::AsArray, new_null_array};
+use arrow_schema::{Field, Schema};
+use gpu_arrow_strings::catalogue::FunctionKind;
 use gpu_arrow_strings::expr::{self, Constant, Select, col, lit};
 use gpu_arrow_strings::interop::Mixed;
-use gpu_arrow_strings::{Function, FunctionOptions, list_functions};
+use gpu_arrow_strings::{Function, FunctionOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -15,27 +16,21 @@ use crate::device::Device;
 use crate::engine::Engine;
 use crate::host::Host;
 use crate::input::batches;
-use crate::meaning::{check_readable, inner_field, is_ordered, keeps_order};
-use crate::untyped::with_guesses;
-use crate::work::{Error, Result, detached, of_type, type_error};
-use crate::compiled;
+use crate::meaning::is_ordered;
+use crate::work::{Result, detached, type_error};
+use crate::{compiled, values};
 
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
 pub struct Expr {
     pub expr: expr::Expr,
-    /// Its one row, if it is a constant.
-    value: Option<ArrayRef>,
+    /// The same, if it is a constant. Only that may stand beside columns.
+    constant: Option<Constant>,
 }
 
 impl From<expr::Expr> for Expr {
     fn from(expr: expr::Expr) -> Self {
-        Self { expr, value: None }
+        Self { expr, constant: None }
     }
-}
-
-fn constant(value: &ArrayRef, untyped: &DataType) -> Constant {
-    let is_untyped = *value.data_type() == DataType::Null;
-    lit(Scalar::new(if is_untyped { new_null_array(untyped, 1) } else { value.clone() }))
 }
 
 #[pymethods]
@@ -57,11 +52,8 @@ impl Expr {
         if is_null {
             value = new_null_array(value.data_type(), 1);
         }
-        Ok(Self { expr: constant(&value, &DataType::Utf8).into(), value: Some(value) })
-    }
-
-    fn negated(&self) -> Self {
-        (!self.expr.clone()).into()
+        let constant = lit(Scalar::new(value));
+        Ok(Self { expr: constant.clone().into(), constant: Some(constant) })
     }
 
     fn __str__(&self) -> String {
@@ -81,38 +73,20 @@ pub enum Outcome {
     Host(Host),
     Device(Device),
     Expr(Expr),
+    Reduced(Row),
 }
 
-impl Operand {
-    fn data_type(&self) -> Option<&DataType> {
-        match self {
-            Self::Host(column) => Some(column.get().data_type()),
-            Self::Device(column) => Some(column.get().column.data_type()),
-            Self::Expr(expr) => expr.get().value.as_ref().map(|value| value.data_type()),
-        }
+/// The one row that a reduction gives. It goes to Python as a plain value.
+pub struct Row(ArrayRef);
+
+impl<'py> IntoPyObject<'py> for Row {
+    type Target = PyAny;
+    type Output = Bound<'py, PyAny>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        Ok(values::to_values(py, &self.0)?.remove(0))
     }
-
-    fn host(&self) -> Option<&Host> {
-        if let Self::Host(column) = self { Some(column.get()) } else { None }
-    }
-
-    fn is_ordered(&self) -> bool {
-        match self {
-            Self::Host(column) => is_ordered(&column.get().field),
-            Self::Device(column) => column.get().is_ordered,
-            Self::Expr(_) => false,
-        }
-    }
-}
-
-/// A function's name, help, fewest and most operands, and options.
-type Entry = (&'static str, &'static str, (usize, usize), &'static [&'static str]);
-
-#[pyfunction]
-pub fn catalogue() -> Vec<Entry> {
-    let entry =
-        |own: &Function| (own.name(), own.help(), own.operands().into_inner(), own.options());
-    list_functions().iter().map(entry).collect()
 }
 
 #[pyfunction]
@@ -122,17 +96,32 @@ pub fn call(
     options: &Bound<PyDict>,
     engine: Option<&Engine>,
 ) -> PyResult<Outcome> {
-    let taken = options.get_item("name")?.and_then(|name| name.extract::<String>().ok());
     let (py, options) = (options.py(), compiled::options(options)?);
     detached(py, || {
-        let (function, operands) = (Function::named(name)?, &operands[..]);
-        let is_ordered = keeps_order(name, operands.iter().any(Operand::is_ordered))?;
-        let types = Vec::from_iter(operands.iter().map(Operand::data_type));
-        let inner = |own: &'_ DataType| inner_field(own, taken.as_ref()?).cloned();
-        types.iter().flatten().filter_map(|own| inner(own)).try_for_each(|own| check_readable(&own))?;
-        let likely = taken.map(|name| DataType::Struct([Arc::new(Field::new(name, DataType::Utf8, true))].into()));
-        let call = Call { function, operands, options, engine, is_ordered };
-        with_guesses(&types, likely, |untyped| call.run(untyped))
+        let (mut hosts, mut devices, mut exprs) = (Vec::new(), Vec::new(), Vec::new());
+        for operand in &operands {
+            match operand {
+                Operand::Host(column) => hosts.push(column.get()),
+                Operand::Device(column) => devices.push(&column.get().column),
+                Operand::Expr(expr) => exprs.push(&expr.get().expr),
+            }
+        }
+        let call = Call { function: Function::named(name)?, operands: &operands, options };
+        Ok(if !hosts.is_empty() {
+            let mut chunks = call.on_host(&hosts, Engine::or_global(engine)?)?;
+            match call.is_reduction() {
+                true => Outcome::Reduced(Row(chunks.remove(0))),
+                false => Outcome::Host(Host::result(chunks, &Host::borrowed(hosts))?),
+            }
+        } else if !devices.is_empty() {
+            let column = call.function.apply(call.among_constants(devices)?, &call.options)?;
+            match call.is_reduction() {
+                true => Outcome::Reduced(Row(column.download()?)),
+                false => Outcome::Device(Device::new(column)),
+            }
+        } else {
+            Outcome::Expr(call.function.apply(exprs, &call.options)?.into())
+        })
     })
 }
 
@@ -140,93 +129,61 @@ struct Call<'a> {
     function: &'a Function,
     operands: &'a [Operand],
     options: FunctionOptions,
-    engine: Option<&'a Engine>,
-    /// Whether the result holds ordered categories.
-    is_ordered: bool,
 }
 
 impl Call<'_> {
-    fn run(&self, untyped: &[&DataType]) -> Result<Outcome> {
-        let Self { function, operands, options, .. } = self;
-        let (mut hosts, mut devices, mut exprs) = (Vec::new(), Vec::new(), Vec::new());
+    fn is_reduction(&self) -> bool {
+        self.function.kind() == FunctionKind::Reduction
+    }
+
+    fn on_host(
+        &self,
+        hosts: &[&Host],
+        engine: &gpu_arrow_strings::Engine,
+    ) -> Result<Vec<ArrayRef>> {
         let mut depth = Depth::Text;
-        for (operand, untyped) in operands.iter().zip(untyped) {
-            match operand {
-                Operand::Host(column) => {
-                    hosts.push(column.get().deferred_input(untyped, &mut depth)?)
-                }
-                Operand::Device(column) => devices.push(&column.get().column),
-                Operand::Expr(expr) => exprs.push(&expr.get().expr),
-            }
-        }
-        if exprs.len() == operands.len() {
-            return Ok(Outcome::Expr(function.call(exprs, options)?.into()));
-        }
-        if hosts.is_empty() {
-            let result = function.call(self.among_constants(devices.clone(), untyped)?, options);
-            let types = || devices.iter().map(|column| column.data_type()).collect();
-            let result = result.map_err(|error| self.classify(error, types(), untyped))?;
-            return Ok(Outcome::Device(Device::new(result, self.is_ordered)));
-        }
-        if hosts.len() > 1 {
-            let batches = batches(&hosts)?;
-            for (index, column) in hosts.iter_mut().enumerate() {
+        let columns = hosts.iter().map(|column| column.deferred_input(&mut depth));
+        let mut columns = columns.collect::<Result<Vec<_>>>()?;
+        if columns.len() > 1 {
+            let batches = batches(&columns)?;
+            for (index, column) in columns.iter_mut().enumerate() {
                 *column = batches.iter().map(|batch| batch[index].clone()).collect();
             }
         }
-        let engine = Engine::or_global(self.engine)?;
-        let bound = Vec::from_iter(hosts.iter().map(|column| engine.bind(column)));
-        let operands = self.among_constants(bound.iter().collect(), untyped)?;
-        let result = depth.deferring(|| function.call(operands, options));
-        let types = || hosts.iter().map(|column| column[0].data_type()).collect();
-        let result: Vec<_> = result.map_err(|error| self.classify(error, types(), untyped))?;
-        let borrowed = Host::borrowed(self.operands.iter().filter_map(Operand::host));
-        Ok(Outcome::Host(Host::result(result, &borrowed)?))
+        let has_order = hosts.iter().any(|column| is_ordered(&column.field));
+        if has_order && !self.is_reduction() {
+            let fields = hosts.iter().zip(&columns).map(|(host, own)| host.field_for(&own[0]));
+            self.plan(fields, engine)?;
+        }
+        let bound = Vec::from_iter(columns.iter().map(|column| engine.bind(column)));
+        let operands = self.among_constants(&bound)?;
+        Ok(depth.deferring(|| self.function.apply(operands, &self.options))?)
+    }
+
+    /// An array does not say that its categories are ordered. A `Select` reads that in their field,
+    /// and refuses a function that would rank them by their text.
+    fn plan(
+        &self,
+        fields: impl Iterator<Item = Field>,
+        engine: &gpu_arrow_strings::Engine,
+    ) -> Result<()> {
+        let fields = fields.enumerate().map(|(place, field)| field.with_name(place.to_string()));
+        let schema = Schema::new(Vec::from_iter(fields));
+        let operands = self.among_constants(schema.fields().iter().map(|own| col(own.name())))?;
+        let select = Select::new().output("", self.function.apply(operands, &self.options)?);
+        select.on(engine).run_with_mask(&RecordBatch::new_empty(schema.into()))?;
+        Ok(())
     }
 
     /// Puts the columns in their places.
-    fn among_constants<C>(&self, columns: Vec<C>, untyped: &[&DataType]) -> Result<Vec<Mixed<C>>> {
+    fn among_constants<C>(&self, columns: impl IntoIterator<Item = C>) -> Result<Vec<Mixed<C>>> {
         let mut columns = columns.into_iter();
-        let place = |(operand, untyped): (&Operand, &&DataType)| match operand {
-            Operand::Expr(expr) => {
-                Some(Mixed::Constant(constant(expr.get().value.as_ref()?, untyped)))
-            }
+        let place = |operand: &Operand| match operand {
+            Operand::Expr(expr) => expr.get().constant.clone().map(Mixed::Constant),
             _ => columns.next().map(Mixed::Column),
         };
-        self.operands.iter().zip(untyped).map(place).collect::<Option<_>>().ok_or_else(|| {
+        self.operands.iter().map(place).collect::<Option<_>>().ok_or_else(|| {
             type_error("host columns, columns on the device and expressions do not mix in one call")
         })
     }
-
-    /// The library has one error for options, types and values. The same call on expressions can
-    /// fail only for the first, and planning that only for the second.
-    fn classify(&self, error: ArrowError, types: Vec<&DataType>, untyped: &[&DataType]) -> Error {
-        let fields = types
-            .iter()
-            .enumerate()
-            .map(|(index, own)| Field::new(index.to_string(), (*own).clone(), true));
-        let schema = Schema::new(Vec::from_iter(fields));
-        let columns = schema.fields().iter().map(|field| col(field.name())).collect();
-        let Ok(operands) = self.among_constants(columns, untyped) else { return error.into() };
-        let is_of_type = match self.function.call(operands, &self.options) {
-            Ok(expr) => Select::new().output("", expr).schema(&schema).is_err(),
-            // `any` and `all` take no expression, and refuse a column only for its type.
-            Err(other) => other.to_string() != error.to_string(),
-        };
-        if is_of_type { of_type(error) } else { error.into() }
-    }
-}
-
-#[pyfunction]
-pub fn true_count(py: Python, mask: Operand) -> PyResult<usize> {
-    detached(py, || {
-        let count = match &mask {
-            Operand::Host(mask) => {
-                gpu_arrow_strings::true_count(&mask.get().input(&DataType::Boolean)?)
-            }
-            Operand::Device(mask) => gpu_arrow_strings::true_count(&mask.get().column),
-            Operand::Expr(mask) => gpu_arrow_strings::true_count(&mask.get().expr),
-        };
-        count.map_err(of_type)
-    })
 }

@@ -1,6 +1,6 @@
 //! Arrow's PyCapsule interface, for host memory.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{self, null};
 use std::vec;
@@ -89,7 +89,7 @@ fn check_dictionaries(schema: &FFI_ArrowSchema) -> Result<()> {
 /// It must point to an `ArrowArray` in host memory.
 pub unsafe fn take_array(array: *mut FFI_ArrowArray, data_type: &DataType) -> Result<ArrayData> {
     // SAFETY: the caller vouches for the pointer.
-    let array = unsafe { FFI_ArrowArray::from_raw(array) };
+    let mut array = unsafe { FFI_ArrowArray::from_raw(array) };
     if array.is_released() {
         return Err(value_error("the column's array was released"));
     }
@@ -98,12 +98,41 @@ pub unsafe fn take_array(array: *mut FFI_ArrowArray, data_type: &DataType) -> Re
         if !has_possible_sizes(&array, data_type) {
             return Err(value_error("the column is ill-formed: a size is negative or absurd"));
         }
-        if *data_type == DataType::Null {
-            // Polars gives these a buffer, which arrow refuses.
-            return Ok(ArrayData::new_null(data_type, array.len()));
-        }
+        forget_buffers_of_nulls(&raw mut array, data_type);
         Ok(from_ffi_and_data_type(array, data_type.clone())?)
     })
+}
+
+/// The start of `ArrowArray`. arrow's own lets no field be changed.
+#[repr(C)]
+struct ArrayHead {
+    sizes: [i64; 3],
+    n_buffers: i64,
+    n_children: i64,
+    buffers: *const c_void,
+    children: *const *mut FFI_ArrowArray,
+}
+
+/// Polars lists a buffer for an array of the type Null, at any depth, and arrow refuses that.
+///
+/// # Safety
+/// The array must be ours, and have the children that its type says.
+unsafe fn forget_buffers_of_nulls(array: *mut FFI_ArrowArray, data_type: &DataType) {
+    use DataType::*;
+    let head = array.cast::<ArrayHead>();
+    // SAFETY: both structs are laid out as the interface says, and the caller vouches for the
+    // children. A producer frees its buffers through its private data, and not by this count.
+    unsafe {
+        let child = |index, own: &Field| {
+            forget_buffers_of_nulls(*(*head).children.add(index), own.data_type());
+        };
+        match data_type {
+            Null => (*head).n_buffers = 0,
+            List(item) | LargeList(item) | FixedSizeList(item, _) | Map(item, _) => child(0, item),
+            Struct(fields) => fields.iter().enumerate().for_each(|(at, field)| child(at, field)),
+            _ => {}
+        }
+    }
 }
 
 /// arrow makes slices of these sizes before anything can check them.
@@ -214,7 +243,8 @@ pub fn write_stream<'py>(
     unsafe extern "C" fn get_schema(stream: *mut Stream, out: *mut FFI_ArrowSchema) -> c_int {
         // SAFETY: the consumer passes our live stream, and room for a schema.
         unsafe {
-            FFI_ArrowSchema::try_from(&(*(*stream).private_data).0).map_or(EINVAL, |own| (out.write(own), 0).1)
+            FFI_ArrowSchema::try_from(&(*(*stream).private_data).0)
+                .map_or(EINVAL, |own| (out.write(own), 0).1)
         }
     }
     unsafe extern "C" fn get_next(stream: *mut Stream, out: *mut FFI_ArrowArray) -> c_int {

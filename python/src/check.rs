@@ -99,7 +99,9 @@ pub fn checked(chunks: &[ArrayData], depth: Depth) -> Result<Vec<ArrayRef>> {
             // Arrow lets a null row hide any bytes, but the functions read all text as one run.
             Err(NOT_UTF8) => {
                 let mut done = HashMap::new();
-                check(&Vec::from_iter(chunks.iter().map(|chunk| with_empty_nulls(chunk, &mut done))))?
+                check(&Vec::from_iter(
+                    chunks.iter().map(|chunk| with_empty_nulls(chunk, &mut done)),
+                ))?
             }
             outcome => outcome,
         };
@@ -141,7 +143,9 @@ fn with_empty_nulls<'a>(
         _ => {
             let children = data.child_data().iter().map(|own| with_empty_nulls(own, done));
             // SAFETY: each child has the type and the rows that it had.
-            Some(unsafe { data.clone().into_builder().child_data(children.collect()).build_unchecked() })
+            Some(unsafe {
+                data.clone().into_builder().child_data(children.collect()).build_unchecked()
+            })
         }
     };
     done.entry(key).or_insert(emptied.unwrap_or_else(|| data.clone())).clone()

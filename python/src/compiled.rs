@@ -1,12 +1,12 @@
 //! Compiled patterns, and the other values that an option may have.
 
 use gpu_arrow_strings::sets::{RegexSet, StringSet};
-use gpu_arrow_strings::{FunctionOptions, OptionValue, Regex, RegexOptions};
+use gpu_arrow_strings::{FunctionOptions, OptionValue, Regex, RegexOptions, RegexUse};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
 
-use crate::work::{OptionError, detached};
+use crate::work::{OptionError, detached, value_error};
 
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
 pub struct Compiled(OptionValue);
@@ -29,6 +29,27 @@ impl Compiled {
             let names = regex.capture_names().map(|name| name.map(Into::into)).collect();
             Ok((Self(regex.into()), names))
         })
+    }
+
+    /// The name of the `RegexPath` that a function takes for this regex.
+    fn path(&self, py: Python, function: &str, takes_groups: bool) -> PyResult<String> {
+        let OptionValue::Regex(regex) = &self.0 else {
+            return Err(PyTypeError::new_err("only a regex has a path"));
+        };
+        // The catalogue does not say what a function asks of its regex.
+        let purpose = match (function, takes_groups) {
+            ("regexp_is_match", _) => RegexUse::IsMatch,
+            ("regexp_matches_start", _) => RegexUse::MatchesStart,
+            ("regexp_count", _) => RegexUse::Count,
+            ("regexp_split", _) | ("regexp_replace", false) => RegexUse::Replace,
+            ("regexp_extract" | "regexp_extract_all", false) => RegexUse::Extract,
+            ("regexp_replace" | "regexp_extract" | "regexp_extract_all", true)
+            | ("regexp_captures" | "regexp_extract_groups", _) => RegexUse::Groups,
+            _ => {
+                return Err(value_error(format!("{function:?} is no function of one regex")).into());
+            }
+        };
+        detached(py, || Ok(format!("{:?}", regex.path_for(purpose))))
     }
 
     #[staticmethod]

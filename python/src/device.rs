@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use arrow_array::ffi::FFI_ArrowSchema;
-use arrow_array::{ArrayRef, BooleanArray, new_empty_array};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch, new_empty_array};
 use arrow_schema::{DataType, Field};
 use gpu_arrow_strings::interop::{ArrowDeviceArray, Tensor};
 use gpu_arrow_strings::{Backend, DeviceArray};
@@ -19,31 +19,28 @@ use crate::engine::Engine;
 use crate::host::Host;
 use crate::input::unpacked;
 use crate::meaning::{check_readable, is_ordered};
-use crate::work::{Error, Result, detached, of_type, type_error};
+use crate::work::{Error, Result, detached, type_error};
 
 const DEVICE_ARRAY: &CStr = c"arrow_device_array";
 const TENSOR: &CStr = c"dltensor";
 const USED_TENSOR: &CStr = c"used_dltensor";
 const CPU: i32 = 1;
 
-#[derive(Clone)]
 #[pyclass(frozen, module = "gpu_arrow_strings._native")]
 pub struct Device {
     pub column: DeviceArray<ArrayRef>,
     /// It keeps an extension type of text.
     field: Field,
-    /// Whether the rows are ordered categories. An upload unpacks them, so no field can say it.
-    pub is_ordered: bool,
 }
 
 impl Device {
-    pub fn new(column: DeviceArray<ArrayRef>, is_ordered: bool) -> Self {
-        Self { field: Field::new("", column.data_type().clone(), true), column, is_ordered }
+    pub fn new(column: DeviceArray<ArrayRef>) -> Self {
+        Self { field: Field::new("", column.data_type().clone(), true), column }
     }
 
     /// The rows of a column that had this field.
     fn of_field(column: DeviceArray<ArrayRef>, source: &Field) -> Self {
-        let mut own = Self::new(column, is_ordered(source));
+        let mut own = Self::new(if is_ordered(source) { column.into_ordered() } else { column });
         if source.extension_type_name().is_some() {
             own.field.set_metadata(source.metadata().clone());
         }
@@ -51,15 +48,27 @@ impl Device {
     }
 
     fn mask(&self) -> Result<DeviceArray<BooleanArray>> {
-        let wrong = |_| type_error(format!("a mask holds booleans, not {}", self.column.data_type()));
+        let wrong =
+            |_| type_error(format!("a mask holds booleans, not {}", self.column.data_type()));
         self.column.downcast::<BooleanArray>().map_err(wrong)
     }
+}
+
+/// As a table, whose upload says what kind of failure it meets.
+fn upload(
+    engine: &gpu_arrow_strings::Engine,
+    chunks: &[ArrayRef],
+) -> Result<DeviceArray<ArrayRef>> {
+    const NAME: &str = "input";
+    let batch = |chunk: &ArrayRef| Ok(RecordBatch::try_from_iter([(NAME, chunk.clone())])?);
+    let batches = chunks.iter().map(batch).collect::<Result<Vec<_>>>()?;
+    Ok(engine.upload_table(&batches)?.column(NAME)?)
 }
 
 /// Makes a `TypeError` of a type that no engine holds.
 fn check_type(data_type: &DataType) -> Result<()> {
     let engine = gpu_arrow_strings::Engine::builder().backend(Backend::Cpu).build()?;
-    engine.upload(&new_empty_array(data_type)).map(drop).map_err(of_type)
+    upload(&engine, &[new_empty_array(data_type)]).map(drop)
 }
 
 /// A `Host` if the array is in host memory.
@@ -97,10 +106,9 @@ impl Device {
     #[staticmethod]
     fn upload(py: Python, column: &Host, engine: Option<&Engine>) -> PyResult<Self> {
         detached(py, || {
-            let (chunks, engine) = (column.input(&DataType::Utf8)?, Engine::or_global(engine)?);
-            let upload = |chunks: &[ArrayRef]| match engine.upload_batches(chunks) {
-                Ok(uploaded) => Ok(Self::of_field(uploaded, &column.field)),
-                Err(error) => check_type(chunks[0].data_type()).and(Err(error.into())),
+            let (chunks, engine) = (column.input()?, Engine::or_global(engine)?);
+            let upload = |chunks: &[ArrayRef]| -> Result<Self> {
+                Ok(Self::of_field(upload(engine, chunks)?, &column.field))
             };
             let upload_copy = || {
                 upload(&chunks.iter().map(|own| copy(&unpacked(own)?)).collect::<Result<Vec<_>>>()?)
@@ -127,7 +135,7 @@ impl Device {
             Tensor::from_raw(raw)
         };
         detached(capsule.py(), || {
-            Ok(Self::new(Engine::or_default_on(engine, ordinal)?.import_tensor(&tensor)?, false))
+            Ok(Self::new(Engine::or_default_on(engine, ordinal)?.import_tensor(&tensor)?))
         })
     }
 
@@ -139,12 +147,12 @@ impl Device {
 
     fn filter(&self, py: Python, mask: &Self) -> PyResult<Self> {
         let column = detached(py, || Ok(gpu_arrow_strings::filter(&self.column, &mask.mask()?)?))?;
-        Ok(Self { column, ..self.clone() })
+        Ok(Self { column, field: self.field.clone() })
     }
 
     /// The same rows as ordered categories, for a library that cannot say so itself.
     fn ordered(&self) -> Self {
-        Self { is_ordered: true, ..self.clone() }
+        Self { column: self.column.clone().into_ordered(), field: self.field.clone() }
     }
 
     fn type_name(&self) -> String {

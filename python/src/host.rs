@@ -16,7 +16,7 @@ use pyo3::types::PyList;
 use crate::capsules::{self, Capsule};
 use crate::check::Depth;
 use crate::copies::Borrowed;
-use crate::input::{as_input, batches, unpacked};
+use crate::input::{as_input, batches, holding, unpacked};
 use crate::meaning::check_readable;
 use crate::work::{Result, detached, type_error};
 use crate::{check, values};
@@ -47,12 +47,19 @@ impl Host {
 
     /// A function's result, copied if a write to one of its operands would show in it.
     pub fn result(chunks: impl IntoIterator<Item = ArrayRef>, operands: &Borrowed) -> Result<Self> {
-        chunks.into_iter().map(|chunk| operands.release(chunk)).collect::<Result<_>>().map(Self::own)
+        chunks
+            .into_iter()
+            .map(|chunk| operands.release(chunk))
+            .collect::<Result<_>>()
+            .map(Self::own)
     }
 
     pub fn borrowed<'a>(columns: impl IntoIterator<Item = &'a Self>) -> Borrowed {
         let mut borrowed = Borrowed::default();
-        columns.into_iter().filter(|own| own.is_foreign).for_each(|own| borrowed.add(&own.unchecked));
+        columns
+            .into_iter()
+            .filter(|own| own.is_foreign)
+            .for_each(|own| borrowed.add(&own.unchecked));
         borrowed
     }
 
@@ -68,19 +75,24 @@ impl Host {
         Ok(self.checked.get_or_init(|| chunks))
     }
 
-    /// In a type that the functions take. Nulls of no type become `untyped`.
-    pub fn input(&self, untyped: &DataType) -> Result<Vec<ArrayRef>> {
+    /// In a type that the functions take.
+    pub fn input(&self) -> Result<Vec<ArrayRef>> {
         check_readable(&self.field)?;
-        self.chunks()?.iter().map(|chunk| as_input(chunk, untyped)).collect()
+        self.chunks()?.iter().map(as_input).collect()
     }
 
     /// As `input`, but a large column's text may be left unchecked, which lowers `depth`.
-    pub fn deferred_input(&self, untyped: &DataType, depth: &mut Depth) -> Result<Vec<ArrayRef>> {
+    pub fn deferred_input(&self, depth: &mut Depth) -> Result<Vec<ArrayRef>> {
         if self.checked.get().is_some() || Depth::for_input(&self.unchecked) == Depth::Text {
-            return self.input(untyped);
+            return self.input();
         }
         *depth = Depth::Bounds;
         check::checked(&self.unchecked, Depth::Bounds)
+    }
+
+    /// Its field, for a chunk that `input` gave.
+    pub fn field_for(&self, chunk: &ArrayRef) -> Field {
+        holding(&self.field, chunk)
     }
 
     pub fn joined(&self) -> Result<ArrayRef> {
@@ -132,7 +144,8 @@ impl Host {
             let chunks = columns.iter().map(|(_, column)| Ok(column.get().chunks()?.to_vec()));
             let batch = |arrays: Vec<ArrayRef>| {
                 let rows = arrays.first().map_or(rows, |first| first.len());
-                Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), arrays, None, rows)?) as _)
+                Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), arrays, None, rows)?)
+                    as _)
             };
             let batches = batches(&chunks.collect::<Result<Vec<_>>>()?)?;
             let table = Self::own(batches.into_iter().map(batch).collect::<Result<_>>()?);
@@ -172,7 +185,8 @@ impl Host {
             // No function runs, so the caller's engine has no rows to count.
             let engine = Engine::builder().backend(Backend::Cpu).cpu_threads(1).build()?;
             let select = Select::new().on(&engine).filter(col("mask")).output("rows", col("rows"));
-            let kept = select.run(&input)?.into_iter().map(|batch| batch.column(0).clone());
+            let kept =
+                select.run_with_mask(&input)?.0.into_iter().map(|batch| batch.column(0).clone());
             Ok(Self { field: self.field.clone(), ..Self::result(kept, &Self::borrowed([self]))? })
         })
     }
@@ -183,7 +197,7 @@ impl Host {
             let keys = Int64Array::new((0..values.len() as i64).collect(), values.logical_nulls());
             Arc::new(DictionaryArray::new(keys, values.clone())) as _
         };
-        let encoded = Self::own(self.input(&DataType::Utf8)?.iter().map(encode).collect());
+        let encoded = Self::own(self.input()?.iter().map(encode).collect());
         Ok(Self { field: encoded.field.with_dict_is_ordered(true), ..encoded })
     }
 

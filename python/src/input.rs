@@ -3,34 +3,32 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{
-    Array, ArrayRef, GenericListArray, ListArray, OffsetSizeTrait, StructArray, new_null_array,
-};
+use arrow_array::{Array, ArrayRef, GenericListArray, ListArray, OffsetSizeTrait, StructArray};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, FieldRef};
 use arrow_select::take::take;
 
 use crate::work::{Result, value_error};
 
-/// Lists get offsets of 32 bits, and nulls of no type become `untyped`, at any depth.
-pub fn as_input(array: &ArrayRef, untyped: &DataType) -> Result<ArrayRef> {
+/// Lists get offsets of 32 bits, at any depth.
+pub fn as_input(array: &ArrayRef) -> Result<ArrayRef> {
     match array.data_type() {
         own if is_input(own) => Ok(array.clone()),
-        DataType::LargeList(item) => as_input_lists(array.as_list::<i64>(), item, untyped),
-        DataType::List(item) => as_input_lists(array.as_list::<i32>(), item, untyped),
+        DataType::LargeList(item) => as_input_lists(array.as_list::<i64>(), item),
+        DataType::List(item) => as_input_lists(array.as_list::<i32>(), item),
         DataType::Struct(fields) => {
-            let columns = array.as_struct().columns().iter().map(|own| as_input(own, untyped));
+            let columns = array.as_struct().columns().iter().map(as_input);
             let columns = columns.collect::<Result<Vec<_>>>()?;
             let fields = fields.iter().zip(&columns).map(|(field, own)| holding(field, own));
             Ok(Arc::new(StructArray::try_new(fields.collect(), columns, array.nulls().cloned())?))
         }
-        _ => Ok(new_null_array(untyped, array.len())),
+        _ => Ok(array.clone()),
     }
 }
 
 fn is_input(data_type: &DataType) -> bool {
     match data_type {
-        DataType::Null | DataType::LargeList(_) => false,
+        DataType::LargeList(_) => false,
         DataType::List(item) => is_input(item.data_type()),
         DataType::Struct(fields) => fields.iter().all(|field| is_input(field.data_type())),
         _ => true,
@@ -45,12 +43,11 @@ pub fn holding(field: &Field, column: &ArrayRef) -> Field {
 fn as_input_lists<O: OffsetSizeTrait>(
     lists: &GenericListArray<O>,
     item: &FieldRef,
-    untyped: &DataType,
 ) -> Result<ArrayRef> {
     let (first, last) = (lists.offsets()[0].as_usize(), lists.offsets()[lists.len()].as_usize());
     i32::try_from(last - first).map_err(|_| value_error("a chunk holds too many items"))?;
     let offsets = lists.offsets().iter().map(|offset| (offset.as_usize() - first) as i32).collect();
-    let items = as_input(&lists.values().slice(first, last - first), untyped)?;
+    let items = as_input(&lists.values().slice(first, last - first))?;
     Ok(Arc::new(ListArray::try_new(
         holding(item, &items).into(),
         OffsetBuffer::new(offsets),

@@ -2,6 +2,7 @@
 
 mod call;
 mod capsules;
+mod catalogue;
 mod check;
 mod compiled;
 mod copies;
@@ -11,14 +12,15 @@ mod host;
 mod input;
 mod meaning;
 mod select;
-mod untyped;
 mod values;
 mod work;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::call::{Expr, call, catalogue, true_count};
+    use crate::call::{Expr, call};
+    #[pymodule_export]
+    use crate::catalogue::catalogue;
     #[pymodule_export]
     use crate::compiled::Compiled;
     #[pymodule_export]
@@ -28,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use crate::host::Host;
     #[pymodule_export]
-    use crate::select::select;
+    use crate::select::Select;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,100 +1,111 @@
-//! Running a filter and outputs on host columns.
+//! A filter and computed outputs, on columns of the host or of the device.
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::UInt64Type;
-use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt64Array};
-use arrow_buffer::BooleanBufferBuilder;
-use arrow_schema::{DataType, Field, Schema};
-use gpu_arrow_strings::expr::{Select, col};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_schema::{Schema, SchemaRef};
+use gpu_arrow_strings::{DeviceTable, expr};
 use pyo3::prelude::*;
 
 use crate::call::Expr;
 use crate::check::Depth;
+use crate::device::Device;
 use crate::engine::Engine;
 use crate::host::Host;
-use crate::input::{batches, holding};
-use crate::untyped::with_guesses;
-use crate::work::{Result, detached, of_type};
+use crate::input::batches;
+use crate::work::{Result, detached};
 
-/// No column's name: Arrow's C structs cannot carry it.
-const ROW_NUMBERS: &str = "\0row";
+#[pyclass(frozen, module = "gpu_arrow_strings._native")]
+pub struct Select(expr::Select);
 
-/// The outputs, and then the filter's mask if it is wanted. `rows` counts where no column is read.
-#[pyfunction]
-pub fn select(
-    py: Python,
-    columns: Vec<(String, Py<Host>)>,
-    rows: usize,
-    condition: Option<&Expr>,
-    outputs: Vec<(String, Py<Expr>)>,
-    wants_mask: bool,
-    engine: Option<&Engine>,
-) -> PyResult<Vec<Host>> {
-    detached(py, || {
-        let mut select = Select::new().on(Engine::or_global(engine)?);
-        select = condition.iter().fold(select, |select, own| select.filter(&own.expr));
-        select =
-            outputs.iter().fold(select, |select, (name, own)| select.output(name, &own.get().expr));
-        if wants_mask {
-            select = select.output(ROW_NUMBERS, col(ROW_NUMBERS));
+/// The outputs, the filter's mask if there is one, and the number of rows that passed.
+type Selected<Column> = (Vec<Column>, Option<Column>, usize);
+
+#[pymethods]
+impl Select {
+    #[new]
+    fn new(condition: Option<&Expr>, outputs: Vec<(String, Py<Expr>)>, keeps_all: bool) -> Self {
+        let mut select = expr::Select::new();
+        if let Some(condition) = condition {
+            select = select.filter(&condition.expr);
         }
-        let types = Vec::from_iter(columns.iter().map(|(_, own)| Some(own.get().data_type())));
-        let (input, depth) = with_guesses(&types, None, |untyped| {
-            let (input, depth) = record_batches(&columns, untyped, rows, wants_mask)?;
-            select.schema(input[0].schema_ref()).map_err(of_type)?;
-            Ok((input, depth))
-        })?;
-        let results = depth.deferring(|| select.run(&input))?;
+        for (name, value) in outputs {
+            select = select.output(name, &value.get().expr);
+        }
+        Self(if keeps_all { select.keep_all() } else { select })
+    }
 
-        let column = |index| results.iter().map(move |batch| batch.column(index).clone());
-        let borrowed = Host::borrowed(columns.iter().map(|(_, own)| own.get()));
-        let columns = (0..outputs.len()).map(|index| Host::result(column(index), &borrowed));
-        let mut columns = columns.collect::<Result<Vec<_>>>()?;
-        if wants_mask {
+    fn columns(&self, py: Python) -> PyResult<Vec<String>> {
+        detached(py, || Ok(self.0.columns()?))
+    }
+
+    /// `rows` counts where no column is read. An error's row is counted after `rows_before` others.
+    fn on_host(
+        &self,
+        py: Python,
+        columns: Vec<(String, Py<Host>)>,
+        rows: usize,
+        rows_before: usize,
+        engine: Option<&Engine>,
+    ) -> PyResult<Selected<Host>> {
+        detached(py, || {
+            let (mut depth, mut fields, mut chunks) = (Depth::Text, Vec::new(), Vec::new());
+            for (name, column) in &columns {
+                let own = column.get().deferred_input(&mut depth)?;
+                fields.push(column.get().field_for(&own[0]).with_name(name));
+                chunks.push(own);
+            }
+            let schema = Arc::new(Schema::new(fields));
+            let input = batches(&chunks)?.into_iter().map(|own| batch(schema.clone(), own, rows));
+            let input = input.collect::<Result<Vec<_>>>()?;
+
+            let select = self.0.clone().on(Engine::or_global(engine)?);
+            let outcome = depth.deferring(|| select.run_with_mask(&input));
+            let (results, masks) = outcome.map_err(|error| error.after_rows(rows_before))?;
+
+            let borrowed = Host::borrowed(columns.iter().map(|(_, own)| own.get()));
+            let output = |index| {
+                Host::result(results.iter().map(|batch| batch.column(index).clone()), &borrowed)
+            };
+            let outputs = (0..results[0].num_columns()).map(output).collect::<Result<_>>()?;
             let masks =
-                column(outputs.len()).zip(&input).map(|(kept, all)| mask_of(&kept, all.num_rows()));
-            columns.push(Host::own(masks.collect()));
-        }
-        Ok(columns)
-    })
+                masks.map(|masks| masks.into_iter().map(|own| Arc::new(own) as _).collect());
+            Ok((outputs, masks.map(Host::own), results.iter().map(RecordBatch::num_rows).sum()))
+        })
+    }
+
+    /// It runs on the engine of the columns. `rows` and `engine` count where there is none.
+    fn on_device(
+        &self,
+        py: Python,
+        columns: Vec<(String, Py<Device>)>,
+        rows: usize,
+        engine: Option<&Engine>,
+    ) -> PyResult<Selected<Device>> {
+        detached(py, || {
+            let table = if columns.is_empty() {
+                let only_rows = batch(Schema::empty().into(), Vec::new(), rows)?;
+                Engine::or_global(engine)?.upload_table(&[only_rows])?
+            } else {
+                DeviceTable::new(
+                    columns.iter().map(|(name, own)| (name, own.get().column.clone())),
+                )?
+            };
+            let (result, mask) = self.0.run_with_mask(&table)?;
+            let fields = result.schema().fields().iter();
+            let outputs = fields.map(|field| Ok(Device::new(result.column(field.name())?)));
+            let mask = mask.map(|mask| Device::new(mask.into_dyn()));
+            Ok((outputs.collect::<Result<_>>()?, mask, result.len()))
+        })
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
 }
 
-fn record_batches(
-    columns: &[(String, Py<Host>)],
-    untyped: &[&DataType],
-    rows: usize,
-    is_numbered: bool,
-) -> Result<(Vec<RecordBatch>, Depth)> {
-    let mut depth = Depth::Text;
-    let chunks = columns.iter().zip(untyped);
-    let chunks = chunks.map(|((_, column), own)| column.get().deferred_input(own, &mut depth));
-    let chunks = chunks.collect::<Result<Vec<_>>>()?;
-    let fields = columns.iter().zip(&chunks);
-    let fields = fields.map(|((name, host), own)| holding(&host.get().field, &own[0]).with_name(name));
-    let numbers = is_numbered.then(|| Field::new(ROW_NUMBERS, DataType::UInt64, false));
-    let (schema, batches) =
-        (Arc::new(Schema::new(Vec::from_iter(fields.chain(numbers)))), batches(&chunks)?);
-
-    let rows = |arrays: &Vec<ArrayRef>| arrays.first().map_or(rows, |array| array.len());
-    let longest = if is_numbered { batches.iter().map(rows).max().unwrap_or(0) } else { 0 };
-    let numbers = UInt64Array::from_iter_values(0..longest as u64);
-    let batch = |mut arrays: Vec<ArrayRef>| {
-        let count = rows(&arrays);
-        arrays.extend(is_numbered.then(|| Arc::new(numbers.slice(0, count)) as _));
-        let options = RecordBatchOptions::new().with_row_count(Some(count));
-        Ok(RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?)
-    };
-    Ok((batches.into_iter().map(batch).collect::<Result<_>>()?, depth))
-}
-
-fn mask_of(kept: &ArrayRef, rows: usize) -> ArrayRef {
-    let mut mask = BooleanBufferBuilder::new(rows);
-    mask.append_n(rows, false);
-    kept.as_primitive::<UInt64Type>()
-        .values()
-        .iter()
-        .for_each(|row| mask.set_bit(*row as usize, true));
-    Arc::new(BooleanArray::new(mask.finish(), None))
+fn batch(schema: SchemaRef, arrays: Vec<ArrayRef>, rows_if_none: usize) -> Result<RecordBatch> {
+    let rows = arrays.first().map_or(rows_if_none, |array| array.len());
+    let options = RecordBatchOptions::new().with_row_count(Some(rows));
+    Ok(RecordBatch::try_new_with_options(schema, arrays, &options)?)
 }

@@ -81,7 +81,8 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
             Ok::<Int64Array, _>(signed) => Arc::new(signed),
             Err(_) => {
                 let unsigned = values.iter().map(|value| value.extract::<Option<u64>>());
-                let beyond = |_| PyOverflowError::new_err("the integers fit neither Int64 nor UInt64");
+                let beyond =
+                    |_| PyOverflowError::new_err("the integers fit neither Int64 nor UInt64");
                 Arc::new(unsigned.collect::<PyResult<UInt64Array>>().map_err(beyond)?)
             }
         }
@@ -134,7 +135,9 @@ pub fn to_array(values: &[Value], depth: usize) -> Result<ArrayRef> {
 fn exact_float(number: &Value) -> Result<f64> {
     let float: f64 = number.extract()?;
     match number.is_instance_of::<PyInt>() && number.ne(float)? {
-        true => Err(type_error(format!("the integer {number} would be rounded in a column of floats"))),
+        true => {
+            Err(type_error(format!("the integer {number} would be rounded in a column of floats")))
+        }
         false => Ok(float),
     }
 }

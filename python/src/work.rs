@@ -6,10 +6,12 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use arrow_schema::ArrowError;
+use gpu_arrow_strings::ErrorKind;
 use gpu_arrow_strings::interop::interruptible;
 use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
+pyo3::import_exception!(gpu_arrow_strings._errors, DivisionByZeroError);
 pyo3::import_exception!(gpu_arrow_strings._errors, OptionError);
 
 /// Each look takes the GIL, which another thread may keep for 5 ms.
@@ -18,44 +20,45 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 /// A longer message loses its middle, which is a wide type, a long pattern or a list of names.
 const MAX_MESSAGE_BYTES: usize = 800;
 
-pub enum Error {
-    Arrow(ArrowError),
-    Python(PyErr),
-}
+/// It carries the library's errors as Python's, and may be made without the GIL.
+pub struct Error(PyErr);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+impl From<gpu_arrow_strings::Error> for Error {
+    fn from(error: gpu_arrow_strings::Error) -> Self {
+        let message = brief(error.to_string());
+        Self(match error.kind() {
+            ErrorKind::Option => OptionError::new_err(message),
+            ErrorKind::Type => PyTypeError::new_err(message),
+            ErrorKind::Overflow => PyOverflowError::new_err(message),
+            ErrorKind::DivisionByZero => DivisionByZeroError::new_err(message),
+            ErrorKind::Memory => PyMemoryError::new_err(message),
+            ErrorKind::Gpu | ErrorKind::Interrupted => PyRuntimeError::new_err(message),
+            _ => PyValueError::new_err(message),
+        })
+    }
+}
+
 impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
-        Self::Arrow(error)
+        match error {
+            // Starting the GPU, and moving a column to or from it, report its failures so.
+            ArrowError::ComputeError(cause) => Self(PyRuntimeError::new_err(cause)),
+            other => gpu_arrow_strings::Error::from(other).into(),
+        }
     }
 }
 
 impl From<PyErr> for Error {
     fn from(error: PyErr) -> Self {
-        Self::Python(error)
+        Self(error)
     }
 }
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
-        use ArrowError::{ArithmeticOverflow, ComputeError, InvalidArgumentError, MemoryError};
-        match error {
-            Error::Python(error) => error,
-            Error::Arrow(InvalidArgumentError(cause)) if cause.starts_with("the option ") => {
-                OptionError::new_err(brief(cause))
-            }
-            Error::Arrow(InvalidArgumentError(cause)) => PyValueError::new_err(brief(cause)),
-            Error::Arrow(ComputeError(cause)) if cause.starts_with("GPU ") => {
-                PyRuntimeError::new_err(cause)
-            }
-            Error::Arrow(ComputeError(cause)) => {
-                PyValueError::new_err(cause.replace("a LargeStringArray", "large_string"))
-            }
-            Error::Arrow(ArithmeticOverflow(cause)) => PyOverflowError::new_err(cause),
-            Error::Arrow(MemoryError(cause)) => PyMemoryError::new_err(cause),
-            Error::Arrow(other) => PyValueError::new_err(brief(other.to_string())),
-        }
+        error.0
     }
 }
 
@@ -74,19 +77,6 @@ pub fn type_error(cause: impl Into<String>) -> Error {
 
 pub fn value_error(cause: impl Into<String>) -> Error {
     PyValueError::new_err(brief(cause.into())).into()
-}
-
-/// For a step that refuses little but types, such as planning.
-pub fn of_type(error: ArrowError) -> Error {
-    const OTHERS: [&str; 3] = ["the option ", "there is no field", "too large an expression"];
-    match error {
-        ArrowError::InvalidArgumentError(cause)
-            if !OTHERS.iter().any(|own| cause.contains(own)) =>
-        {
-            type_error(cause)
-        }
-        other => other.into(),
-    }
 }
 
 /// Runs `work` without the GIL. A signal's exception, such as that of Ctrl-C, ends it.

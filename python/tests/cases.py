@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 import gpu_arrow_strings as gas
+from gpu_arrow_strings._catalogue import ENTRIES, python_name
 
 FOLDER = Path(__file__).resolve().parents[2] / "crates" / "gpu-arrow-strings" / "tests"
 FILES = ["strings.jsonl", "text.jsonl", "reports.jsonl"]
@@ -20,7 +21,7 @@ Case = dict[str, Any]
 
 
 def input_of(case: Case) -> pa.Array:
-    is_reduction = case["function"] in ("any", "all")
+    is_reduction = ENTRIES[python_name(case["function"])].is_reduction
     kind, values = case.get("type", "bool" if is_reduction else "string"), case["input"]
     if kind == "float64":
         values = [value if value is None else float(value) for value in values]
@@ -37,7 +38,7 @@ def as_in_json(value: Any) -> Any:
 
 
 def check(case: Case, column: Any, to_arrow: Callable[[Any], Any]) -> None:
-    function, expected = getattr(gas, case["function"]), case.get("expected")
+    function, expected = getattr(gas, python_name(case["function"])), case.get("expected")
     if case.get("error"):
         with pytest.raises(ValueError, match=r"\w"):
             function(column, **case["options"])

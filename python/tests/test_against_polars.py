@@ -21,7 +21,7 @@ PAIRS = [
     (gas.split_part, (",", -2), TEXT.split(",").list.get(-2, null_on_oob=True)),
     (gas.trim, (), TEXT.strip_chars()),
     (gas.substring, (1, 4), TEXT.slice(1, 4)),
-    (gas.parse_int, (), TEXT.to_integer(strict=False)),
+    (gas.parse_int, (), TEXT.strip_chars().str.to_integer(strict=False)),
     (gas.regexp_is_match, (r"(?i)\bж\w",), TEXT.contains(r"(?i)\bж\w")),
     (gas.regexp_count, (r"\w+",), TEXT.count_matches(r"\w+")),
     (gas.regexp_replace, (r"(\d)(\pL)", "$2-$1"), TEXT.replace_all(r"(\d)(\pL)", "$2-$1")),

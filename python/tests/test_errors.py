@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from kinds import KINDS
+from kinds import KINDS, Evaluate, every_way
 
 import gpu_arrow_strings as gas
 
@@ -77,7 +77,7 @@ OTHERS: dict[str, Mistake] = {
         lambda: gas.upload(pd.Series([1, 2])) + gas.upload(pd.Series([1, 2], [1, 0])),
     ),
     "an expression to reduce": (TypeError, lambda: gas.any(gas.col("a"))),
-    "an expression for an option": (gas.OptionError, lambda: gas.contains(["a"], gas.col("a"))),
+    "an expression for an option": (gas.OptionError, lambda: gas.count(["a"], gas.col("a"))),
     "surrogate in a row": (ValueError, lambda: gas.to_lower(["\ud800"])),
     "bad Regex": (ValueError, lambda: gas.Regex("[")),
     "bad RegexSet": (ValueError, lambda: gas.RegexSet(["a", "["])),
@@ -127,9 +127,31 @@ def test_replacements_that_cannot_pair_by_position_are_refused() -> None:
 def test_a_column_in_place_of_an_option_is_explained() -> None:
     rows = pd.Series(["a", None])
     with pytest.raises(gas.OptionError, match="'pattern' is one value for the whole column"):
-        gas.contains(rows, rows)
+        gas.count(rows, rows)
     with pytest.raises(gas.OptionError, match="item 1 of the option 'patterns' is nan"):
         gas.is_in(rows, rows)
+
+
+@every_way
+@pytest.mark.hard_rows
+def test_a_strict_parser_names_the_row_of_the_whole_column(evaluate: Evaluate) -> None:
+    rows = pa.chunked_array([["1", None], [], ["1", "1", "x", "y"]])
+    for column in (rows, rows.dictionary_encode()):
+        with pytest.raises(ValueError, match=r'"x".*in row 4$'):
+            evaluate(lambda x: gas.parse_int(x, strict=True), column)
+
+
+@pytest.mark.hard_rows
+@pytest.mark.parametrize("read_ahead", [1, 1 << 20])
+def test_a_reader_counts_the_rows_before_a_bad_one(monkeypatch: Any, read_ahead: int) -> None:
+    monkeypatch.setattr("gpu_arrow_strings._readers.READ_AHEAD_BYTES", read_ahead)
+    table = pa.table({"a": ["-", "1", "2"] * 5 + ["-", "x"]})
+    result = gas.select(table.to_reader(3), where=A != "-", n=gas.parse_int(A, strict=True))
+    numbers = []
+    with pytest.raises(ValueError, match=r'"x".*in row 16'):
+        for batch in result:
+            numbers += batch["n"].to_pylist()
+    assert numbers == [1, 2] * 5
 
 
 LONG = "x" * 5000

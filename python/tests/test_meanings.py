@@ -159,6 +159,16 @@ def test_categories_are_still_ordered_once_they_are_chosen(way: str) -> None:
             WAYS[way](lambda x, choose=choose: choose(x) > "medium", ordered_levels())
 
 
+def test_categories_are_still_ordered_in_a_struct() -> None:
+    for structs in (
+        pa.StructArray.from_arrays([ordered_levels(), pa.array(LEVELS)], ["level", "text"]),
+        polars().DataFrame({"level": ORDERED["polars"](), "text": LEVELS}).to_struct(),
+    ):
+        with pytest.raises(TypeError, match="order"):
+            WAYS["select"](lambda x: gas.field(x, "level") > "low", structs)
+        assert WAYS["select"](lambda x: gas.field(x, "text") > "low", structs) == [0, 1, 0]
+
+
 @every_way
 def test_other_categories_compare_as_text(evaluate: Evaluate) -> None:
     for column in (
@@ -185,12 +195,15 @@ def test_an_extension_type_is_not_taken_for_its_storage(evaluate: Evaluate, make
         evaluate(lambda x: gas.eq(x, 1), make())
 
 
-@every_way
-def test_only_the_extended_field_of_a_struct_is_refused(evaluate: Evaluate) -> None:
+@pytest.mark.parametrize("way", ["call", "select"])
+def test_only_the_extended_field_of_a_struct_is_refused(way: str) -> None:
+    evaluate = WAYS[way]
     structs = pa.StructArray.from_arrays([pa.array(["a"]), flags()], ["name", "flag"])
     assert evaluate(lambda x: gas.field(x, "name"), structs) == ["a"]
     with pytest.raises(TypeError, match="extension"):
         evaluate(lambda x: gas.field(x, "flag"), structs)
+    with pytest.raises(TypeError, match=r"tests\.wrapped"):
+        gas.upload(structs)
 
 
 @every_way

@@ -128,11 +128,10 @@ def test_polars_keeps_an_empty_name_and_its_own_dtypes() -> None:
     pl = polars()
     level = pl.Series(["high", "low"], dtype=pl.Enum(["low", "high"]))
     frame = pl.DataFrame({"": [0, 1], "s": ["a", "b"], "level": level})
-    for result in (
-        gas.select(frame, where=S == "a"),
-        pl.DataFrame(gas.select(OnlyStream(frame), where=S == "a"))[:, 1:],
+    for result, expected in (
+        (gas.select(frame, where=S == "a"), frame.head(1)),
+        (pl.DataFrame(gas.select(OnlyStream(frame), where=S == "a"))[:, 1:], frame[:1, 1:]),
     ):
-        expected = frame[:1, -result.width :]
         assert (result.schema, result.rows()) == (expected.schema, expected.rows())
     assert gas.select(frame, {"": gas.to_upper(S)}).columns == [""]
 

@@ -64,12 +64,20 @@ def test_a_list_of_masks_is_negated_item_by_item(evaluate: Evaluate) -> None:
     assert result == [[False, True], None]
 
 
+def test_percent_is_the_remainder_of_python(evaluate: Evaluate) -> None:
+    left, right = [7, -7, 7, -7], [3, 3, -3, -3]
+    assert evaluate(operator.mod, left, right) == [*map(operator.mod, left, right)]
+    assert evaluate(lambda x: x % 4, left) == [x % 4 for x in left]
+    assert evaluate(lambda x: 10 % x, right) == [10 % x for x in right]
+
+
 def test_minus_negates(evaluate: Evaluate) -> None:
     assert evaluate(operator.neg, [3, None]) == [-3, None]
 
 
 def test_a_null_constant_takes_a_type(evaluate: Evaluate) -> None:
     assert evaluate(lambda x: gas.if_else(x > 1, x, gas.lit(None, int)), [1, 2]) == [None, 2]
+    assert evaluate(lambda x: gas.if_else(x > 1, x, None), [1, 2]) == [None, 2]
     assert evaluate(lambda x: gas.if_else(x > 1, "big", None), [1, 2]) == [None, "big"]
 
 

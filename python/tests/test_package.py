@@ -2,8 +2,6 @@
 
 import ctypes
 import doctest
-import inspect
-import pickle
 import re
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from kinds import polars
 from processes import run_script
 
 import gpu_arrow_strings as gas
-from gpu_arrow_strings import _catalogue, _native
+from gpu_arrow_strings import _native
 from gpu_arrow_strings._libraries.versions import OLDEST
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,32 +61,6 @@ def test_pandas_loses_nothing_without_pyarrow() -> None:
             pytest.raises(TypeError, gas.select, rows.to_frame("a"), where=gas.col("a") > "a")
     """
     assert run_script(script) == "[False, True]\n[True]\n['b', 'a', None]"
-
-
-@pytest.mark.parametrize("entry", _catalogue.ENTRIES, ids=lambda entry: entry.name)
-def test_each_entry_of_the_catalogue_is_a_documented_function(entry: _catalogue.Entry) -> None:
-    function = getattr(gas, entry.name)
-    parameters = list(inspect.signature(function).parameters)
-    assert entry.name in gas.__all__
-    assert pickle.loads(pickle.dumps(function)) is function
-    assert parameters[-len(entry.option_names) - 1 :] == [*entry.option_names, "engine"]
-    assert function.__doc__.startswith(entry.help)
-    assert set(entry.option_names) <= set(_catalogue.OPTIONS), "an option has no description"
-
-
-@pytest.mark.parametrize("entry", _catalogue.ENTRIES, ids=lambda entry: entry.name)
-def test_a_signature_requires_the_options_that_the_library_does(entry: _catalogue.Entry) -> None:
-    values = {"patterns": ["a"], "format": "%F", "group": 0, "index": 0, "width": 0, "start": 0}
-    required = [name for name, option in entry.options().items() if option.is_required]
-    operands = [[True] if entry.name in ("any", "all") else gas.col("a")] * entry.operand_counts[0]
-    function, options = (
-        getattr(gas, entry.name),
-        {name: values.get(name, "(a)") for name in required},
-    )
-    assert function(*operands, **options) is not None
-    for name in required:
-        with pytest.raises(gas.OptionError, match=name):
-            function(*operands, **options | {name: None})
 
 
 def test_the_extension_exports_no_function_of_the_driver() -> None:

@@ -46,6 +46,17 @@ def test_words_come_in_any_collection(collect: Any) -> None:
     assert gas.is_in(["a", "b", "c"], collect(["c", "a"])) == [True, False, True]
 
 
+def test_a_regex_says_which_kernels_a_function_takes() -> None:
+    context, literal = gas.Regex(".{0,200}kernel.{0,200}"), gas.Regex("^GET")
+    assert (context.path(), context.path("regexp_extract")) == ("dfa", "backtrack")
+    assert literal.path("regexp_is_match") == "starts_with"
+    grouped = gas.Regex("(GET)")
+    assert grouped.path("regexp_replace", groups=False) == "contains"
+    assert grouped.path("regexp_replace") == grouped.path("regexp_captures") != "contains"
+    with pytest.raises(ValueError, match="to_lower"):
+        context.path("to_lower")
+
+
 def test_a_function_pickles_by_its_name() -> None:
     assert through_pickle(gas.regexp_replace) is gas.regexp_replace
 

@@ -78,6 +78,62 @@ def test_with_no_outputs_every_column_is_kept(make: Callable[..., Any]) -> None:
 
 
 @every_table
+def test_a_star_keeps_every_column_beside_the_outputs(make: Callable[..., Any]) -> None:
+    where = gas.contains(TEXT, "a")
+    result = gas.select(make(BATCH), "*", where=where, n=ID + 1, text=gas.to_upper(TEXT), old=TEXT)
+    assert columns_of(result) == [
+        ("text", [ROWS[at].upper() for at in KEPT]),
+        ("id", KEPT),
+        ("n", [at + 1 for at in KEPT]),
+        ("old", [ROWS[at] for at in KEPT]),
+    ]
+    swapped = gas.select(make(BATCH), "*", id=TEXT, text=ID)
+    assert columns_of(swapped) == [("text", list(range(100))), ("id", ROWS)]
+
+
+def test_a_column_may_be_named_as_a_star() -> None:
+    table = {"a": [1], "*": [2]}
+    assert gas.select(table, "*") == gas.select(table, ["*"], "a") == table
+    assert gas.select(table, gas.col("*")) == {"*": [2]}
+    assert gas.select(table, {"*": gas.col("*") + 1}) == {"*": [3]}
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Index(["x", "x", 7], name="measure"),
+        pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), ("b", "x")], names=["m", "n"]),
+    ],
+)
+def test_a_star_labels_columns_as_pandas_does(labels: pd.Index) -> None:
+    frame = pd.DataFrame([[1, 2.5, date(2026, 1, 1)]], [9], labels)
+    expected = frame.copy()
+    expected[("one", "") if labels.nlevels > 1 else "one"] = pd.array([1], "Int64")
+    pd.testing.assert_frame_equal(gas.select(frame, "*", one=1), expected)
+
+
+def test_uploads_run_on_their_own_engine() -> None:
+    engine = gas.Engine(gas.default_engine().backend)
+    table = {"id": engine.upload([1, 2])}
+    for outputs in ({"one": 1}, {"where": ID > 0, "one": 1}):
+        result = gas.select(table, "*", **outputs)
+        assert (result["id"] + result["one"]).to_list() == [2, 3]
+
+
+def test_explain_lists_each_step_once() -> None:
+    lower = gas.to_lower(TEXT)
+    steps = gas.explain("*", where=gas.contains(gas.to_lower(TEXT), "a"), text=lower, old=ID)
+    assert steps.count("to_lower") == 1
+    assert steps.splitlines()[:3] == [
+        '%0 = col("text")',
+        "%1 = to_lower(%0)",
+        '%2 = contains(%1, "a")',
+    ]
+    assert {"filter %2", "keep every column", 'output "old" = col("id")'} < {*steps.splitlines()}
+    assert gas.explain("id") == 'output "id" = col("id")\n'
+
+
+@every_table
 def test_there_may_be_no_rows(make: Callable[..., Any]) -> None:
     for batch, where in [(BATCH, ID < 0), (BATCH[:0], ID >= 0), (BATCH[:0], None)]:
         result = gas.select(make(batch), "id", where=where, n=gas.char_length(TEXT))
@@ -153,6 +209,7 @@ def test_a_reader_is_read_only_when_the_result_is() -> None:
     [
         (ValueError, "two outputs", lambda: gas.select(BATCH, "id", id=ID)),
         (ValueError, "two columns", lambda: gas.select(pa.table([[1], [2]], ["id"] * 2), n=ID + 1)),
+        (ValueError, "two columns", lambda: gas.select(pa.table([[1], [2]], ["a"] * 2), "*", a=1)),
         (ValueError, "differ in length", lambda: gas.select({"a": [1], "b": [1, 2]}, "a")),
         (TypeError, "needs a name", lambda: gas.select(BATCH, ID + 1)),
         (TypeError, "expected a table", lambda: gas.select(["a"], "a")),

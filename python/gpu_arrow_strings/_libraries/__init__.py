@@ -84,7 +84,8 @@ def find_library(kind: type) -> Library | None:
         return CAPSULES
     raise TypeError(
         f"expected a column of pyarrow, pandas, Polars or cuDF, a list, or a value with Arrow's "
-        f"PyCapsule interface, not {kind.__name__}"
+        f"PyCapsule interface, not {kind.__name__}; a constant is a str, int, float, bool, "
+        f"datetime or None"
     )
 
 

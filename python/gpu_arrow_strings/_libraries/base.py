@@ -21,7 +21,6 @@ class Output(NamedTuple):
 
 
 class Library(ABC):
-    has_index = False
     is_on_device = False
 
     @abstractmethod

@@ -90,7 +90,7 @@ class Pylibcudf(Library):
 
 
 class Cudf(Library):
-    has_index = is_on_device = True
+    is_on_device = True
 
     def read(self, column: Any, engine: _native.Engine | None) -> Native:
         import cudf

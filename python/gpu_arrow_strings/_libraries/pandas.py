@@ -135,12 +135,16 @@ def column_labels(old: Any, outputs: list[Output]) -> Any:
             if [own.place for own in outputs] == [*range(len(old))]
             else old.take([own.place for own in outputs])
         )
-    return pandas.Index([own.name for own in outputs], name=old.name)
+    names = [own.name for own in outputs]
+    if old.nlevels > 1 and any(isinstance(name, tuple) for name in names):
+        # As pandas labels a new column that has a plain name.
+        padding = ("",) * (old.nlevels - 1)
+        tuples = [name if isinstance(name, tuple) else (name, *padding) for name in names]
+        return pandas.MultiIndex.from_tuples(tuples, names=old.names)
+    return pandas.Index(names, name=old.name, tupleize_cols=False)
 
 
 class Pandas(Library):
-    has_index = True
-
     def read(self, column: Any, engine: _native.Engine | None) -> Native:
         return read_with_pyarrow(column) if has_pyarrow() else read_without_pyarrow(column)
 

@@ -23,6 +23,9 @@ class Pyarrow(Library):
         return pyarrow.chunked_array(result) if like else pyarrow.array(result)
 
     def filter(self, column: Any, mask: _native.Host) -> Any:
+        if not len(column):
+            # pyarrow crashes on filtering a column of an extension type that has no chunk.
+            return column
         try:
             return column.filter(self.write(mask, self.describe(column)))
         except NotImplementedError:

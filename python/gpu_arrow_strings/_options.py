@@ -1,0 +1,71 @@
+"""From the options that a caller gives to those that the library takes, by their kinds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from . import _columns, _constants, _libraries
+from ._catalogue import Entry, Option
+from ._errors import OptionError, brief
+from ._patterns import Compiled, check_rule_order, is_unordered, texts
+
+LIST_KINDS = ("Words", "Regexes", "Texts")
+
+
+def read_options(entry: Entry, given: dict[str, Any]) -> tuple[dict[str, Any], list[Any]]:
+    """The options as plain or compiled values, and the columns that stand in place of others."""
+    options: dict[str, Any] = {}
+    columns = []
+    for name, value in given.items():
+        option = entry.options[name]
+        if value is None:
+            continue
+        if isinstance(value, str):
+            options[name] = [value] if option.kind == "Texts" else value
+        elif isinstance(value, int | Compiled):
+            options[name] = value
+        elif option.may_be_column and has_rows(value):
+            columns.append(value)
+        else:
+            options[name] = plain_option(option, value)
+            is_paired = option.kind == "Texts" and isinstance(options[name], list)
+            if is_paired and len(options[name]) > 1 and any(map(is_unordered, given.values())):
+                raise OptionError(
+                    f"the option {name!r} pairs with another by position, and a set has no order"
+                )
+    return options, columns
+
+
+def has_rows(value: Any) -> bool:
+    """Whether it is a column or an expression."""
+    if isinstance(value, _columns.Expr):
+        return True
+    try:
+        return not _constants.is_of_numpy(value) and _libraries.of_column(type(value)) is not None
+    except TypeError:
+        return False
+
+
+def plain_option(option: Option, given: Any) -> Any:
+    name = option.name
+    if isinstance(given, bytes | re.Pattern):
+        raise OptionError(f"the option {name!r} cannot be {type(given).__name__}: give a str")
+    if option.kind == "Texts" and isinstance(given, Mapping):
+        raise OptionError(f"the option {name!r} cannot be a dict: give its values()")
+    value = _constants.plain(given)
+    if isinstance(value, str):
+        return [value] if option.kind == "Texts" else value
+    if not isinstance(value, Iterable | _columns.Expr):
+        return value
+    if option.kind not in LIST_KINDS or isinstance(value, _columns.Expr):
+        wanted = "a str or a column" if option.may_be_column else "one value for the whole column"
+        raise OptionError(f"the option {name!r} is {wanted}, not {type(given).__name__}")
+    items = texts(value)
+    for place, item in enumerate(items):
+        if not isinstance(item, str):
+            raise OptionError(f"item {place} of the option {name!r} is {brief(item)}, not a str")
+    if option.kind == "Regexes":
+        check_rule_order(given, items)
+    return items
