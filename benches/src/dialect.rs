@@ -13,27 +13,6 @@ pub(crate) fn flags(flags: &str) -> Result<(String, bool)> {
     Ok((flags.replace('a', ""), flags.contains('a')))
 }
 
-/// The `ascii` option for the `regex` crate.
-/// `(?-u)` would also make `.` and negated classes match single bytes, so each class is rewritten.
-pub(crate) fn ascii_classes(pattern: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\\.").expect("valid"));
-    let rewrite = |escape: &Captures| {
-        let ascii = match &escape[0] {
-            r"\d" => "[[:digit:]]",
-            r"\D" => "[[:^digit:]]",
-            r"\w" => "[[:word:]]",
-            r"\W" => "[[:^word:]]",
-            r"\s" => "[[:space:]]",
-            r"\S" => "[[:^space:]]",
-            r"\b" => r"(?-u:\b)",
-            r"\B" => r"(?-u:\B)",
-            other => other,
-        };
-        ascii.to_owned()
-    };
-    ESCAPE.replace_all(pattern, rewrite).into_owned()
-}
-
 /// With `backrefs`, `\1` and `${1}` are groups. Every other `$` is text.
 pub(crate) fn replacement(text: &str, backrefs: bool) -> String {
     static SPECIAL: LazyLock<Regex> =

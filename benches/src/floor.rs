@@ -6,8 +6,9 @@ use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use gpu_arrow_strings::RegexPath;
 use rayon::prelude::*;
+use test_kit::Call;
 
-use crate::call::{Argument, Call};
+use crate::call::JobCall;
 
 /// Values looked at in one step of the search for the one that decides `any` or `all`.
 const STEP: usize = 1 << 16;
@@ -44,14 +45,10 @@ pub(crate) fn total_bytes(array: &dyn Array) -> usize {
 }
 
 /// Text, offsets and output, less the input that the answer cannot depend on.
-pub(crate) fn bytes_moved(call: &Call, columns: &[ArrayRef], output: &ArrayRef) -> Result<usize> {
-    let input = &columns[0];
-    let others = call.operands.iter().filter_map(|operand| match operand {
-        Argument::Column(index) => Some(&columns[*index]),
-        Argument::Constant(..) => None,
-    });
-    let sum = |bytes: fn(&dyn Array) -> usize| {
-        bytes(input) + others.clone().map(|column| bytes(column)).sum::<usize>()
+pub(crate) fn bytes_moved(job: &JobCall, columns: &[ArrayRef], output: &ArrayRef) -> Result<usize> {
+    let (call, input) = (&job.call, &columns[0]);
+    let sum = |bytes: fn(&dyn Array) -> usize| -> usize {
+        job.operands.iter().filter_map(|own| Some(bytes(&columns[*own.column()?]))).sum()
     };
     let at_an_edge = |bytes: usize| value_bytes(input).min(bytes * input.len());
     let read = match call.name() {
@@ -73,7 +70,7 @@ pub(crate) fn bytes_moved(call: &Call, columns: &[ArrayRef], output: &ArrayRef) 
 
 /// How much of a row decides the call, if that is a fixed amount at one end.
 fn edge_bytes(call: &Call) -> Option<usize> {
-    let pattern = call.text("pattern");
+    let pattern = call.options().optional_text("pattern")?;
     let literal = |special: &[char]| pattern.replace(special, "").len();
     match call.name() {
         "starts_with" | "ends_with" => Some(pattern.len()),
@@ -83,7 +80,7 @@ fn edge_bytes(call: &Call) -> Option<usize> {
             (!floats && !pattern.trim_matches('%').contains('%')).then(|| literal(&['%', '\\']))
         }
         "regexp_is_match" | "regexp_matches_start" => {
-            let anchored = match call.regex.path() {
+            let anchored = match call.regex()?.path() {
                 RegexPath::StartsWith | RegexPath::EndsWith | RegexPath::Equals => true,
                 RegexPath::Contains => call.name() == "regexp_matches_start",
                 _ => false,

@@ -1,15 +1,14 @@
-//! Workloads and timing shared by `compare`, `stress` and the criterion benchmarks.
+//! Workloads and timing shared by `compare`, `programs` and the criterion benchmarks.
 
-pub mod call;
+mod call;
 mod card;
+pub mod cases;
 mod checksum;
 mod dialect;
-pub mod expected;
 mod floor;
 mod input;
 pub mod job;
 pub mod measure;
-pub mod reference;
 mod task;
 pub mod timing;
 pub mod workloads;

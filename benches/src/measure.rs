@@ -8,12 +8,11 @@ use arrow::array::{Array, ArrayRef};
 use gpu_arrow_strings::{Backend, Engine};
 use serde_json::Value;
 
-use crate::call::Answer;
+use crate::call::{Answer, JobCall};
 use crate::card::Card;
 use crate::floor::{bytes_moved, total_bytes, value_bytes};
-use crate::input::{Input, upload};
+use crate::input::{Input, join, upload};
 use crate::job::{Fields, Job};
-use crate::reference::Reference;
 use crate::task::Task;
 use crate::timing::{Samples, time};
 
@@ -149,7 +148,8 @@ impl Bench {
         let matches = agrees(&self.cpu)? && (!job.is_on_host() || agrees(&self.engine)?);
         put(result, "matches_cpu", matches);
         if job.check_reference {
-            let expected = task.calls.iter().map(|call| Reference::new(call)?.answer(columns));
+            let batches = |own: &JobCall| own.call.reference_on_all_cores(&own.arrays(columns));
+            let expected = task.calls.iter().map(|call| join(&batches(call)?));
             let expected = task.checksum(&expected.collect::<Result<Vec<_>>>()?)?;
             put(result, "matches_reference", expected == answer);
         }
@@ -196,22 +196,20 @@ impl Bench {
         put_rounded(result, "auto_ms", Samples::take(count, || auto.run())?.median());
         put_rounded(result, "cpu_ms", Samples::take_briefly(count, || cpu.run())?.median());
         if !job.skip_arrow {
-            let references = task.calls.iter().map(Reference::new).collect::<Result<Vec<_>>>()?;
-            let one = Samples::take_briefly(count, || {
-                references
+            let cores = rayon::current_num_threads();
+            for (field, slices) in [("arrow_1_ms", 1), ("arrow_all_ms", cores)] {
+                let answer = |own: &JobCall| {
+                    Ok(own.call.reference_on_slices(&own.arrays(&input.host), slices)?)
+                };
+                let answers = || task.calls.iter().map(answer).collect::<Result<Vec<_>>>();
+                // The reference compiles its regexes in its first call, which is not to be timed.
+                let no_rows = Vec::from_iter(input.host.iter().map(|column| column.slice(0, 0)));
+                task.calls
                     .iter()
-                    .map(|each| each.on_columns(&input.host))
-                    .collect::<Result<Vec<_>>>()
-            })?;
-            put_rounded(result, "arrow_1_ms", one.median());
-            let all = Samples::take_briefly(count, || {
-                references
-                    .iter()
-                    .map(|each| each.on_slices(&input.host))
-                    .collect::<Result<Vec<_>>>()
-            })?;
-            put_rounded(result, "arrow_all_ms", all.median());
-            put(result, "cores", rayon::current_num_threads());
+                    .try_for_each(|own| own.call.reference(&own.arrays(&no_rows)).map(drop))?;
+                put_rounded(result, field, Samples::take_briefly(count, answers)?.median());
+            }
+            put(result, "cores", cores);
         }
         Ok(())
     }

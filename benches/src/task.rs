@@ -5,21 +5,21 @@ use arrow::array::{ArrayRef, RecordBatch};
 use gpu_arrow_strings::expr::{Select, col};
 use gpu_arrow_strings::{Bound, DeviceArray, Engine};
 
-use crate::call::{Answer, Call};
+use crate::call::{Answer, JobCall};
 use crate::checksum::checksum;
 use crate::job::{Job, Source};
 
 pub(crate) struct Task {
     /// The columns that the calls read. The first is the job's own.
     pub sources: Vec<Source>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<JobCall>,
     /// For a job with `calls`. Its input columns and its outputs are named by their indexes.
     select: Option<Select>,
 }
 
 /// A task tied to an engine and to host columns, so that running it is all that is left to time.
 pub(crate) enum OnHost<'a> {
-    Call(&'a Call, Vec<Bound<'a, ArrayRef>>),
+    Call(&'a JobCall, Vec<Bound<'a, ArrayRef>>),
     Select(Select, RecordBatch),
 }
 
@@ -28,22 +28,22 @@ impl Task {
         let column = job.column.clone().unwrap_or_default();
         let mut sources = vec![Source { file: job.file.clone(), column }];
         let Some(steps) = &job.calls else {
-            let calls = vec![Call::from_step(&job.step, &mut sources)?];
+            let calls = vec![JobCall::new(&job.step, &mut sources)?];
             return Ok(Self { sources, calls, select: None });
         };
         ensure!(job.step.function.is_empty(), "a job has `function` or `calls`, not both");
         ensure!(!steps.is_empty(), "`calls` is empty");
-        let calls = steps.iter().map(|step| Call::from_step(step, &mut sources));
+        let calls = steps.iter().map(|step| JobCall::new(step, &mut sources));
         let calls = calls.collect::<Result<Vec<_>>>()?;
         let columns = Vec::from_iter((0..sources.len()).map(|index| col(index.to_string())));
         let mut select = Select::new();
         for (index, call) in calls.iter().enumerate() {
-            select = select.output(index.to_string(), call.expression(&columns)?);
+            select = select.output(index.to_string(), call.call.run(call.arguments(&columns))?);
         }
         Ok(Self { sources, calls, select: Some(select) })
     }
 
-    /// A `Select` takes host batches only, so here its calls are made one by one.
+    /// The calls of a `Select` are made one by one here.
     pub fn on_uploaded(&self, columns: &[DeviceArray<ArrayRef>]) -> Result<Vec<Answer>> {
         self.calls.iter().map(|call| call.on_uploaded(columns)).collect()
     }
@@ -73,7 +73,7 @@ impl OnHost<'_> {
     /// Gives a result for each call.
     pub fn run(&self) -> Result<Vec<ArrayRef>> {
         Ok(match self {
-            Self::Call(call, columns) => vec![call.on_bound(columns)?],
+            Self::Call(call, columns) => vec![call.call.run(call.arguments(columns))?],
             Self::Select(select, batch) => select.run(batch)?.into_parts().1,
         })
     }

@@ -28,7 +28,8 @@ impl Samples {
         Ok(Self::sorted(times.split_off(WARM_UPS.min(times.len() / 2))))
     }
 
-    fn sorted(mut times: Vec<f64>) -> Self {
+    /// Of times that were taken elsewhere.
+    pub fn sorted(mut times: Vec<f64>) -> Self {
         times.sort_by(f64::total_cmp);
         Self(times)
     }

@@ -1,16 +1,15 @@
-//! `compare` and `stress`, from their command lines, on the simulated driver and small columns.
+//! `compare` and `programs`, from their command lines, on the simulated driver and small columns.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use benches::job::parse_list;
 use gpu_arrow_strings::list_functions;
 use serde_json::Value;
 use tempfile::TempDir;
 
 const COMPARE: &str = env!("CARGO_BIN_EXE_compare");
-const STRESS: &str = env!("CARGO_BIN_EXE_stress");
+const PROGRAMS: &str = env!("CARGO_BIN_EXE_programs");
 
 /// A working folder with a made-up corpus, and the simulated driver under the real one's name.
 struct Folder(TempDir);
@@ -35,8 +34,8 @@ impl Folder {
         fs::write(self.0.path().join(name), text).unwrap();
     }
 
-    /// Returns what the program printed, once its exit status is as expected.
-    fn run(&self, program: &str, arguments: &str, succeeds: bool) -> String {
+    /// The JSON lines and what went to stderr, once the exit status is as expected.
+    fn run(&self, program: &str, arguments: &str, succeeds: bool) -> (Vec<Value>, String) {
         let output = Command::new(program)
             .args(arguments.split(' '))
             .current_dir(&self.0)
@@ -46,113 +45,37 @@ impl Folder {
             .unwrap();
         let [out, errors] = [output.stdout, output.stderr].map(|s| String::from_utf8(s).unwrap());
         assert_eq!(output.status.success(), succeeds, "{out}{errors}");
-        out
-    }
-
-    fn compare(&self, arguments: &str, succeeds: bool) -> Vec<Value> {
-        let lines = self.run(COMPARE, arguments, succeeds);
-        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        (out.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), errors)
     }
 }
 
+/// In one run, since each begins by measuring the card.
 #[test]
-fn every_job_runs_on_the_device_and_gives_the_cpus_answer() {
-    let folder = Folder::new();
-    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 20000 --suite device", true);
-    let results = folder.compare("jobs.jsonl --samples 1", true);
-    assert_eq!(results.len(), include_str!("../jobs/device.jsonl").lines().count());
+fn every_job_stays_on_the_device_and_gives_the_references_answer() {
+    let (folder, mut all) = (Folder::new(), String::new());
+    for suite in ["device", "functions", "extra", "patterns", "sets"] {
+        let shrink = if suite == "sets" { 200_000 } else { 20_000 };
+        let arguments =
+            format!("--write-workloads {suite} --corpus . --shrink {shrink} --suite {suite}");
+        folder.run(COMPARE, &arguments, true);
+        let jobs = fs::read_to_string(folder.0.path().join(suite).join("jobs.jsonl")).unwrap();
+        let listed =
+            fs::read_to_string(format!("{}/jobs/{suite}.jsonl", env!("CARGO_MANIFEST_DIR")));
+        assert_eq!(jobs.lines().count(), listed.unwrap().lines().count());
+        all += &jobs.replace(r#""file":""#, &format!(r#""file":"{suite}/"#));
+    }
+    folder.write("jobs.jsonl", &all.replace("}\n", ",\"check_reference\":true}\n"));
+    let (results, _) = folder.run(COMPARE, "jobs.jsonl --samples 1", true);
+    assert_eq!(results.len(), all.lines().count());
     for result in results {
-        assert_eq!(result["card"], "Simulated GPU");
-        assert!(result["matches_cpu"] == true && result["cpu_rows"] == 0, "{result}");
+        assert!(result["card"] == "Simulated GPU" && result["cpu_rows"] == 0, "{result}");
+        assert!(result["matches_cpu"] == true && result["matches_reference"] == true, "{result}");
         assert!(result["median_ms"].is_number() && result["floor_ms"].is_number(), "{result}");
     }
 }
 
 #[test]
-fn every_function_of_the_catalogue_has_a_job() {
-    let lists = [
-        include_str!("../jobs/device.jsonl"),
-        include_str!("../jobs/functions.jsonl"),
-        include_str!("../jobs/sets.jsonl"),
-    ];
-    let jobs = parse_list(&lists.concat(), None).unwrap();
-    let missing = list_functions().iter().map(|function| function.name()).filter(|name| {
-        let in_jobs = match *name {
-            "char_length" => "length",
-            "regexp_captures" => "regexp_extract",
-            name => name,
-        };
-        jobs.iter().all(|job| job["function"] != in_jobs)
-    });
-    assert_eq!(Vec::from_iter(missing), [""; 0]);
-}
-
-#[test]
-fn jobs_on_text_lists_and_numbers_give_the_references_answer() {
-    let folder = Folder::new();
-    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 20000 --suite functions", true);
-    let results = folder.compare("jobs.jsonl --samples 1", true);
-    assert_eq!(results.len(), include_str!("../jobs/functions.jsonl").lines().count());
-    for result in results {
-        assert!(result["matches_cpu"] == true && result["matches_reference"] == true, "{result}");
-        assert!(result["cpu_rows"] == 0 && result["floor_ms"].is_number(), "{result}");
-    }
-}
-
-#[test]
-fn jobs_on_documents_and_hard_patterns_stay_on_the_device() {
-    let folder = Folder::new();
-    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 20000 --suite patterns", true);
-    let results = folder.compare("jobs.jsonl --samples 1", true);
-    assert_eq!(results.len(), include_str!("../jobs/patterns.jsonl").lines().count());
-    for result in results {
-        assert!(result["matches_cpu"] == true && result["cpu_rows"] == 0, "{result}");
-    }
-}
-
-#[test]
-fn jobs_on_sets_give_the_references_answer() {
-    let folder = Folder::new();
-    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 200000 --suite sets", true);
-    let jobs = fs::read_to_string(folder.0.path().join("jobs.jsonl")).unwrap();
-    let checked = jobs.replace(r#""flags":"a""#, r#""flags":"a","check_reference":true"#);
-    folder.write("jobs.jsonl", &checked);
-    let results = folder.compare("jobs.jsonl --samples 1", true);
-    assert_eq!(results.iter().filter(|result| result["matches_reference"] == true).count(), 9);
-    for result in results {
-        assert!(result["matches_cpu"] == true && result["cpu_rows"] == 0, "{result}");
-    }
-}
-
-#[test]
-fn calls_are_timed_as_one_select() {
-    let folder = Folder::new();
-    folder.write("place-names.txt", "ß\n");
-    folder.run(COMPARE, "--write-workloads . --corpus . --shrink 2000000 --only /names/", true);
-    folder.write(
-        "jobs.jsonl",
-        r#"{"file": "names.arrow", "calls": [{"function": "to_upper"}, {"function": "length"}], "check_reference": true}
-        {"file": "names.arrow", "calls": []}
-        {"file": "names.arrow", "calls": [{"function": "to_upper"}], "function": "to_lower"}
-        {"file": "names.arrow", "calls": [{"function": "to_upper"}, {"function": "shout"}]}
-        {"file": "names.arrow", "calls": [{"function": "find", "start": 0.5}]}
-        {"file": "names.arrow", "calls": [{"function": "to_upper", "operands": [7]}]}"#,
-    );
-    let results = folder.compare("jobs.jsonl", false);
-    let select = &results[0];
-    assert!(select["matches_cpu"] == true && select["matches_reference"] == true, "{select}");
-    assert!(select["host_median_ms"].is_number() && select["arrow_1_ms"].is_number(), "{select}");
-    // Python's `zlib.crc32` of 128 rows of "SS" and then 128 rows of 1, as canonical bytes.
-    assert_eq!(select["checksum"], "0daf3c39");
-    let causes = ["is empty", "not both", "shout", "start is 0.5", "takes one column"];
-    assert_eq!(results.len(), 1 + causes.len());
-    for (result, cause) in results[1..].iter().zip(causes) {
-        assert!(result["error"].as_str().unwrap().contains(cause), "{result}");
-    }
-}
-
-#[test]
-fn a_job_that_cannot_run_is_an_error_line_and_the_next_still_runs() {
+fn a_job_that_cannot_run_is_an_error_line_and_those_on_host_memory_still_run() {
     let folder = Folder::new();
     folder.write("place-names.txt", "ß\n");
     folder.run(COMPARE, "--write-workloads . --corpus . --shrink 2000000 --only /names/", true);
@@ -161,41 +84,79 @@ fn a_job_that_cannot_run_is_an_error_line_and_the_next_still_runs() {
         r#"{"file": "names.arrow", "function": "shout"}
         {"file": "names.arrow", "function": "regexp_count", "pattern": "a", "flags": "q"}
         {"file": "absent.arrow", "function": "to_upper"}
+        {"file": "names.arrow", "calls": []}
+        {"file": "names.arrow", "calls": [{"function": "to_upper"}], "function": "to_lower"}
+        {"file": "names.arrow", "calls": [{"function": "find", "start": 0.5}]}
+        {"file": "names.arrow", "calls": [{"function": "to_upper", "operands": [7]}]}
+        {"file": "names.arrow", "calls": [{"function": "to_upper"}, {"function": "length"}], "check_reference": true}
         {"file": "names.arrow", "function": "to_upper", "host_to_host": true}"#,
     );
-    let results = folder.compare("jobs.jsonl", false);
-    for (result, cause) in results.iter().zip(["shout", "'q'", "absent.arrow"]) {
+    let (results, _) = folder.run(COMPARE, "jobs.jsonl", false);
+    let causes = [
+        "shout",
+        "'q'",
+        "absent.arrow",
+        "is empty",
+        "not both",
+        "start is 0.5",
+        "takes one column",
+    ];
+    for (result, cause) in results.iter().zip(causes) {
         assert!(result["error"].as_str().unwrap().contains(cause), "{result}");
     }
+    let [select, call] = &results[causes.len()..] else { panic!("{results:?}") };
+    assert!(select["matches_cpu"] == true && select["matches_reference"] == true, "{select}");
+    // Python's `zlib.crc32` of 128 rows of "SS" and then 128 rows of 1, as canonical bytes.
+    assert_eq!(select["checksum"], "0daf3c39");
     // Python's `zlib.crc32(b"\1" * 128 + (2).to_bytes(8, "little") * 128 + b"SS" * 128)`.
-    assert_eq!((&results[3]["rows"], &results[3]["checksum"]), (&128.into(), &"0b9470ad".into()));
+    assert_eq!((&call["rows"], &call["checksum"]), (&128.into(), &"0b9470ad".into()));
     for field in ["host_median", "cold", "link", "auto", "cpu", "arrow_1", "arrow_all"] {
-        assert!(results[3][format!("{field}_ms")].is_number(), "{field}");
+        assert!([select, call].iter().all(|job| job[format!("{field}_ms")].is_number()), "{field}");
     }
 }
 
 #[test]
-fn each_stress_check_passes() {
-    for check in [
-        "large --shrink 50000",
-        "reader --shrink 20000",
-        "undecided --shrink 5000",
-        "cliffs --shrink 5000",
-        "soak --seconds 1 --shrink 1000",
-        "patterns . --shrink 200",
-    ] {
-        let report = Folder::new().run(STRESS, check, true);
-        assert!(report.starts_with("on Simulated GPU\n"), "{report}");
+fn each_program_runs_on_the_cpu_and_on_auto_with_both_caches() {
+    let (lines, table) = Folder::new().run(PROGRAMS, "whole --shrink 20000", true);
+    assert_eq!(lines.len(), 8 * 3, "{table}");
+    for program in lines.chunks(3) {
+        assert!(program[0]["cpu_reasons"][0].as_str().unwrap().starts_with("Demanded"));
+        assert!(program[1]["cache"] == "empty" && program[2]["cache"] == "filled");
+        for line in program {
+            assert!(line["total_ms"].as_f64().unwrap() > line["calls_ms"].as_f64().unwrap());
+        }
     }
 }
 
 #[test]
-fn stress_fails_if_too_few_patterns_stay_on_the_device() {
+fn warm_calls_run_on_each_demanded_back_end() {
+    let (lines, table) = Folder::new().run(PROGRAMS, "warm --shrink 20000", true);
+    assert_eq!(lines.len(), 7, "{table}");
+    for line in lines {
+        assert!(line["cpu"]["gpu_share"] == 0.0 && line["gpu"]["gpu_share"] == 1.0, "{line}");
+    }
+}
+
+#[test]
+fn every_function_of_the_catalogue_is_timed_beside_a_reference_that_agrees() {
+    let (lines, _) = Folder::new().run(PROGRAMS, "functions --shrink 2048", true);
+    for name in list_functions().iter().map(|function| function.name()) {
+        let own = lines.iter().filter(|line| line["function"] == name);
+        assert_eq!(Vec::from_iter(own.map(|line| &line["cores"])), ["one", "all"], "{name}");
+    }
+}
+
+#[test]
+fn a_list_of_patterns_misses_its_target_if_too_few_stay_on_the_device() {
     let folder = Folder::new();
     folder.write("user-agent-patterns.txt", "x[ab]{70000}\nbot\n");
-    let report = folder.run(STRESS, "patterns . --shrink 1000", false);
-    assert!(
-        report.contains("FAILED the share of user-agent patterns on the device: 0.500"),
-        "{report}"
-    );
+    let (lines, table) = folder.run(PROGRAMS, "patterns . --shrink 1000", true);
+    assert_eq!(lines.iter().filter(|line| line["cpu_share"] == 0.0).count(), 3, "{lines:?}");
+    assert_eq!((table.matches("MISSED").count(), table.matches("met").count()), (1, 2), "{table}");
+}
+
+#[test]
+fn a_name_that_selects_nothing_is_an_error_that_lists_the_names() {
+    let (_, errors) = Folder::new().run(PROGRAMS, "whole absent", false);
+    assert!(errors.contains("cheap-call, costly-call"), "{errors}");
 }

@@ -2,20 +2,21 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use arrow::array::{Array, new_empty_array};
+use arrow::array::{Array, ArrayRef, new_empty_array};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field};
 use clap::Parser;
+use gpu_arrow_strings::catalogue::{FunctionKind, ParameterKind};
 use gpu_arrow_strings::{Engine, Function, list_functions};
+use serde_json::{Map, Value};
+use test_kit::Options;
 
 use crate::input::{Dialect, Input, Wanted};
-use crate::json::{Object, function_options};
 use crate::output::{Output, OutputFile, Printer};
-use crate::reduction::{Reduction, is_reduction};
+use crate::reduction::Reduction;
 use crate::{back_ends_used, overlap, patterns};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -55,9 +56,11 @@ impl Job {
             takes_one_plain_column(function),
             "{name} takes several operands, a list or a struct, and apply reads one plain column"
         );
-        let json: Object = serde_json::from_str(self.options.as_deref().unwrap_or("{}"))
-            .context("--options is not a JSON object")?;
-        let mut options = function_options(&json)?;
+        let json: Map<String, Value> =
+            serde_json::from_str(self.options.as_deref().unwrap_or("{}"))
+                .context("--options is not a JSON object")?;
+        let given = Options::from_json(&json)?;
+        let mut options = given.by_name();
         if let Some(path) = &self.patterns {
             ensure!(
                 !json.contains_key("patterns"),
@@ -70,27 +73,34 @@ impl Job {
             );
             options = options.with("patterns", patterns::read(path)?);
         }
-        let input = Input::open_as(&self.file, self.wanted_column(), self.dialect)?;
+        let input = Input::open_as(&self.file, self.wanted_column(function), self.dialect)?;
         let row_type = match input.data_type() {
-            DataType::Null if is_reduction(name) => DataType::Boolean,
-            DataType::Null => DataType::Utf8,
+            // Text formats give their booleans as numbers.
+            numbers if numbers.is_numeric() && takes(function, ParameterKind::Booleans) => {
+                DataType::Boolean
+            }
             known => known.clone(),
         };
-        let call = |rows: &dyn Array| engine.call_function(name, &[rows], &options);
+        // The library counts from 0, and within the batch.
+        let call = |batch: &ArrayRef, rows_before: usize| {
+            let result = function.apply([&engine.bind(batch)], &options);
+            result.map_err(|error| error.after_rows(rows_before + 1))
+        };
 
         // A call on no rows checks the options and the column's type, and gives the result's type.
-        let sample = call(&new_empty_array(&row_type))
+        let sample = call(&new_empty_array(&row_type), 0)
             .with_context(|| format!("cannot apply {name} to {}", self.file.display()))?;
         let column = Field::new(name, sample.data_type().clone(), true);
         let mut output = self.open_output(column, out).with_context(|| self.cannot_write())?;
 
-        let mut reduction = Reduction::of(name, &json);
+        let is_reduction = function.kind() == FunctionKind::Reduction;
+        let mut reduction = is_reduction.then(|| Reduction::new(name, &given));
         let (mut rows, mut next_report) = (0, started);
         for batch in input {
             let batch = cast(&batch?, &row_type)?;
             match &mut reduction {
                 Some(reduction) => reduction.add(engine, &batch)?,
-                None => output.write(call(&batch)?).with_context(|| self.cannot_write())?,
+                None => output.write(call(&batch, rows)?).with_context(|| self.cannot_write())?,
             }
             rows += batch.len();
             if Instant::now() >= next_report {
@@ -100,7 +110,7 @@ impl Job {
             }
         }
         if let Some(reduction) = reduction {
-            output.write(Arc::new(reduction.finish())).with_context(|| self.cannot_write())?;
+            output.write(reduction.finish()).with_context(|| self.cannot_write())?;
         }
         output.finish().with_context(|| self.cannot_write())?;
         let seconds = started.elapsed().as_secs_f64();
@@ -108,11 +118,13 @@ impl Job {
         Ok(())
     }
 
-    fn wanted_column(&self) -> Wanted {
+    fn wanted_column(&self, function: &Function) -> Wanted {
+        let takes_values =
+            function.kind() == FunctionKind::Reduction || takes(function, ParameterKind::Booleans);
         match &self.column {
-            Some(name) if is_reduction(&self.function) => Wanted::NamedValues(name.clone()),
+            Some(name) if takes_values => Wanted::NamedValues(name.clone()),
             Some(name) => Wanted::Named(name.clone()),
-            None if is_reduction(&self.function) => Wanted::Values,
+            None if takes_values => Wanted::Values,
             None => Wanted::Strings,
         }
     }
@@ -147,6 +159,11 @@ fn function_table() -> String {
 
 /// The readers give no lists and no structs.
 fn takes_one_plain_column(function: &Function) -> bool {
-    let name = function.name();
-    function.operands().contains(&1) && !name.starts_with("list_") && name != "field"
+    function.operands().contains(&1)
+        && !takes(function, ParameterKind::Lists)
+        && !takes(function, ParameterKind::Structs)
+}
+
+fn takes(function: &Function, kind: ParameterKind) -> bool {
+    function.operand_parameters().iter().any(|operand| operand.kind() == kind)
 }

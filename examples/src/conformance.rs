@@ -1,15 +1,17 @@
 //! The `conformance` program: files of cases on one demanded back end.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use gpu_arrow_strings::{Backend, Engine};
+use test_kit::cases::Case;
 
 use crate::back_ends_used;
-use crate::case::read_cases;
 use crate::input::cannot_read;
+use crate::input::text::Lines;
 
 const SIMULATED_CARD: &str = "Simulated GPU";
 
@@ -51,7 +53,7 @@ impl Suite {
         let (mut passed, mut on_device) = (0, 0);
         for case in &cases {
             let cpu_rows = engine.stats().cpu_rows;
-            match case.check(&engine) {
+            match case.check(&engine, &case.input) {
                 Ok(()) => {
                     passed += 1;
                     on_device += usize::from(wants_device && engine.stats().cpu_rows == cpu_rows);
@@ -67,6 +69,17 @@ impl Suite {
         writeln!(out, "passed {passed} of {}, {on_device} wholly on the device", cases.len())?;
         Ok(passed == cases.len() && !device_idle)
     }
+}
+
+fn read_cases(path: &Path) -> Result<Vec<Case>> {
+    let (mut lines, mut cases) = (Lines::new(BufReader::new(File::open(path)?)), Vec::new());
+    while let Some((number, line)) = lines.next_line()? {
+        if !line.trim().is_empty() {
+            cases.push(Case::parse(line).with_context(|| format!("line {number} is not a case"))?);
+        }
+    }
+    ensure!(!cases.is_empty(), "it holds no cases");
+    Ok(cases)
 }
 
 impl Target {

@@ -1,29 +1,11 @@
-//! Options from JSON, and results as JSON.
+//! Results as JSON.
 
 use anyhow::{Result, bail};
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::{
     DataType, Float64Type, Int32Type, Int64Type, TimeUnit, TimestampMicrosecondType,
 };
-use gpu_arrow_strings::{FunctionOptions, OptionValue};
-use serde_json::{Map, Value};
-
-pub(crate) type Object = Map<String, Value>;
-
-/// The call checks the names, and that each value is of the kind that its option takes.
-pub(crate) fn function_options(object: &Object) -> Result<FunctionOptions> {
-    object.iter().try_fold(FunctionOptions::default(), |options, (name, value)| {
-        Ok(match (value, value.as_i64()) {
-            (Value::String(text), _) => options.with(name, text.as_str()),
-            (Value::Bool(switch), _) => options.with(name, *switch),
-            (_, Some(integer)) => options.with(name, integer),
-            (Value::Array(items), _) if items.iter().all(Value::is_string) => {
-                options.with(name, OptionValue::from_iter(items.iter().filter_map(Value::as_str)))
-            }
-            _ => bail!("the option {name:?} must be text, an integer, a boolean or a list of texts, not {value}"),
-        })
-    })
-}
+use serde_json::Value;
 
 /// One row of a function's result. A timestamp is its microseconds.
 pub(crate) fn row_value(results: &dyn Array, row: usize) -> Result<Value> {
@@ -53,6 +35,6 @@ pub(crate) fn row_value(results: &dyn Array, row: usize) -> Result<Value> {
     })
 }
 
-pub(crate) fn row_values(results: &dyn Array) -> Result<Vec<Value>> {
+fn row_values(results: &dyn Array) -> Result<Vec<Value>> {
     (0..results.len()).map(|row| row_value(results, row)).collect()
 }

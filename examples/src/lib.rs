@@ -1,7 +1,6 @@
 //! What the example programs share.
 
 pub mod apply;
-mod case;
 pub mod conformance;
 mod format;
 pub mod input;

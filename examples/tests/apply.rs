@@ -342,10 +342,33 @@ fn patterns_come_from_a_file_or_the_options() {
     assert_eq!(printed(&["regexp_which_match", &rows, "--options", listed]), "[]\n[]\n[0,1]\n");
 
     for (saved, cause) in
-        [("a\n\nb", "line 2 of"), ("\n", "holds no patterns"), ("a\n(", "pattern 1: ")]
+        [("a\n\nb", "line 2 of"), ("\n", "holds no patterns"), ("a\n(", "in pattern 1")]
     {
         let rules = folder.text("rules.txt", saved);
         assert_refused(&["regexp_first_match", &rows, "--patterns", &rules], cause);
     }
     assert_refused(&["is_in", &rows, "--patterns", &rows, "--options", listed], "not both");
+}
+
+#[test]
+fn booleans_are_counted_and_inverted_in_text_and_in_tables() {
+    let folder = Folder::new();
+    let flags = BooleanArray::from(vec![Some(true), None, Some(false), Some(true)]);
+    let batch = RecordBatch::try_from_iter([("ok", Arc::new(flags) as ArrayRef)]).unwrap();
+    let table = folder.table("t.arrow", &[batch.slice(0, 1), batch.slice(1, 3)]);
+    for file in [table, folder.text("t.csv", "id,ok\n1,TRUE\n2,\n3,0\n4,7\n")] {
+        assert_eq!(printed(&["true_count", &file, "--column", "ok"]), "2\n");
+        assert_eq!(printed(&["not", &file, "--column", "ok"]), "false\nnull\ntrue\nfalse\n");
+    }
+}
+
+#[test]
+fn a_row_that_a_strict_parser_refuses_is_counted_from_1_over_all_parts() {
+    let folder = Folder::new();
+    folder.text("a.txt", "1\n2\n");
+    folder.text("b.txt", "3\nfour\n");
+    let arguments = ["parse_int", &folder.path(""), "--options", r#"{"strict": true}"#];
+    let elsewhere = Folder::new();
+    let output = ["--output", &elsewhere.path("out.txt")];
+    assert_refused(&[&arguments[..], &output].concat(), r#""four" is not an Int64, in row 4"#);
 }

@@ -10,10 +10,11 @@ use arrow::array::{
     StringArray, StringViewArray,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use arrow::compute::nullif;
+use arrow::compute::{cast, nullif};
+use test_kit::Sort;
+use test_kit::made_up::{self, Sampler};
 
-use super::samples::Sampler;
-use super::{corpus, documents, text, values};
+use super::{corpus, text, values};
 
 const MB: usize = 1 << 20;
 const LOG_ROWS: usize = 2 << 20;
@@ -38,7 +39,7 @@ pub(super) fn corpus_file(name: &str) -> Option<&'static str> {
 }
 
 /// Makes the column, `shrink` times smaller than its name says.
-pub(super) fn generate(name: &str, corpus: Option<&Path>, shrink: usize) -> Result<ArrayRef> {
+pub fn generate(name: &str, corpus: Option<&Path>, shrink: usize) -> Result<ArrayRef> {
     let [mb, log_rows, short_rows, values] =
         [MB, LOG_ROWS, SHORT_ROWS, VALUES].map(|size| size.div_ceil(shrink));
     if let Some(file) = corpus_file(name) {
@@ -48,14 +49,14 @@ pub(super) fn generate(name: &str, corpus: Option<&Path>, shrink: usize) -> Resu
             add_secrets(&mut lines, &corpus::read(folder, corpus::SECRET_PATTERNS)?)?;
         }
         return Ok(Arc::new(match name {
-            "access-log" => documents::access_log(&lines, 256 * mb),
+            "access-log" => text::access_log(&lines, 256 * mb),
             _ => text::drawn_from(&lines, 256 * mb),
         }));
     }
     if let Some(rows) = name.strip_prefix("logs-").and_then(|rows| rows.parse::<usize>().ok()) {
-        return Ok(Arc::new(text::logs(rows.div_ceil(shrink))));
+        return Ok(Arc::new(made_up::logs(rows.div_ceil(shrink))));
     }
-    let fixed = |width, bytes: usize| text::words(repeat_n(width, bytes / width));
+    let fixed = |width, bytes: usize| made_up::words(repeat_n(width, bytes / width));
     let ones = |len| BooleanBuffer::new_set(len);
     Ok(match name {
         "fixed14" => Arc::new(fixed(14, 128 * mb)),
@@ -74,11 +75,11 @@ pub(super) fn generate(name: &str, corpus: Option<&Path>, shrink: usize) -> Resu
         "skew-even" => Arc::new(even(short_rows, 10 * mb)),
         "giant" => Arc::new(skewed(short_rows, 1, 100 * mb)),
         "giant-even" => Arc::new(even(short_rows, 100 * mb)),
-        "logs" => Arc::new(text::logs(log_rows)),
-        "logs-view" => Arc::new(StringViewArray::from(&text::logs(log_rows))),
-        "html" => Arc::new(documents::html(256 * mb)),
-        "json" => Arc::new(documents::json(256 * mb)),
-        "base64" => Arc::new(documents::base64(256 * mb)),
+        "logs" => Arc::new(made_up::logs(log_rows)),
+        "logs-view" => Arc::new(StringViewArray::from(&made_up::logs(log_rows))),
+        "html" => Arc::new(made_up::html(256 * mb)),
+        "json" => Arc::new(made_up::json(256 * mb)),
+        "base64" => Arc::new(made_up::base64(256 * mb)),
         "urls" => Arc::new(text::urls(log_rows)),
         "dashes" => Arc::new(text::dashed(log_rows)),
         "false" => Arc::new(BooleanArray::new(BooleanBuffer::new_unset(values), None)),
@@ -109,11 +110,11 @@ fn add_secrets(lines: &mut [String], rules: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The columns of `functions.jsonl` alone. Those that a job takes together have equal lengths.
+/// The columns of `functions.jsonl` and `extra.jsonl` alone. Those that a job takes together have equal lengths.
 fn operand(name: &str, shrink: usize) -> Result<ArrayRef> {
     let [mb, log_rows, field_rows, numbers, mask_rows] =
         [MB, LOG_ROWS, FIELD_ROWS, NUMBERS, MASK_ROWS].map(|size| size.div_ceil(shrink));
-    let words = || values::word_lists(&text::logs(log_rows));
+    let words = || values::word_lists(&made_up::logs(log_rows));
     let nulls = |rows, seed| Some(values::some_nulls(rows, seed));
     Ok(match name {
         "untidy" => {
@@ -124,7 +125,7 @@ fn operand(name: &str, shrink: usize) -> Result<ArrayRef> {
         "decimal-text" => Arc::new(text::decimals(field_rows)),
         "time-text" => Arc::new(text::times(field_rows)),
         "log-mask" => Arc::new(values::mask(log_rows, 1, None)),
-        "log-structs" => Arc::new(values::heads_and_tails(&text::logs(log_rows))),
+        "log-structs" => Arc::new(values::heads_and_tails(&made_up::logs(log_rows))),
         "words" => Arc::new(words()),
         "words-long" => Arc::new(values::map_items(&words(), |words| {
             BooleanArray::from_unary(words, |word| word.len() > 4)
@@ -139,6 +140,7 @@ fn operand(name: &str, shrink: usize) -> Result<ArrayRef> {
             let (_, integers, _) = values::integers(numbers, 1).into_parts();
             Arc::new(Int64Array::new(integers, nulls(numbers, 3)))
         }
+        "times" => cast(&values::times(field_rows), &Sort::Time.usual_type())?,
         "floats" => Arc::new(values::floats(numbers, 1)),
         "floats-2" => Arc::new(values::floats(numbers, 2)),
         "number-mask" => Arc::new(values::mask(numbers, 3, None)),
@@ -151,16 +153,16 @@ fn operand(name: &str, shrink: usize) -> Result<ArrayRef> {
 /// Widths are uniform from 0 to twice the mean.
 fn varied(mean: usize, bytes: usize) -> StringArray {
     let mut rng = fastrand::Rng::with_seed(mean as u64);
-    text::words((0..bytes / mean).map(|_| rng.usize(..=2 * mean)))
+    made_up::words((0..bytes / mean).map(|_| rng.usize(..=2 * mean)))
 }
 
 /// Short rows, with `long_rows` of `width` bytes spread evenly among them.
-pub fn skewed(short_rows: usize, long_rows: usize, width: usize) -> StringArray {
+fn skewed(short_rows: usize, long_rows: usize, width: usize) -> StringArray {
     let half = repeat_n(SHORT_WIDTH, short_rows / long_rows / 2);
-    text::words((0..long_rows).flat_map(|_| half.clone().chain([width]).chain(half.clone())))
+    made_up::words((0..long_rows).flat_map(|_| half.clone().chain([width]).chain(half.clone())))
 }
 
 /// The text of a skewed column that has `extra` bytes in long rows, cut into short rows only.
 fn even(short_rows: usize, extra: usize) -> StringArray {
-    text::words(repeat_n(SHORT_WIDTH, short_rows + extra / SHORT_WIDTH))
+    made_up::words(repeat_n(SHORT_WIDTH, short_rows + extra / SHORT_WIDTH))
 }

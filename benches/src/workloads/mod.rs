@@ -1,11 +1,9 @@
 //! The seeded workloads: the job lists in `jobs/`, and the columns that they name.
 
-mod columns;
+pub(crate) mod columns;
 pub mod corpus;
-pub mod documents;
 mod patterns;
-pub mod samples;
-pub mod text;
+mod text;
 mod values;
 
 use std::collections::BTreeSet;
@@ -22,13 +20,16 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::job::{Fields, parse_list};
-pub use columns::skewed;
 
-const DEVICE_JOBS: &str = include_str!("../../jobs/device.jsonl");
-const FUNCTION_JOBS: &str = include_str!("../../jobs/functions.jsonl");
-const PATTERN_JOBS: &str = include_str!("../../jobs/patterns.jsonl");
-const SET_JOBS: &str = include_str!("../../jobs/sets.jsonl");
-const HOST_JOBS: &str = include_str!("../../jobs/host.jsonl");
+/// Each suite's jobs, in the order of [`Suite`].
+const LISTS: [&str; 6] = [
+    include_str!("../../jobs/device.jsonl"),
+    include_str!("../../jobs/functions.jsonl"),
+    include_str!("../../jobs/host.jsonl"),
+    include_str!("../../jobs/patterns.jsonl"),
+    include_str!("../../jobs/sets.jsonl"),
+    include_str!("../../jobs/extra.jsonl"),
+];
 
 /// A part of the benchmark.
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
@@ -43,7 +44,9 @@ pub enum Suite {
     Patterns,
     /// Thousands of words or regexes.
     Sets,
-    /// All of these.
+    /// Functions that libcudf's runner lacks, on the device.
+    Extra,
+    /// All of these but `extra`.
     #[default]
     All,
 }
@@ -57,12 +60,8 @@ pub fn write(
     shrink: usize,
 ) -> Result<()> {
     let lists = match suite {
-        Suite::Device => DEVICE_JOBS.to_owned(),
-        Suite::Functions => FUNCTION_JOBS.to_owned(),
-        Suite::Host => HOST_JOBS.to_owned(),
-        Suite::Patterns => PATTERN_JOBS.to_owned(),
-        Suite::Sets => SET_JOBS.to_owned(),
-        Suite::All => [DEVICE_JOBS, FUNCTION_JOBS, HOST_JOBS, PATTERN_JOBS, SET_JOBS].concat(),
+        Suite::All => LISTS[..Suite::Extra as usize].concat(),
+        one => LISTS[one as usize].to_owned(),
     };
     let mut jobs = parse_list(&lists, only)?;
     let selected = jobs.len();

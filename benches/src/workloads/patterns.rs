@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::{corpus, documents};
+use super::{corpus, text};
 use crate::job::Fields;
 
 /// Of the rare words, so many occur in the prose.
@@ -28,7 +28,7 @@ pub(super) fn spell_out(job: &mut Fields, corpus: Option<&Path>) -> Result<()> {
                 named.with_context(|| format!("no grok pattern is named {which}"))?.1.into(),
             )
         }
-        "chinese" => ("pattern", documents::chinese_keywords(which.parse()?).into()),
+        "chinese" => ("pattern", text::chinese_keywords(which.parse()?).into()),
         "alternation" => {
             let words = rare_words(folder()?, which.parse()?)?;
             (

@@ -16,6 +16,12 @@ pub(super) fn integers(rows: usize, seed: u64) -> Int64Array {
     Int64Array::from_iter_values((0..rows).map(|_| rng.i64(0..1000)))
 }
 
+/// Microseconds, from 1970 to 2033.
+pub(super) fn times(rows: usize) -> Int64Array {
+    let mut rng = Rng::with_seed(0);
+    Int64Array::from_iter_values((0..rows).map(|_| rng.i64(0..2_000_000_000_000_000)))
+}
+
 /// From 0 to 1.
 pub(super) fn floats(rows: usize, seed: u64) -> Float64Array {
     let mut rng = Rng::with_seed(seed);

@@ -1,18 +1,16 @@
 //! Running this binary again as a fresh process, and hearing back from it.
 
-use std::os::unix::process::ExitStatusExt;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{self, Command, ExitStatus, Stdio};
-use std::{env, fmt};
+use std::process::{self, Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 use gpu_arrow_strings::{Backend, Engine};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::interrupted::{self, Interruption};
 use crate::{warm, whole};
 
 const CACHE_VARIABLE: &str = "CUDA_CACHE_PATH";
@@ -25,19 +23,16 @@ pub enum Role {
     FillCache,
     Whole { name: String, shrink: usize },
     Warm { name: String, shrink: usize },
-    Interrupted { interruption: Interruption, after_ms: u64 },
 }
 
 impl Role {
     pub fn play(self) -> Result<()> {
-        die_after(HANG_SECONDS);
+        // SAFETY: it only sets a timer, whose signal ends a process that hangs.
+        unsafe { libc::alarm(HANG_SECONDS) };
         match self {
             Self::FillCache => finish(&Engine::global()?.start_gpu().map_err(|e| e.to_string())),
             Self::Whole { name, shrink } => whole::run(&name, shrink),
             Self::Warm { name, shrink } => warm::run(&name, shrink),
-            Self::Interrupted { interruption, after_ms } => {
-                interrupted::run(interruption, after_ms)
-            }
         }
     }
 }
@@ -59,36 +54,8 @@ pub fn spawn<R: DeserializeOwned>(role: &str, backend: Backend, cache: &Path) ->
         .stderr(Stdio::inherit())
         .output()?;
     let gone_at = clock_ms();
-    Failure::check(output.status).with_context(|| format!("{role} on {backend}"))?;
+    ensure!(output.status.success(), "{role} on {backend} ended with {}", output.status);
     Ok((serde_json::from_slice(&output.stdout)?, gone_at))
-}
-
-/// How a process ended, if not well.
-#[derive(Debug)]
-pub struct Failure(ExitStatus);
-
-impl Failure {
-    pub fn check(status: ExitStatus) -> Result<(), Self> {
-        if status.success() { Ok(()) } else { Err(Self(status)) }
-    }
-
-    pub fn is_hang(&self) -> bool {
-        self.0.signal() == Some(libc::SIGALRM)
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_hang() { write!(f, "it hung") } else { write!(f, "it ended with {}", self.0) }
-    }
-}
-
-impl std::error::Error for Failure {}
-
-/// Has the kernel end this process, which [`Failure`] then calls a hang.
-pub fn die_after(seconds: u32) {
-    // SAFETY: it only sets a timer.
-    unsafe { libc::alarm(seconds) };
 }
 
 /// A clock that all processes share, which `Instant` does not reveal.

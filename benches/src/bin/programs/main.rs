@@ -1,22 +1,20 @@
 //! Times the library as programs meet it: from a cold start, and beside what they would use instead.
 
-mod cases;
 mod child;
 mod columns;
 mod functions;
-mod interrupted;
-mod task;
+mod patterns;
+mod spot_check;
 mod warm;
 mod whole;
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use regex::Regex;
-
-use interrupted::{Interruption, Moments};
 
 /// Times whole programs. It prints a JSON line for each result, and a table on stderr.
 ///
@@ -35,10 +33,13 @@ enum Mode {
     Warm(Selection),
     /// Every function on our CPU back end beside arrow, std or regex, on one core and on all
     Functions(Selection),
-    /// Processes that exit while the GPU is starting
-    Exits(Moments),
-    /// Processes that fork while the GPU is starting
-    Forks(Moments),
+    /// Lists of production regexes: how many stay on the device, and how long their tables take
+    Patterns {
+        /// The folder that fetch-corpus.py filled
+        corpus: PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+    },
     #[command(subcommand, hide = true)]
     Child(child::Role),
 }
@@ -67,8 +68,7 @@ fn main() -> ExitCode {
         Mode::Whole(selection) => whole::compare(&selection),
         Mode::Warm(selection) => warm::compare(&selection),
         Mode::Functions(selection) => functions::compare(&selection),
-        Mode::Exits(moments) => interrupted::survey(Interruption::Exit, &moments),
-        Mode::Forks(moments) => interrupted::survey(Interruption::Fork, &moments),
+        Mode::Patterns { corpus, selection } => patterns::survey(&corpus, &selection),
         Mode::Child(role) => role.play(),
     };
     outcome.inspect_err(|error| eprintln!("error: {error:#}")).map_or(1, |()| 0).into()
@@ -96,9 +96,4 @@ fn tabulate<T>(
 
 fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "MISSED" }
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }

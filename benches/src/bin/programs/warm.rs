@@ -4,14 +4,17 @@ use std::slice;
 
 use anyhow::{Context, Result};
 use arrow::array::ArrayRef;
+use benches::cases::{extract, replace, search};
+use benches::timing::Samples;
 use gpu_arrow_strings::{Backend, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use test_kit::Call;
 
 use crate::child::{self, FilledCache, clock_ms};
 use crate::columns::{MB, logs, multilingual};
-use crate::task::{SpotCheck, Task};
-use crate::{Selection, median, tabulate, verdict};
+use crate::spot_check::SpotCheck;
+use crate::{Selection, tabulate, verdict};
 
 /// The first call on `auto`, over a warm one.
 const MAX_FIRST_RATIO: f64 = 3.0;
@@ -23,16 +26,16 @@ const PHASE_CALLS: usize = 3;
 const CHECKED_ROWS: usize = 200;
 
 /// A name, and what makes the call from the bytes in a megabyte.
-type LargeCall = (&'static str, fn(usize) -> (Task, ArrayRef));
+type LargeCall = (&'static str, fn(usize) -> (Call, ArrayRef));
 
 const CALLS: [LargeCall; 7] = [
-    ("to_lower", |mb| (Task::Lower, logs(537 * mb))),
-    ("to_upper", |mb| (Task::Upper, multilingual(256 * mb))),
-    ("contains", |mb| (Task::Contains("status=500"), logs(228 * mb))),
-    ("split", |mb| (Task::Split(" "), logs(228 * mb))),
-    ("regexp_is_match", |mb| (Task::IsMatch(r"[\w.]+@[\w.]+".into()), logs(228 * mb))),
-    ("regexp_extract", |mb| (Task::Extract(r"^(\w+) ".into()), logs(228 * mb))),
-    ("regexp_replace", |mb| (Task::Replace(r"\d+".into(), "#"), logs(228 * mb))),
+    ("to_lower", |mb| (Call::of("to_lower"), logs(537 * mb))),
+    ("to_upper", |mb| (Call::of("to_upper"), multilingual(256 * mb))),
+    ("contains", |mb| (search("contains", "status=500"), logs(228 * mb))),
+    ("split", |mb| (search("split", " "), logs(228 * mb))),
+    ("regexp_is_match", |mb| (search("regexp_is_match", r"[\w.]+@[\w.]+"), logs(228 * mb))),
+    ("regexp_extract", |mb| (extract(r"^(\w+) "), logs(228 * mb))),
+    ("regexp_replace", |mb| (replace(r"\d+", "#"), logs(228 * mb))),
 ];
 
 #[derive(Deserialize, Serialize)]
@@ -46,15 +49,15 @@ struct Report {
 /// The child's part. Each result is dropped before the next call.
 pub fn run(name: &str, shrink: usize) -> Result<()> {
     let (_, make) = CALLS.iter().find(|call| call.0 == name).context("no such call")?;
-    let (task, rows) = make(MB.div_ceil(shrink));
-    let spots = SpotCheck::new(&task, slice::from_ref(&rows), CHECKED_ROWS)?;
-    let (engine, call) = (Engine::global()?, task.compile()?);
+    let (call, rows) = make(MB.div_ceil(shrink));
+    let spots = SpotCheck::new(&call, slice::from_ref(&rows), CHECKED_ROWS)?;
+    let (engine, call) = (Engine::global()?, call.compiled()?);
     if engine.backend() != Backend::Cpu {
         engine.start_gpu()?;
     }
     let time = || {
         let started_at = clock_ms();
-        let result = call(&rows)?;
+        let result = call.run([&rows])?;
         let ms = clock_ms() - started_at;
         spots.check(&[result]).map(|()| ms)
     };
@@ -63,7 +66,7 @@ pub fn run(name: &str, shrink: usize) -> Result<()> {
         while times.len() < PHASE_CALLS || clock_ms() < ends_at {
             times.push(time()?);
         }
-        Ok(median(times))
+        Ok(Samples::sorted(times).median())
     };
 
     let first_ms = time()?;

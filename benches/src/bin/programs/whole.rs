@@ -6,14 +6,16 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use arrow::array::ArrayRef;
+use benches::cases::{extract, replace, search};
 use gpu_arrow_strings::{Backend, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::TempDir;
+use test_kit::Call;
 
 use crate::child::{self, FilledCache, clock_ms};
 use crate::columns::{BATCH_ROWS, MB, log_batches, logs, multilingual};
-use crate::task::{Call, SpotCheck, Task};
+use crate::spot_check::SpotCheck;
 use crate::{Selection, tabulate, verdict};
 
 /// `auto` may take this many times as long as `cpu`, and the slack on top.
@@ -23,8 +25,8 @@ const SLACK_MS: f64 = 20.0;
 const MIN_SPEEDUP: f64 = 3.0;
 const CHECKED_ROWS: usize = 400;
 
-/// A task, and the batches that it is called on, one call each.
-type Step = (Task, Vec<ArrayRef>);
+/// A call, and the batches that it is made on, once each.
+type Step = (Call, Vec<ArrayRef>);
 
 struct Program {
     name: &'static str,
@@ -39,42 +41,51 @@ const fn program(name: &'static str, steps: fn(usize) -> Vec<Step>) -> Program {
 }
 
 const PROGRAMS: [Program; 8] = [
-    program("cheap-call", |mb| vec![(Task::Extract(r"^(\w+) ".into()), vec![logs(3000 * mb)])]),
-    program("costly-call", |mb| vec![(Task::swap_pairs(), vec![logs(1500 * mb)])]),
-    program("split", |mb| vec![(Task::Split(" "), vec![logs(3000 * mb)])]),
+    program("cheap-call", |mb| vec![(extract(r"^(\w+) "), vec![logs(3000 * mb)])]),
+    program("costly-call", |mb| vec![(swap_pairs(), vec![logs(1500 * mb)])]),
+    program("split", |mb| vec![(search("split", " "), vec![logs(3000 * mb)])]),
     program("short-job", short_job),
     program("hundred-patterns", hundred_patterns),
-    program("case-conversion", |mb| vec![(Task::Lower, log_batches(5000 * mb, 64 * BATCH_ROWS))]),
+    program("case-conversion", |mb| {
+        vec![(Call::of("to_lower"), log_batches(5000 * mb, 64 * BATCH_ROWS))]
+    }),
     Program {
         threads: 16,
         favours_gpu: true,
-        ..program("threads", |mb| vec![(Task::swap_pairs(), log_batches(4000 * mb, BATCH_ROWS))])
+        ..program("threads", |mb| vec![(swap_pairs(), log_batches(4000 * mb, BATCH_ROWS))])
     },
     Program {
         favours_gpu: true,
-        ..program("thirty-calls", |mb| vec![(Task::Upper, vec![multilingual(256 * mb); 30])])
+        ..program("thirty-calls", |mb| {
+            vec![(Call::of("to_upper"), vec![multilingual(256 * mb); 30])]
+        })
     },
 ];
 
+/// Swaps each key with its value.
+fn swap_pairs() -> Call {
+    replace(r"(\w+)=(\w+)", "$2:$1")
+}
+
 fn short_job(mb: usize) -> Vec<Step> {
     let batches = log_batches(250 * mb, 8 * BATCH_ROWS);
-    let tasks = [Task::Lower, Task::IsMatch(r"\w+@\w+".into()), Task::Replace(r"\d+".into(), "#")];
-    tasks.map(|task| (task, batches.clone())).into()
+    let calls = [Call::of("to_lower"), search("regexp_is_match", r"\w+@\w+"), replace(r"\d+", "#")];
+    calls.map(|call| (call, batches.clone())).into()
 }
 
 /// Their Unicode classes and counted repeats make the automata for the device costly to build.
 fn hundred_patterns(mb: usize) -> Vec<Step> {
-    let tasks = |n: usize| {
+    let calls = |n: usize| {
         [
-            Task::IsMatch(format!(r"\b\w{{{n}}} (?:ok|done)$")),
-            Task::IsMatch(format!(r"(?i)(?:warn|error).{{0,{}}}post", 20 + n)),
-            Task::Extract(format!(r"/api/(\w{{1,{n}}})/\d+")),
-            Task::Extract(format!(r"user=(\w+)(?:@[\w.]{{{n},}})?")),
-            Task::Replace(format!(r"node-{n}\d* (\p{{Lu}}+)"), "$1"),
+            search("regexp_is_match", &format!(r"\b\w{{{n}}} (?:ok|done)$")),
+            search("regexp_is_match", &format!(r"(?i)(?:warn|error).{{0,{}}}post", 20 + n)),
+            extract(&format!(r"/api/(\w{{1,{n}}})/\d+")),
+            extract(&format!(r"user=(\w+)(?:@[\w.]{{{n},}})?")),
+            replace(&format!(r"node-{n}\d* (\p{{Lu}}+)"), "$1"),
         ]
     };
     let column = logs(64 * mb);
-    (1..=20).flat_map(tasks).map(|task| (task, vec![column.clone()])).collect()
+    (1..=20).flat_map(calls).map(|call| (call, vec![column.clone()])).collect()
 }
 
 #[derive(Deserialize, Serialize)]
@@ -91,11 +102,12 @@ pub fn run(name: &str, shrink: usize) -> Result<()> {
     let program =
         PROGRAMS.iter().find(|program| program.name == name).context("no such program")?;
     let steps = (program.steps)(MB.div_ceil(shrink));
-    let spots = |(task, batches): &Step| SpotCheck::new(task, batches, CHECKED_ROWS / steps.len());
+    let spots = |(call, batches): &Step| SpotCheck::new(call, batches, CHECKED_ROWS / steps.len());
     let checks: Vec<_> = steps.iter().map(spots).collect::<Result<_>>()?;
 
     let started_at = clock_ms();
-    let run = |(task, batches): &Step| call_each(&task.compile()?, batches, program.threads);
+    let run =
+        |(call, batches): &Step| call_each(&call.clone().compiled()?, batches, program.threads);
     let results: Vec<_> = steps.iter().map(run).collect::<Result<_>>()?;
     let calls_ms = clock_ms() - started_at;
 
@@ -119,7 +131,7 @@ fn call_each(call: &Call, batches: &[ArrayRef], threads: usize) -> Result<Vec<Ar
         while let index = next.fetch_add(1, Relaxed)
             && index < batches.len()
         {
-            results[index].get_or_init(|| call(&batches[index]));
+            results[index].get_or_init(|| Ok(call.run([&batches[index]])?));
         }
     };
     thread::scope(|scope| {

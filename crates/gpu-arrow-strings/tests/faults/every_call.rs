@@ -9,11 +9,12 @@ use arrow::error::Result;
 use gpu_arrow_strings::expr::{Select, col};
 use gpu_arrow_strings::*;
 use simulated_driver::Fault;
+use test_kit::{Call, Rows, rows_of};
 
 use crate::harness::Check;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::rig::Rig;
-use crate::support::{Call, Pattern, RegexCall, Rows, rows_of};
 
 const FAULTS: [(Fault, &str); 6] = [
     (Fault::NoDevice, "CUDA_ERROR_NO_DEVICE"),
@@ -33,8 +34,9 @@ struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
+    /// Under this cap an engine starts with no reserve, which takes long to fill each time.
     fn of(work: Work<'a>) -> Self {
-        Self { settings: |builder| builder, work }
+        Self { settings: |builder| builder.device_memory_limit(256 << 20), work }
     }
 
     /// Fails each call from the end of start-up to the engine's drop.
@@ -117,7 +119,7 @@ fn check_next_call(rig: &Rig, engine: &Engine, fault: Fault, context: &str) {
 /// Runs `call` on host batches.
 fn from_host(engine: &Engine, call: &Call, check: &Check, batches: &[ArrayRef]) -> Result<()> {
     let types = Vec::from_iter(batches.iter().map(Array::data_type));
-    check.verify(&types, &types, Ok(call.run(&engine.bind(batches))?));
+    check.verify(&types, &types, Ok(calls::fetch(call, [&engine.bind(batches)])?));
     Ok(())
 }
 
@@ -163,14 +165,14 @@ fn a_host_call_that_gives_strings() {
 fn batches_that_stream_through_a_small_cap_on_several_threads() {
     let rows = rows_of((0..24).map(|row| ["ab", "é"][row % 2].repeat(10 << 10)));
     let batches = Vec::from_iter(rows.chunks(11).map(|rows| Layout::PLAIN.build(rows)));
-    let call = Call::Like("ab%".into());
+    let call = calls::search("like", "ab%");
     let check = Check::new(&call, &rows);
     let settings = |builder: EngineBuilder| builder.device_memory_limit(1 << 20).copy_threads(2);
     Sweep { settings, work: &|engine| from_host(engine, &call, &check, &batches) }.run();
 }
 
 fn swap_groups() -> Call {
-    Call::Regex(Pattern::new("(a+)(b)"), RegexCall::Replace { template: "$2$1".into(), max: None })
+    Pattern::new("(a+)(b)").replacing("$2$1")
 }
 
 /// Runs `call` on an uploaded column.
@@ -178,7 +180,7 @@ fn sweep_uploaded(layout: Layout, rows: &Rows, call: Call) {
     let (check, array) = (Check::new(&call, rows), layout.build(rows));
     let work = |engine: &Engine| {
         let column = engine.upload(&array)?;
-        check.verify(&layout, &[column.data_type()], Ok(call.run(&column)?));
+        check.verify(&layout, &[column.data_type()], Ok(calls::fetch(&call, [&column])?));
         Ok(())
     };
     Sweep::of(&work).run();
@@ -190,7 +192,7 @@ fn few_rows() -> Rows {
 
 #[test]
 fn a_case_change_of_views() {
-    sweep_uploaded(Layout::ALL[5], &few_rows(), Call::ToUpper);
+    sweep_uploaded(Layout::ALL[5], &few_rows(), Call::of("to_upper"));
 }
 
 #[test]
@@ -200,14 +202,14 @@ fn a_replace_with_groups() {
 
 #[test]
 fn a_split() {
-    sweep_uploaded(Layout::ALL[3], &few_rows(), Call::Split { needle: "ab".into(), max: None });
+    sweep_uploaded(Layout::ALL[3], &few_rows(), calls::search("split", "ab"));
 }
 
 #[test]
 fn a_filter_and_a_row_that_is_left_to_the_cpu() {
     let rows = [few_rows(), rows_of([format!("={}", "ab".repeat(300)), "=ab".into()])].concat();
     let blow_up = Pattern::new("=(?:ab?)*a[ab]{30}");
-    sweep_uploaded(Layout::PLAIN, &rows, Call::Regex(blow_up, RegexCall::IsMatch));
+    sweep_uploaded(Layout::PLAIN, &rows, blow_up.call("regexp_is_match"));
 }
 
 #[test]
@@ -260,5 +262,6 @@ fn reductions() {
         assert!(expr::Select::new().on(engine).any(&starts_with(&expr::col("s"), "b")?, &rows)?);
         Ok(())
     };
-    Sweep::of(&work).run();
+    // This one has the reserve.
+    Sweep { settings: |builder| builder, work: &work }.run();
 }

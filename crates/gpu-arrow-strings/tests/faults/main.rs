@@ -5,9 +5,6 @@
 #[allow(dead_code, unused_macros, reason = "the suite uses the rest")]
 #[path = "../suite/harness/mod.rs"]
 mod harness;
-#[allow(dead_code, unused_imports, reason = "the suite uses the rest")]
-#[path = "../support/mod.rs"]
-mod support;
 
 mod assumptions;
 mod background;

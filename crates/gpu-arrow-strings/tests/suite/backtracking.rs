@@ -2,13 +2,14 @@
 
 use fastrand::Rng;
 use gpu_arrow_strings::{RegexPath, RegexUse};
+use test_kit::rows_of;
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, TWO_LETTERS, pick};
-use crate::support::{Call, Pattern, RegexCall, rows_of};
 
 on_both_back_ends!(
     generated_patterns,
@@ -27,7 +28,7 @@ pub fn without_dfa(pattern: &str) -> String {
 
 fn check(t: &Tester, rng: &mut Rng, pattern: &Pattern, rows: &[Option<String>]) {
     assert_eq!(pattern.ours.path_for(RegexUse::Groups), RegexPath::Backtrack, "{pattern:?}");
-    let calls = Call::with_pattern(pattern, &patterns::template(rng), text::max(rng));
+    let calls = calls::with_pattern(pattern, &patterns::template(rng), text::max(rng));
     t.check(rng, rows, &calls);
 }
 
@@ -99,7 +100,7 @@ fn a_search_past_its_limits_is_still_answered(t: &Tester) {
     t.allow_cpu_share(0.5);
     // Too many open choices, and too many steps for each byte.
     for (pattern, row) in [("(ab)*a", "ab".repeat(300)), (".{0,1500}x", "a".repeat(2_000))] {
-        let call = Call::Regex(Pattern::new(&without_dfa(pattern)), RegexCall::Captures);
+        let call = Pattern::new(&without_dfa(pattern)).call("regexp_captures");
         let before = t.engine.stats().cpu_rows;
         t.check_in(Layout::PLAIN, &rows_of([&row, "abax"]), &[call]);
         assert!(t.engine.stats().cpu_rows > before);

@@ -3,11 +3,12 @@
 use arrow::array::StringArray;
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use gpu_arrow_strings::to_lower;
+use test_kit::{Call, rows_of};
 
 use crate::harness::Tester;
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, Alphabet, pick};
-use crate::support::{Call, rows_of};
 
 /// Characters that grow or shrink in one case or the other, by up to three times.
 const WIDTH_CHANGING: Alphabet =
@@ -32,13 +33,13 @@ on_both_back_ends!(
 
 fn every_scalar_value(t: &Tester) {
     let all: Vec<char> = ('\0'..=char::MAX).collect();
-    t.check_in(Layout::PLAIN, &rows_of(all.chunks(61).map(String::from_iter)), &Call::CASES);
+    t.check_in(Layout::PLAIN, &rows_of(all.chunks(61).map(String::from_iter)), &calls::of_case());
 }
 
 fn every_cased_character_alone_in_a_row(t: &Tester) {
     let changes = |c: &char| !c.to_uppercase().eq([*c]) || !c.to_lowercase().eq([*c]);
     let rows = rows_of(('\0'..=char::MAX).filter(changes).map(String::from));
-    Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &Call::CASES));
+    Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &calls::of_case()));
 }
 
 /// Each character is cased, ignorable or neither. Runs of the third kind are only sampled.
@@ -47,13 +48,13 @@ fn every_character_as_the_context_of_a_sigma(t: &Tester) {
     let all: Vec<(char, bool)> = ('\0'..=char::MAX).map(|c| (c, matters(c))).collect();
     let chosen = all.windows(3).filter(|w| w.iter().any(|c| c.1) || w[1].0 as u32 % 997 == 1);
     let rows = chosen.map(|w| format!("{0}Σ a{0}Σ aΣ{0} aΣ{0}a", w[1].0));
-    t.check_in(Layout::PLAIN, &rows_of(rows), &[Call::ToLower]);
+    t.check_in(Layout::PLAIN, &rows_of(rows), &[Call::of("to_lower")]);
 }
 
 fn check_ragged(t: &Tester, times: usize, alphabet: Alphabet) {
     t.repeat(times, |rng| {
         let rows = text::ragged_rows(rng, alphabet);
-        t.check(rng, &rows, &Call::CASES);
+        t.check(rng, &rows, &calls::of_case());
     });
 }
 
@@ -68,7 +69,7 @@ fn rows_whose_width_stays(t: &Tester) {
 fn dense_width_changes(t: &Tester) {
     check_ragged(t, 12, &[WIDTH_CHANGING, &["a", "Σ", "𐐀"]].concat());
     for piece in ["ΐ", "İ", "\u{212A}"] {
-        t.check_in(Layout::PLAIN, &rows_of([&piece.repeat(7_000), piece]), &Call::CASES);
+        t.check_in(Layout::PLAIN, &rows_of([&piece.repeat(7_000), piece]), &calls::of_case());
     }
 }
 
@@ -81,14 +82,16 @@ fn sparse_width_changes(t: &Tester) {
         if rng.bool() {
             rows.reverse();
         }
-        t.check(rng, &rows, &Call::CASES);
+        t.check(rng, &rows, &calls::of_case());
     });
 }
 
 fn growth_and_shrinkage_that_cancel_out(t: &Tester) {
     for gap in [0, 20, 5_000] {
         let rows = rows_of(["ɐȺ", &"x".repeat(gap), "ıẞ", "end"]);
-        Layout::UNPACKED.into_iter().for_each(|layout| t.check_in(layout, &rows, &Call::CASES));
+        Layout::UNPACKED
+            .into_iter()
+            .for_each(|layout| t.check_in(layout, &rows, &calls::of_case()));
     }
 }
 
@@ -97,7 +100,7 @@ fn width_changes_at_the_end_of_a_tile(t: &Tester) {
     for short_by in [0, 1, 2, 3, 4, 64, 79, 80, 81, 82, 83] {
         for last in ["ΐ", "\u{212A}"] {
             let rows = rows_of(["x".repeat((16 << 10) - short_by) + last, String::new()]);
-            t.check_in(Layout::PLAIN, &rows, &Call::CASES);
+            t.check_in(Layout::PLAIN, &rows, &calls::of_case());
         }
     }
 }
@@ -121,7 +124,7 @@ fn sigma_at_row_edges(t: &Tester) {
     let alphabet = [IGNORABLE, &["Σ", "Σ", "Σ", "Σ", "Α", "a", "𐐀", " ", "1"]].concat();
     t.repeat(8, |rng| {
         let rows = text::short_rows(rng, &alphabet, 1_500, 7);
-        t.check(rng, &rows, &[Call::ToLower, Call::SwapCase]);
+        t.check(rng, &rows, &[Call::of("to_lower"), Call::of("swap_case")]);
     });
     check_ragged(t, 8, &alphabet);
 }
@@ -140,6 +143,6 @@ fn sigma_across_long_ignorable_runs(t: &Tester) {
             format!("{first}{before}Σ{after}{last}")
         };
         let rows = rows_of((0..16).map(|_| row()));
-        t.check(rng, &rows, &[Call::ToLower]);
+        t.check(rng, &rows, &[Call::of("to_lower")]);
     });
 }

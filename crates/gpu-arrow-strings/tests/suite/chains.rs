@@ -6,13 +6,14 @@ use arrow::array::{ArrayRef, AsArray, BooleanArray, StringArray};
 use arrow::compute;
 use fastrand::Rng;
 use gpu_arrow_strings::*;
+use test_kit::{Call, Rows, Value, validate, values_of};
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Check, Tester, assert_refused, assert_values};
 use crate::reduce;
-use crate::support::{Call, Rows, Value, validate, values_of};
 
 on_both_back_ends!(
     logic_agrees_with_arrow,
@@ -67,9 +68,9 @@ pub fn check_filter(t: &Tester, rng: &mut Rng, layout: Layout, rows: &[Option<St
     }
     check! {
         column => Vec::from_iter(kept.iter().map(|row| Value::text(row.as_deref()))),
-        contains(&column, "b").unwrap() => Call::Contains("b".into()).expected(&kept),
-        char_length(&column).unwrap() => Call::CharLength.expected(&kept),
-        split(&column, " ").unwrap() => Call::Split { needle: " ".into(), max: None }.expected(&kept),
+        contains(&column, "b").unwrap() => calls::expected(&calls::search("contains", "b"), &kept),
+        char_length(&column).unwrap() => calls::expected(&Call::of("char_length"), &kept),
+        split(&column, " ").unwrap() => calls::expected(&calls::search("split", " "), &kept),
     }
     let values: Vec<_> = rows.iter().map(|row| row.as_ref().map(|_| true)).collect();
     for data_type in rng.choose_multiple(&reduce::TYPES, 4) {
@@ -98,8 +99,12 @@ fn results_are_inputs_to_every_function(t: &Tester) {
     for layout in Layout::UNPACKED {
         let lower = to_lower(&t.upload(&layout.build(&rows))).unwrap();
         let column = replace(&regexp_extract(&lower, &ours, 1).unwrap(), " ", "ab").unwrap();
-        for call in Call::every_function() {
-            Check::new(&call, &derived).verify(&layout, &[column.data_type()], call.run(&column));
+        for call in calls::of_text() {
+            Check::new(call, &derived).verify(
+                &layout,
+                &[column.data_type()],
+                calls::fetch(call, [&column]),
+            );
         }
     }
 }

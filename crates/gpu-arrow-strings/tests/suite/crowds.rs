@@ -1,12 +1,13 @@
 //! Columns with more rows than the card has threads, where kernels skip, sort and loop.
 
 use fastrand::Rng;
+use test_kit::{Call, Rows};
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, Alphabet, MIXED, pick};
-use crate::support::{Call, Pattern, RegexCall, Rows};
 
 on_both_back_ends!(
     rare_hits,
@@ -34,20 +35,20 @@ fn crowd(rng: &mut Rng, alphabet: Alphabet) -> Rows {
 pub fn calls() -> Vec<Call> {
     let rare = Pattern::new("(x[yz]+)");
     vec![
-        Call::Contains("xyz".into()),
-        Call::StartsWith("a".into()),
-        Call::EndsWith("xyz".into()),
-        Call::Regex(rare.clone(), RegexCall::Extract(1)),
-        Call::Regex(rare, RegexCall::IsMatch),
-        Call::Regex(Pattern::new("a+b"), RegexCall::Count),
-        Call::CharLength,
+        calls::search("contains", "xyz"),
+        calls::search("starts_with", "a"),
+        calls::search("ends_with", "xyz"),
+        rare.extracting(1),
+        rare.call("regexp_is_match"),
+        Pattern::new("a+b").call("regexp_count"),
+        Call::of("char_length"),
         find("xy", false),
         find("ab", true),
     ]
 }
 
 fn find(needle: &str, last: bool) -> Call {
-    Call::Find { needle: needle.into(), last, start: 0, end: None }
+    calls::search(if last { "rfind" } else { "find" }, needle)
 }
 
 fn rare_hits(t: &Tester) {
@@ -92,8 +93,8 @@ fn tiles_of_few_rows(t: &Tester) {
 
 fn searches() -> Vec<Call> {
     let each =
-        |needle: &str| [Call::Contains(needle.into()), find(needle, false), find(needle, true)];
-    ["é", "xyz", "ab ab"].into_iter().flat_map(each).chain([Call::CharLength]).collect()
+        |needle: &str| [calls::search("contains", needle), find(needle, false), find(needle, true)];
+    ["é", "xyz", "ab ab"].into_iter().flat_map(each).chain([Call::of("char_length")]).collect()
 }
 
 fn needles_spliced_everywhere(t: &Tester) {
@@ -101,13 +102,9 @@ fn needles_spliced_everywhere(t: &Tester) {
         for bytes in [1, 2, 3, 7, 8, 9, 31, 32, 33] {
             let needle = format!("{}!", "a".repeat(bytes - 1));
             let rows = text::ragged_rows(rng, &[&needle, &needle, &needle, "a", "!", "é"]);
-            let replace = |length| Call::Replace {
-                needle: needle.clone(),
-                with: "#".repeat(length),
-                max: None,
-            };
+            let replace = |length| calls::replacing(&needle, &"#".repeat(length));
             let mut calls = Vec::from([0, 1, bytes, 5 * bytes, 7 * bytes].map(replace));
-            calls.push(Call::Split { needle, max: None });
+            calls.push(calls::search("split", &needle));
             t.check(rng, &rows, &calls);
             t.check_in(Layout::PLAIN, &rows, &calls[5..]);
         }

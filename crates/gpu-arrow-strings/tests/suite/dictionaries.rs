@@ -7,10 +7,11 @@ use arrow::array::{ArrayRef, AsArray, DictionaryArray, Int32Array, StringArray};
 use arrow::datatypes::Int8Type;
 use gpu_arrow_strings::expr::col;
 use gpu_arrow_strings::{Regex, regexp_extract, to_upper};
+use test_kit::{Call, Rows, rows_of};
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::{Check, Tester, assert_values, batch_of};
-use crate::support::{Call, Rows, rows_of};
 
 on_both_back_ends!(
     few_rows_over_many_values,
@@ -34,14 +35,14 @@ fn check_only_used_values_are_computed(t: &Tester, keys: Int32Array) {
     let used = HashSet::<i32>::from_iter(keys.iter().flatten()).len();
     let (arrays, rows) = over_many_values(keys);
     for array in arrays {
-        for call in Call::every_result_kind() {
-            let (results, cost) = t.measure(|| call.run(&t.engine.bind(&array)));
+        for call in calls::of_every_result_kind() {
+            let (results, cost) = t.measure(|| calls::fetch(&call, [&t.engine.bind(&array)]));
             Check::new(&call, &rows).verify(&"shared", &[array.data_type()], Ok(results));
             assert!(cost.rows == used && cost.uploaded < 2_000, "{call:?}: {cost:?}");
         }
         let select = t.select().output("s", to_upper(&col("s")).unwrap());
         let (result, cost) = t.measure(|| select.run(&batch_of([("s", array)])));
-        assert_values(&result["s"], &Call::ToUpper.expected(&rows), &"in a Select");
+        assert_values(&result["s"], &calls::expected(&Call::of("to_upper"), &rows), &"in a Select");
         assert!(cost.rows <= rows.len() && cost.uploaded < 100 * rows.len(), "{cost:?}");
     }
 }
@@ -64,7 +65,7 @@ fn batches_that_share_their_values(t: &Tester) {
     let ([array, ..], rows) = over_many_values((0..200).map(|row| row * 97).collect());
     let batches = Vec::from_iter((0..20).map(|batch| array.slice(batch * 10, 10)));
     let ((), cost) = t.measure(|| {
-        t.check_batches(&batches, &rows, &[Call::ToUpper]);
+        t.check_batches(&batches, &rows, &[Call::of("to_upper")]);
         Ok(())
     });
     assert_eq!(cost.rows, 200);

@@ -2,11 +2,12 @@
 
 use arrow::array::StringArray;
 use gpu_arrow_strings::{Regex, RegexOptions, regexp_replace};
+use test_kit::Rows;
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::patterns::{self, Dialect};
 use crate::harness::text::{self, pick};
-use crate::support::{Call, Pattern, Rows};
 
 /// Only what [`Pattern::lenient`] can rewrite.
 const DOLLARS: Dialect = Dialect {
@@ -52,7 +53,7 @@ fn generated_patterns(t: &Tester) {
     t.repeat(90, |rng| {
         let pattern = Pattern::lenient(&DOLLARS.pattern(rng));
         let rows = text::short_rows(rng, DOLLARS.text, 60, 8);
-        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        let calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         t.check(rng, &rows, &calls);
     });
 }
@@ -64,7 +65,7 @@ fn everyday_patterns_on_rows_of_lines(t: &Tester) {
         let mut rows = text::short_rows(rng, &["a", "b", "é", " ", ",", "\n", "\n"], 150, 12);
         rows.iter_mut().flatten().skip(20).for_each(|row| row.push('\n'));
         for pattern in patterns.split_whitespace().map(Pattern::lenient) {
-            t.check(rng, &rows, &Call::with_pattern(&pattern, "<$0|$1>", None));
+            t.check(rng, &rows, &calls::with_pattern(&pattern, "<$0|$1>", None));
         }
     });
 }
@@ -96,6 +97,6 @@ fn long_rows(t: &Tester) {
             Some(text::text(rng, DOLLARS.text, bytes) + ending)
         };
         let rows: Rows = ["a", "a\n", "a\na\n", "a\n\n"].map(row).to_vec();
-        t.check(rng, &rows, &Call::with_pattern(&Pattern::lenient(pattern), "<$0>", None));
+        t.check(rng, &rows, &calls::with_pattern(&Pattern::lenient(pattern), "<$0>", None));
     });
 }

@@ -8,8 +8,8 @@ use arrow::array::{
 use arrow::datatypes::DataType;
 use gpu_arrow_strings::*;
 
+use crate::harness::calls;
 use crate::harness::{assert_refused, builder};
-use crate::support::Call;
 
 fn engines() -> [Engine; 2] {
     [Backend::Cpu, Backend::Gpu].map(|backend| builder(backend).build().unwrap())
@@ -85,15 +85,17 @@ fn a_column_of_the_wrong_type_is_named() {
             (Int32, "Int32"),
             (Boolean, "Boolean"),
             (Binary, "Binary"),
-            (Null, "Null"),
-            (DataType::new_list(Utf8, true), "List"),
+            (DataType::new_list(Int8, true), "Int8"),
             (Dictionary(Int8.into(), BinaryView.into()), "BinaryView"),
         ] {
             let (array, cause) = (new_null_array(&data_type, 3), format!("not {name}"));
-            for call in Call::every_function() {
-                assert_refused(call.run(&engine.bind(&array)), &cause);
-                assert_refused(call.run(&engine.bind(&vec![&strings, &array])), &cause);
-                assert_refused(engine.upload(&array).and_then(|column| call.run(&column)), &cause);
+            for call in calls::of_text() {
+                assert_refused(calls::fetch(call, [&engine.bind(&array)]), &cause);
+                assert_refused(calls::fetch(call, [&engine.bind(&vec![&strings, &array])]), &cause);
+                assert_refused(
+                    engine.upload(&array).and_then(|column| calls::fetch(call, [&column])),
+                    &cause,
+                );
             }
         }
         assert_refused(any(&engine.bind(&strings)), "not Utf8");

@@ -3,20 +3,19 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use fastrand::Rng;
-use gpu_arrow_strings::Backend;
+use gpu_arrow_strings::{Backend, list_functions};
 use gpu_arrow_strings_kernels::kernels;
 use simulated_driver::Card;
+use test_kit::{Call, Options, forms, rows_of};
 
+use crate::harness::calls::{self, Pattern};
 use crate::harness::case::Case;
 use crate::harness::columns::{self, Style};
 use crate::harness::layout::Layout;
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
-use crate::support::{Call, Options, Pattern, rows_of};
-use crate::{
-    backtracking, chains, crowds, exchange, expressions, functions, reduce, sets, undecided,
-};
+use crate::{backtracking, chains, crowds, exchange, expressions, reduce, sets, undecided};
 
 #[test]
 fn every_kernel() {
@@ -27,26 +26,31 @@ fn every_kernel() {
         let rng = &mut rng(0);
         let mut rows = text::short_rows(rng, MIXED, 300, 40);
         rows.extend(rows_of([3_000, 17_000].map(|bytes| text::text(rng, MIXED, bytes))));
+        t.check_catalogue(rng, &Layout::UNPACKED[0].build(&rows));
         for layout in Layout::UNPACKED {
-            t.check_in(layout, &rows, &Call::every_function());
+            t.check_in(layout, &rows, &calls::of_every_result_kind());
             chains::check_filter(t, rng, layout, &rows);
         }
         t.check_in(Layout::PLAIN, &rows, &special_cases());
 
         for alphabet in [ASCII, &["é", "Ж", "a"]] {
-            t.check_in(Layout::PLAIN, &text::short_rows(rng, alphabet, 100, 100), &Call::CASES);
+            t.check_in(
+                Layout::PLAIN,
+                &text::short_rows(rng, alphabet, 100, 100),
+                &calls::of_case(),
+            );
         }
         // No null holds bytes here, which the kernels for runs require.
         let whole = rows_of([40, 0, 3_000].map(|bytes| text::text(rng, MIXED, bytes)));
-        t.check_in(Layout::PLAIN, &whole, &Call::with_pattern(&Pattern::new(r"\w+"), "<>", None));
+        t.check_in(Layout::PLAIN, &whole, &calls::with_pattern(&Pattern::new(r"\w+"), "<>", None));
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
-        t.check_in(Layout::PLAIN, &many, &Call::every_result_kind());
+        t.check_in(Layout::PLAIN, &many, &calls::of_every_result_kind());
         // Nearly all empty, since racecheck follows every step of a DFA through shared memory.
         let crowd = (0..crowds::size()).map(|row| if row % 1_499 == 0 { "ab xyz aab" } else { "" });
         t.check_in(Layout::PLAIN, &rows_of(crowd), &crowds::calls());
         let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
-        t.check_batches(&Vec::from_iter(batches), &many, &Call::every_result_kind());
+        t.check_batches(&Vec::from_iter(batches), &many, &calls::of_every_result_kind());
 
         (0..4).for_each(|_| chains::check_logic(t, rng, 1_000));
         let values = [[Some(false), None].repeat(150), vec![Some(true)]].concat();
@@ -54,10 +58,10 @@ fn every_kernel() {
             reduce::check(t, &reduce::column(rng, data_type, &values, true), &values);
         }
 
-        for (layout, entry) in Layout::UNPACKED.into_iter().cycle().zip(functions::beyond_calls()) {
-            for (sorts, on_items) in functions::forms(entry) {
+        for (layout, function) in Layout::UNPACKED.into_iter().cycle().zip(list_functions()) {
+            for form in forms(function) {
                 let style = Style { layout: Some(layout), has_extremes: false };
-                Case::in_style(rng, style, entry, sorts, on_items, 70).check(t);
+                Case::in_style(rng, style, function, form, 70).check(t);
             }
         }
         special_operands(t, rng, &rows);
@@ -95,14 +99,18 @@ fn special_operands(t: &Tester, rng: &mut Rng, long_rows: &[Option<String>]) {
 
 /// Arguments that select other kernels, or other branches in them.
 fn special_cases() -> Vec<Call> {
-    let mut calls = vec![Call::Like("ab".into())];
-    for (needle, last) in [("a", false), ("é", true), ("", true)] {
-        calls.push(Call::Find { needle: needle.into(), last, start: 2, end: Some(2_500) });
+    let mut calls = vec![calls::search("like", "ab")];
+    for (needle, name) in [("a", "find"), ("é", "rfind"), ("", "rfind")] {
+        calls.push(calls::search(name, needle).with("start", 2).with("end", 2_500));
     }
     for needle in ["", "a", "aa", "a needle of more than thirty-two bytes"] {
-        calls.extend(Call::with_needle(needle, "", Some(3)));
+        calls.extend(calls::with_needle(needle, "", Some(3)));
     }
-    calls.extend(Call::with_needle("ab", "#", None));
+    calls.extend(calls::with_needle("ab", "#", None));
+    calls.extend(
+        ["ab", "aa"]
+            .map(|needle| calls::search("split", needle).with("from_end", true).with("max", 2)),
+    );
     let patterns = [
         Pattern::lenient("a$"),
         Pattern::new(r"\b\w\B"),
@@ -113,6 +121,6 @@ fn special_cases() -> Vec<Call> {
         Pattern::new("(?s)^(?:...)*$"),
         Pattern::new(&backtracking::without_dfa(r"(a|ab)+(\w*) ")),
     ];
-    calls.extend(patterns.iter().flat_map(|pattern| Call::with_pattern(pattern, "$0", Some(9))));
+    calls.extend(patterns.iter().flat_map(|pattern| calls::with_pattern(pattern, "$0", Some(9))));
     calls
 }

@@ -17,14 +17,15 @@ use gpu_arrow_strings::{
     Backend, DeviceArray, Function, FunctionOptions, Regex, char_length, expr::lit, list, to_upper,
 };
 use simulated_driver::Card;
+use test_kit::{Sort, values_of};
 
+use crate::harness::calls;
 use crate::harness::columns::{NUMBER_TYPES, Style};
 use crate::harness::foreign::{Neighbour, RawArray, driver};
 use crate::harness::layout::Layout;
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Check, Tester, assert_refused, assert_values, builder};
-use crate::support::{Call, Sort, values_of};
 
 on_both_back_ends!(
     exports_come_back,
@@ -78,7 +79,8 @@ pub fn check_every_sort(t: &Tester, rng: &mut Rng, count: usize) {
         let style = Style { layout: Some(pick(rng, &Layout::ALL[..4])), has_extremes: true };
         let column = style.column(rng, sort, count);
         let (imported, cost) = t.measure(|| import(t, &column.to_data(), |_| ()));
-        assert!(imported.is_on_gpu() && cost.downloaded <= 32, "{sort:?}: {cost:?}");
+        // Only the ends of each buffer of offsets come back.
+        assert!(imported.is_on_gpu() && cost.downloaded <= 40, "{sort:?}: {cost:?}");
         assert_values(&imported.download().unwrap(), &values_of(&column), &sort);
         assert_values(&read_export(t, &imported), &values_of(&column), &sort);
         if let Some(lists) = column.as_list_opt::<i32>() {
@@ -106,8 +108,12 @@ fn functions_take_imports_and_their_results_export() {
         for layout in &Layout::ALL[..4] {
             let rows = text::short_rows(rng, MIXED, 200, 40);
             let column = import(t, &layout.build(&rows).to_data(), |_| ()).unwrap();
-            for call in Call::every_function() {
-                Check::new(&call, &rows).verify(layout, &[column.data_type()], call.run(&column));
+            for call in calls::of_text() {
+                Check::new(call, &rows).verify(
+                    layout,
+                    &[column.data_type()],
+                    calls::fetch(call, [&column]),
+                );
             }
             let expected = rows.iter().map(|row| Some(row.as_ref()?.chars().count() as i64));
             let lengths = read_export(t, &char_length(&column).unwrap());

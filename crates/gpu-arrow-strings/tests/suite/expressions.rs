@@ -3,15 +3,16 @@
 use arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchIterator};
 use arrow::error::Result;
 use fastrand::Rng;
+use gpu_arrow_strings::catalogue::FunctionKind;
 use gpu_arrow_strings::expr::{Expr, Select, col, lit};
+use gpu_arrow_strings::list_functions;
+use test_kit::{Call, Form, Operand, Sort, Value, forms, mixed, plain, read};
 
-use crate::functions::{forms, of_rows};
 use crate::harness::case::{Case, constant};
 use crate::harness::columns::Style;
 use crate::harness::settings::SETTINGS;
 use crate::harness::text::{self, pick};
 use crate::harness::{Tester, assert_same, batch_of, column_values};
-use crate::support::{Operand, Operands, Options, Sort, Value, by_name, plain, read};
 
 on_both_back_ends!(generated_selects);
 in_small_chunks!(generated_selects_of_many_rows);
@@ -31,8 +32,8 @@ struct Node {
 }
 
 impl Node {
-    fn sort(&self) -> Option<Sort> {
-        Sort::of(self.array.data_type())
+    fn is(&self, sort: Sort) -> bool {
+        sort.admits(self.array.data_type())
     }
 }
 
@@ -80,14 +81,15 @@ pub fn check_a_select(t: &Tester, rng: &mut Rng, count: usize, calls: usize) {
     }
 }
 
-/// A call on some of `nodes`, unless they do not fit the function that is drawn, or it overflows.
+/// A call on some of `nodes`, unless they do not fit the function that is drawn, or a row is refused.
 fn call_on(t: &Tester, rng: &mut Rng, nodes: &[Node]) -> Option<Node> {
-    let entry = rng.choice(of_rows())?;
-    let (sorts, on_items) = rng.choice(Vec::from_iter(forms(entry)))?;
+    let function =
+        rng.choice(list_functions()).filter(|it| it.kind() != FunctionKind::Reduction)?;
+    let Form { sorts, on_items } = rng.choice(forms(function))?;
     let (mut shape, surely_a_column) = (None, rng.usize(..sorts.len()));
     let (mut exprs, mut operands) = (Vec::new(), Vec::new());
     for (place, sort) in sorts.iter().enumerate() {
-        let wanted = if on_items { Sort::List(sort) } else { *sort };
+        let wanted = if *on_items { Sort::List(sort) } else { *sort };
         if place != surely_a_column && !matches!(sort, Sort::List(_)) && rng.u8(..3) == 0 {
             let constant = constant(rng, Style::default(), *sort);
             exprs.push(Operand::Constant(constant.array().clone()));
@@ -95,16 +97,16 @@ fn call_on(t: &Tester, rng: &mut Rng, nodes: &[Node]) -> Option<Node> {
             continue;
         }
         let node = recent(rng, nodes, |node| {
-            node.sort() == Some(wanted) && shape.is_none_or(|shape| shape == node.shape)
+            node.is(wanted) && shape.is_none_or(|shape| shape == node.shape)
         })?;
         shape = matches!(wanted, Sort::List(_)).then_some(node.shape);
         exprs.push(Operand::Column(node.expr.clone()));
         operands.push(Operand::Column(node.array.clone()));
     }
-    let case = Case { entry, options: Options::generate(rng, entry.options), operands };
+    let case = Case { call: Call::generate(rng, function, sorts), operands };
     let array = case.check_on_host(t)?;
-    let expr = by_name(entry.name, &Operands::Deferred(&exprs), &case.options).unwrap().into_expr();
-    Some(Node { expr, array, shape: shape.filter(|_| on_items).unwrap_or(nodes.len()) })
+    let expr = case.call.run(mixed(&exprs)).unwrap();
+    Some(Node { expr, array, shape: shape.filter(|_| *on_items).unwrap_or(nodes.len()) })
 }
 
 /// One of those that fit, and most often a late one, so that chains grow long.
@@ -118,7 +120,7 @@ fn recent<'a>(rng: &mut Rng, nodes: &'a [Node], fits: impl Fn(&Node) -> bool) ->
 fn filter_on(t: &Tester, rng: &mut Rng, nodes: &[Node]) -> (Select, Vec<bool>) {
     let (mut select, mut kept) = (t.select(), vec![true; nodes[0].array.len()]);
     for _ in 0..pick(rng, &[0, 1, 1, 1, 2]) {
-        let mask = recent(rng, nodes, |node| node.sort() == Some(Sort::Flag)).unwrap();
+        let mask = recent(rng, nodes, |node| node.is(Sort::Flag)).unwrap();
         let (condition, passing): (Expr, &[Value]) = match rng.u8(..10) {
             0 => (&mask.expr & !&mask.expr, &[]),
             1 => (lit(false).into(), &[]),

@@ -4,12 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow::array::{BooleanArray, StringArray};
 use gpu_arrow_strings::{Regex, regexp_is_match};
+use test_kit::Options;
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
 use crate::harness::settings::SETTINGS;
 use crate::harness::text::{self, MIXED, pick};
-use crate::support::{Call, Pattern, RegexCall};
 
 on_both_back_ends!(
     the_whole_dialect,
@@ -35,8 +36,8 @@ fn the_whole_dialect(t: &Tester) {
         let pattern = Pattern::with_flags(&dialect.pattern(rng), flags);
         let longest = pick(rng, &[5, 12, 12, 40]);
         let rows = text::short_rows(rng, dialect.text, row_count, longest);
-        let mut calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
-        calls.push(Call::Regex(pattern.clone(), RegexCall::Extract(rng.usize(..pattern.groups()))));
+        let mut calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        calls.push(pattern.extracting(rng.usize(..pattern.groups())));
         rng.shuffle(&mut calls);
         calls.truncate(functions);
         t.check(rng, &rows, &calls);
@@ -47,12 +48,12 @@ fn the_whole_dialect(t: &Tester) {
 
 fn ascii_classes(t: &Tester) {
     t.repeat(40, |rng| {
-        let flags = pick(rng, &["", "i"]);
+        let options = Options::default().with("ascii", true).with("flags", pick(rng, &["", "i"]));
         // The reference's classes would not be valid without Unicode.
         let pattern = UNICODE.pattern(rng).replace(r"(?-u:\w)", r"[^\W\d]");
-        let pattern = Pattern::ascii(&pattern, |twin| Pattern::with_flags(twin, flags));
+        let pattern = Pattern::with_options(&pattern, options);
         let rows = text::short_rows(rng, UNICODE.text, 48, 12);
-        t.check(rng, &rows, &Call::with_pattern(&pattern, "<$0>", None));
+        t.check(rng, &rows, &calls::with_pattern(&pattern, "<$0>", None));
     });
 }
 
@@ -62,7 +63,7 @@ fn patterns_on_ragged_rows(t: &Tester) {
         let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
         let pattern = Pattern::new(&dialect.pattern(rng));
         let rows = text::ragged_rows(rng, dialect.text);
-        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        let calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         t.check(rng, &rows, &calls);
     });
 }
@@ -71,7 +72,7 @@ fn a_group_repeated_zero_times_keeps_its_number(t: &Tester) {
     t.repeat(1, |rng| {
         for pattern in ["(a){0}(b)", "((a)b){0}(a+)(?<n>b){0}(.)", "a{0}b"] {
             let rows = text::short_rows(rng, AMBIGUOUS.text, 40, 8);
-            t.check(rng, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1,$2,$3,$5", None));
+            t.check(rng, &rows, &calls::with_pattern(&Pattern::new(pattern), "$1,$2,$3,$5", None));
         }
     });
 }
@@ -90,10 +91,8 @@ fn replacement_templates(t: &Tester) {
         &["$", "$", "$", "{", "}", "${", "0", "1", "2", "10", "n", "_1", "é", "\\", "99999999999"];
     t.repeat(60, |rng| {
         let rows = text::short_rows(rng, MIXED, 20, 20);
-        let calls = patterns.clone().map(|pattern| {
-            let template = text::text_up_to(rng, pieces, 14);
-            Call::Regex(pattern, RegexCall::Replace { template, max: None })
-        });
+        let calls =
+            patterns.each_ref().map(|own| own.replacing(&text::text_up_to(rng, pieces, 14)));
         t.check(rng, &rows, &calls);
     });
 }
@@ -105,9 +104,7 @@ fn backslash_z_among_other_escapes(t: &Tester) {
         let twin = ours.iter().map(|piece| if *piece == r"\Z" { r"\z" } else { piece });
         let pattern = Pattern::equivalent_to(&ours.concat(), &twin.collect::<String>());
         let rows = text::short_rows(rng, &["\\", "Z", "z", " ", "\n"], 60, 4);
-        let replace = RegexCall::Replace { template: "<$0>".into(), max: None };
-        let calls = [RegexCall::IsMatch, replace].map(|call| Call::Regex(pattern.clone(), call));
-        t.check(rng, &rows, &calls);
+        t.check(rng, &rows, &[pattern.call("regexp_is_match"), pattern.replacing("<$0>")]);
     });
 }
 
@@ -116,11 +113,15 @@ fn scrambled_syntax_is_refused_as_the_regex_crate_does(t: &Tester) {
         r"a b é ( ) ( ) [ ] { } 1 , ? * + | ^ $ \ . - : = (? (?-u) x \xFF #".split(' ').collect();
     t.repeat(500, |rng| {
         let pattern = text::text_up_to(rng, &pieces, 8);
-        let accepted = regex::Regex::new(&pattern).is_ok();
-        assert_eq!(Regex::new(&pattern).is_ok(), accepted, "{pattern:?}");
-        if accepted {
+        let refusal = Regex::new(&pattern).err().map(|error| error.to_string());
+        // `misread.rs` has the syntax that only we refuse.
+        let is_misread = |cause: &str| cause.contains("possessive") || cause.contains("two sets");
+        if !refusal.as_deref().is_some_and(is_misread) {
+            assert_eq!(refusal.is_none(), regex::Regex::new(&pattern).is_ok(), "{pattern:?}");
+        }
+        if refusal.is_none() {
             let rows = text::short_rows(rng, &pieces, 20, 8);
-            t.check(rng, &rows, &[Call::Regex(Pattern::new(&pattern), RegexCall::Count)]);
+            t.check(rng, &rows, &[Pattern::new(&pattern).call("regexp_count")]);
         }
     });
 }

@@ -9,16 +9,16 @@ use arrow::array::{
 use arrow::buffer::Buffer;
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int8Type};
-use gpu_arrow_strings::to_upper;
+use gpu_arrow_strings::{char_length, contains, split, to_upper};
+use test_kit::{Call, Rows};
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED};
 use crate::harness::{Check, Tester, assert_values};
-use crate::support::{Call, Rows, rows_of};
 
 on_both_back_ends!(
-    every_function_in_every_layout,
     columns_with_no_text,
     slices_at_every_bit_offset,
     a_slice_costs_what_it_holds,
@@ -35,22 +35,16 @@ fn sample(count: usize) -> Rows {
     text::short_rows(&mut rng(0), MIXED, count, 30)
 }
 
-fn every_function_in_every_layout(t: &Tester) {
-    for layout in Layout::ALL {
-        t.check_in(layout, &sample(300), &Call::every_function());
-    }
-}
-
 fn columns_with_no_text(t: &Tester) {
     let empty = || Some(String::new());
     for rows in [vec![], vec![None; 33], vec![empty(); 33], vec![None, empty()]] {
         for layout in Layout::ALL {
-            t.check_in(layout, &rows, &Call::every_function());
+            t.check_in(layout, &rows, calls::of_text());
         }
     }
     let no_values = Arc::new(StringArray::new_null(0));
     let array: ArrayRef = Arc::new(DictionaryArray::new(Int8Array::new_null(3), no_values));
-    t.check_array(&"no values", &array, &[None, None, None], &Call::every_function());
+    t.check_array(&"no values", &array, &[None, None, None], calls::of_text());
 }
 
 fn slices_at_every_bit_offset(t: &Tester) {
@@ -58,7 +52,7 @@ fn slices_at_every_bit_offset(t: &Tester) {
     for (layout, offset) in Layout::UNPACKED.into_iter().cycle().zip(0..67) {
         let slice = layout.build(&rows).slice(offset, 70 - offset / 2);
         let rows = &rows[offset..][..slice.len()];
-        t.check_array(&(layout, offset), &slice, rows, &Call::every_result_kind());
+        t.check_array(&(layout, offset), &slice, rows, &calls::of_every_result_kind());
     }
 }
 
@@ -66,7 +60,7 @@ fn a_slice_costs_what_it_holds(t: &Tester) {
     let rows = text::short_rows(&mut rng(0), MIXED, 10_000, 100);
     for layout in Layout::ALL {
         let (slice, before) = (layout.build(&rows).slice(5_000, 20), t.engine.stats());
-        t.check_array(&layout, &slice, &rows[5_000..5_020], &[Call::ToUpper]);
+        t.check_array(&layout, &slice, &rows[5_000..5_020], &[Call::of("to_upper")]);
         let uploaded = t.engine.stats().uploaded_bytes - before.uploaded_bytes;
         assert!(uploaded < 20_000 && (uploaded > 0) == t.on_gpu(), "{layout:?}: {uploaded} bytes");
     }
@@ -74,11 +68,11 @@ fn a_slice_costs_what_it_holds(t: &Tester) {
 
 fn bytes_outside_the_rows_need_not_be_text(t: &Tester) {
     let data = ArrayData::builder(DataType::Utf8)
-        .len(2)
-        .add_buffer(Buffer::from_slice_ref([3, 7, 9]))
-        .add_buffer(Buffer::from(b"a\xFF\xF0ab\xCE\xA3ba\xE2b\xFF"));
+        .len(3)
+        .add_buffer(Buffer::from_slice_ref([3, 7, 9, 11]))
+        .add_buffer(Buffer::from(b"a\xFF\xF0ab\xCE\xA312ba\xE2b\xFF"));
     let array = make_array(data.build().unwrap());
-    t.check_array(&"stray bytes", &array, &rows_of(["abΣ", "ba"]), &Call::every_function());
+    t.check_catalogue(&mut rng(0), &array);
 }
 
 fn views_that_overlap(t: &Tester) {
@@ -89,10 +83,9 @@ fn views_that_overlap(t: &Tester) {
         ends[0].min(ends[1])..ends[0].max(ends[1])
     };
     let ranges: Vec<_> = (0..100).map(|_| range()).collect();
-    let rows = rows_of(ranges.iter().map(|range| &shared[range.clone()]));
     let views = ranges.iter().map(|r| make_view(shared[r.clone()].as_bytes(), 0, r.start as u32));
     let array = StringViewArray::new(views.collect(), vec![shared.as_bytes().into()], None);
-    t.check_array(&"overlapping", &(Arc::new(array) as _), &rows, &Call::every_function());
+    t.check_catalogue(rng, &(Arc::new(array) as _));
 }
 
 fn dictionaries_with_every_key_type(t: &Tester) {
@@ -101,7 +94,7 @@ fn dictionaries_with_every_key_type(t: &Tester) {
     for key in [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64] {
         let data_type = Dictionary(key.into(), Utf8.into());
         let array = cast(&Layout::PLAIN.build(&rows), &data_type).unwrap();
-        t.check_array(&data_type, &array, &rows, &Call::every_result_kind());
+        t.check_array(&data_type, &array, &rows, &calls::of_every_result_kind());
     }
 }
 
@@ -119,14 +112,20 @@ fn typed_arrays_give_typed_results(t: &Tester) {
     let [small, large, views] = Layout::UNPACKED.map(|layout| layout.build(&rows));
     macro_rules! check {
         ($($array:expr),*) => {$(
-            for call in Call::every_result_kind() {
-                let (check, types) = (Check::new(&call, &rows), [$array.data_type(); 2]);
-                let name = stringify!($array);
-                check.verify(&name, &types, call.run(&t.engine.bind($array)));
-                check.verify(&name, &types, call.run(&t.engine.bind(&vec![$array])));
-                check.verify(&name, &types, call.run(&t.engine.upload($array).unwrap()));
-            }
+            check!(@ $array, Call::of("to_upper"), to_upper());
+            check!(@ $array, Call::of("char_length"), char_length());
+            check!(@ $array, calls::search("contains", "ab"), contains("ab"));
+            check!(@ $array, calls::search("split", "ab"), split("ab"));
         )*};
+        (@ $array:expr, $call:expr, $function:ident($($argument:expr),*)) => {
+            let one = $function(&t.engine.bind($array), $($argument),*).unwrap();
+            let batches = $function(&t.engine.bind(&vec![$array]), $($argument),*).unwrap();
+            let uploaded = $function(&t.engine.upload($array).unwrap(), $($argument),*).unwrap();
+            for result in [&one, &batches[0], &uploaded.download().unwrap()] {
+                let results = Ok(vec![make_array(result.to_data())]);
+                Check::new(&$call, &rows).verify(&stringify!($array), &[$array.data_type()], results);
+            }
+        };
     }
     check!(small.as_string::<i32>(), large.as_string::<i64>(), views.as_string_view());
     check!(small.as_ref() as &dyn Array);
@@ -136,15 +135,15 @@ fn an_upload_downloads_unchanged(t: &Tester) {
     t.repeat(20, |rng| {
         let (rows, layout) = (text::ragged_rows(rng, MIXED), Layout::random(rng));
         let uploaded = t.upload(&layout.build(&rows));
-        let unchanged = Call::Replace { needle: "a".into(), with: "b".into(), max: Some(0) };
-        assert_values(&uploaded.download().unwrap(), &unchanged.expected(&rows), &layout);
+        let unchanged = calls::replacing("a", "b").with("max", 0);
+        assert_values(&uploaded.download().unwrap(), &calls::expected(&unchanged, &rows), &layout);
         let check = Check::new(&unchanged, &rows);
-        check.verify(&layout, &[uploaded.data_type()], unchanged.run(&uploaded));
+        check.verify(&layout, &[uploaded.data_type()], calls::fetch(&unchanged, [&uploaded]));
     });
 }
 
 fn many_batches_in_one_call(t: &Tester) {
-    t.check_batches(&[], &[], &Call::every_result_kind());
+    t.check_batches(&[], &[], &calls::of_every_result_kind());
     t.repeat(8, |rng| {
         let (mut rows, mut batches, mut layout) = (Rows::new(), Vec::new(), Layout::random(rng));
         let mixed = rng.bool();
@@ -160,6 +159,6 @@ fn many_batches_in_one_call(t: &Tester) {
             batches.push(layout.build(&batch));
             rows.extend(batch);
         }
-        t.check_batches(&batches, &rows, &Call::every_result_kind());
+        t.check_batches(&batches, &rows, &calls::of_every_result_kind());
     });
 }

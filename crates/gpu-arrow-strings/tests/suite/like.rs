@@ -1,14 +1,15 @@
 //! `like` and `ilike` against arrow's. Both back ends use a lowering of our own.
+use test_kit::{Call, rows_of};
 
 use crate::harness::Tester;
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, Alphabet, pick};
-use crate::support::{Call, rows_of};
 
 on_both_back_ends!(generated_patterns, common_shapes_on_ragged_rows, simple_case_folding);
 
 fn both(pattern: &str) -> [Call; 2] {
-    [Call::Like(pattern.to_owned()), Call::Ilike(pattern.to_owned())]
+    ["like", "ilike"].map(|name| calls::search(name, pattern))
 }
 
 fn generated_patterns(t: &Tester) {

@@ -7,13 +7,15 @@ use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use gpu_arrow_strings::expr::col;
 use gpu_arrow_strings::{DeviceArray, Regex, contains, filter, list, ops, split, text};
 
-use crate::functions::{beyond_calls, forms};
+use gpu_arrow_strings::catalogue::FunctionKind;
+use gpu_arrow_strings::{Function, list_functions};
+use test_kit::{Call, Form, Operand, Options, Sort, Value, forms, read};
+
 use crate::harness::case::Case;
 use crate::harness::columns::{self, NUMBER_TYPES, Shape, Style};
 use crate::harness::settings::rng;
 use crate::harness::text::{near, pick};
 use crate::harness::{Tester, assert_refused, assert_values, batch_of};
-use crate::support::{Options, Sort, Value, entry, read};
 
 on_both_back_ends!(
     uploads_are_filtered_and_download_unchanged,
@@ -185,15 +187,16 @@ fn lists_that_do_not_fit_are_named(t: &Tester) {
     // They have as many rows, and as many items in all.
     let shapes =
         [[2, 1], [1, 2]].map(|ends| [vec![Some(1); 300], ends.map(Some).to_vec()].concat());
-    for entry in beyond_calls() {
-        let has_several_lists = |(sorts, on_items): &(&[Sort], bool)| {
-            sorts.len() == 2 && (*on_items || !entry.takes_items(sorts))
+    for function in list_functions() {
+        let has_several_lists = |form: &&Form| {
+            form.sorts.len() == 2 && (form.on_items || function.kind() == FunctionKind::Lists)
         };
-        if let Some((sorts, _)) = forms(entry).find(has_several_lists) {
-            let [a, b] = [0, 1].map(|side| match sorts[side] {
-                Sort::List(&item) | item => style.lists(rng, item, &shapes[side]),
+        if let Some(Form { sorts, .. }) = forms(function).iter().find(has_several_lists) {
+            let operands = [0, 1].map(|side| match sorts[side] {
+                Sort::List(&item) | item => Operand::Column(style.lists(rng, item, &shapes[side])),
             });
-            Case::on_columns(entry.name, Options::default(), &[&a, &b]).assert_refused(t, "shape");
+            let call = Call::usual(function, sorts);
+            Case { call, operands: operands.into() }.assert_refused(t, "shape");
         }
     }
 
@@ -210,8 +213,8 @@ fn lists_that_do_not_fit_are_named(t: &Tester) {
         ("split", &[&texts], "do not nest"),
         ("regexp_extract_all", &[&texts], "do not nest"),
     ] {
-        Case::on_columns(name, Options::generate(rng, entry(name).options), columns)
-            .assert_refused(t, cause);
+        let usual = Call::usual(Function::named(name).unwrap(), &[Sort::Text]);
+        Case::on_columns(name, usual.options().clone(), columns).assert_refused(t, cause);
     }
     let nested = DataType::new_list(DataType::new_list(DataType::Utf8, true), true);
     assert_refused(t.engine.upload(&arrow::array::new_null_array(&nested, 1)), "List");

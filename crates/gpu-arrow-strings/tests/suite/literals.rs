@@ -4,12 +4,13 @@ use arrow::array::{AsArray, BooleanArray, StringArray};
 use arrow::compute::nullif;
 use fastrand::Rng;
 use gpu_arrow_strings::{CpuReason, replace};
+use test_kit::{Call, rows_of};
 
 use crate::harness::Tester;
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, ASCII, Alphabet, MIXED, TWO_LETTERS, pick};
-use crate::support::{Call, rows_of};
 
 on_both_back_ends!(
     short_needles_in_ragged_rows,
@@ -28,7 +29,7 @@ on_both_back_ends!(
 
 fn calls(rng: &mut Rng, needle: &str) -> Vec<Call> {
     let with = pick(rng, &["", "#", "$0", "語é", "a replacement of more than thirty-two bytes"]);
-    Call::with_needle(needle, with, text::max(rng))
+    calls::with_needle(needle, with, text::max(rng))
 }
 
 /// Rows of the needle, its near misses and its halves.
@@ -48,7 +49,7 @@ fn short_needles_in_ragged_rows(t: &Tester) {
         let alphabet = pick(rng, &[TWO_LETTERS, ASCII, MIXED]);
         let needle: String = (0..rng.usize(1..5)).map(|_| pick(rng, alphabet)).collect();
         let (rows, mut calls) = (text::ragged_rows(rng, alphabet), calls(rng, &needle));
-        calls.push(Call::CharLength);
+        calls.push(Call::of("char_length"));
         t.check(rng, &rows, &calls);
     });
 }
@@ -103,12 +104,13 @@ fn matches_never_span_rows(t: &Tester) {
     let rows = (0..140).flat_map(|n| [format!("am{}se", ".".repeat(n)), "a".into(), "m se".into()]);
     let rows = rows_of(rows);
     for layout in Layout::UNPACKED {
-        t.check_in(layout, &rows, &Call::with_needle("seam", "#", None));
+        t.check_in(layout, &rows, &calls::with_needle("seam", "#", None));
     }
 }
 
 fn finds(needle: &str, start: usize, end: Option<usize>) -> [Call; 2] {
-    [false, true].map(|last| Call::Find { needle: needle.to_owned(), last, start, end })
+    let within = |call: Call| call.with("start", start).with_some("end", end);
+    ["find", "rfind"].map(|name| within(calls::search(name, needle)))
 }
 
 fn find_within_every_pair_of_bounds(t: &Tester) {
@@ -143,7 +145,7 @@ fn many_empty_rows(t: &Tester) {
     for at in [4_095, 4_096, 13_000] {
         rows[at] = Some("ab ßab".into());
     }
-    t.check_in(Layout::PLAIN, &rows, &Call::every_function());
+    t.check_in(Layout::PLAIN, &rows, calls::of_text());
 }
 
 /// The last warp of a block gets 1024 bytes whose output starts at the worst alignment, and whose
@@ -154,7 +156,7 @@ fn a_stretch_that_grows_all_it_can(t: &Tester) {
         let filler = "x".repeat(7 * 1024 + bytes - 1 - 15 * bytes);
         let rows = rows_of([needle.repeat(15) + &filler + &needle.repeat(1024 / bytes) + "y"]);
         let with = "#".repeat(bytes + 1);
-        t.check_in(Layout::PLAIN, &rows, &[Call::Replace { needle, with, max: None }]);
+        t.check_in(Layout::PLAIN, &rows, &[calls::replacing(&needle, &with)]);
     }
 }
 

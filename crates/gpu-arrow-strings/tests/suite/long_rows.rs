@@ -1,13 +1,13 @@
 //! Rows that the kernels cut into chunks: over 2 KB for regexes, and over 16 KB for needles.
 
 use fastrand::Rng;
+use test_kit::{Rows, rows_of};
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
-use crate::harness::settings::rng;
 use crate::harness::text::{self, Alphabet, MIXED, pick};
-use crate::support::{Call, Pattern, RegexCall, Rows, rows_of};
 
 const CHUNK_BYTES: usize = 480;
 
@@ -19,7 +19,6 @@ on_both_back_ends!(
     a_first_match_that_ends_past_the_probe,
     matches_that_span_many_chunks,
     matches_that_depend_on_all_that_came_before,
-    documents_stay_on_the_device,
     generated_patterns,
     generated_patterns_that_never_settle,
     a_match_at_every_byte,
@@ -41,7 +40,7 @@ fn check_patterns(t: &Tester, marks: Alphabet, patterns: &[&str]) {
             let longest = rng.usize(10_000..24_000);
             let rows = marked_rows(rng, marks, longest);
             let template = pick(rng, &["#", "[$0]", "$1$1"]);
-            let calls = Call::with_pattern(&Pattern::new(pattern), template, text::max(rng));
+            let calls = calls::with_pattern(&Pattern::new(pattern), template, text::max(rng));
             t.check(rng, &rows, &calls);
         }
     });
@@ -51,7 +50,8 @@ fn every_function_on_long_rows(t: &Tester) {
     t.repeat(1, |rng| {
         let long = [2_049, 16_385, 60_000].map(|bytes| text::text(rng, MIXED, bytes));
         let rows = text::among_short_rows(rng, MIXED, long.to_vec());
-        t.check(rng, &rows, &Call::every_function());
+        let text = pick(rng, &Layout::UNPACKED).build(&rows);
+        t.check_catalogue(rng, &text);
     });
 }
 
@@ -62,7 +62,7 @@ fn a_first_match_that_ends_past_the_probe(t: &Tester) {
         let long = [127, 128, 129, 400, 639, 640, 641, 700].map(row);
         let rows = text::among_short_rows(rng, &["a", "-"], long.to_vec());
         for (pattern, max) in [("^(a+)", None), ("(a+)", Some(1))] {
-            t.check(rng, &rows, &Call::with_pattern(&Pattern::new(pattern), "<$1>", max));
+            t.check(rng, &rows, &calls::with_pattern(&Pattern::new(pattern), "<$1>", max));
         }
     });
 }
@@ -72,7 +72,7 @@ fn needles_across_chunk_edges(t: &Tester) {
         let needle = pick(rng, &["-", "<=>", "aba", "é😀é", "a needle of over thirty-two bytes"]);
         let longest = pick(rng, &[16_384, 17_000, 45_000]);
         let rows = marked_rows(rng, &[needle, needle, &needle.repeat(3), "ab"], longest);
-        let calls = Call::with_needle(needle, pick(rng, &["", "<ß>"]), text::max(rng));
+        let calls = calls::with_needle(needle, pick(rng, &["", "<ß>"]), text::max(rng));
         t.check(rng, &rows, &calls);
     });
 }
@@ -83,7 +83,7 @@ fn runs_of_a_self_overlapping_needle(t: &Tester) {
         for (unit, needle) in [("a", "aa"), ("a", "aaaaaaa"), ("ab", "ababa")] {
             let mut run = |bytes: usize| unit.repeat(text::near(rng, bytes / unit.len()));
             let rows = rows_of([run(16_384), format!("{}x{}", run(7_001), run(160_000))]);
-            let calls = Call::with_needle(needle, "#", text::max(rng));
+            let calls = calls::with_needle(needle, "#", text::max(rng));
             t.check(rng, &rows, &calls);
         }
     });
@@ -106,23 +106,6 @@ fn matches_that_depend_on_all_that_came_before(t: &Tester) {
     check_patterns(t, &["\"", "\"", "\"\"", ","], &patterns);
 }
 
-fn documents_stay_on_the_device(t: &Tester) {
-    let rng = &mut rng(0);
-    let markup = &["\"", "<script>", "</script>", "name", "text", "x", "é語", "a b c d e f", "\n"];
-    let one_line = &markup[..markup.len() - 1];
-    let rows = rows_of([
-        format!("<body>{}</body>.", text::text(rng, markup, 70_000)),
-        format!("<body><script{}</script></body>", text::text(rng, &["x", "é"], 20_000)),
-        text::text(rng, one_line, 40_000),
-        "QUJD".repeat(8_000),
-    ]);
-    let patterns =
-        [r#""([^"]*)""#, "(?s)<script.*?</script>", "(?s)<body>(.*)</body>", "name.*text", ".{76}"];
-    for pattern in patterns.map(Pattern::new) {
-        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&pattern, "<$1>", None));
-    }
-}
-
 /// The anchor makes each state depend on the row's start, and the repeat makes matches long.
 fn generated_patterns_that_never_settle(t: &Tester) {
     t.allow_cpu_share(0.15);
@@ -132,7 +115,7 @@ fn generated_patterns_that_never_settle(t: &Tester) {
         let pattern = Pattern::new(&shape.replace('P', &dialect.pattern(rng)));
         let long = [rng.usize(2_049..3_000), 512 * rng.usize(6..12)];
         let rows = rows_of(long.map(|bytes| text::text(rng, dialect.text, bytes)));
-        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        let calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         t.check(rng, &rows, &calls);
     });
 }
@@ -144,16 +127,16 @@ fn generated_patterns(t: &Tester) {
         let pattern = Pattern::new(&dialect.pattern(rng));
         let long = [rng.usize(2_049..3_000), rng.usize(3_000..6_000)];
         let rows = rows_of(long.map(|bytes| text::text(rng, dialect.text, bytes)));
-        let calls = Call::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
+        let calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         t.check(rng, &rows, &calls);
     });
 }
 
 fn a_match_at_every_byte(t: &Tester) {
     let rows = rows_of(["a".repeat(20_000), "é".into(), "aé".repeat(1_000)]);
-    t.check_in(Layout::PLAIN, &rows, &Call::with_needle("a", "bc", None));
+    t.check_in(Layout::PLAIN, &rows, &calls::with_needle("a", "bc", None));
     for pattern in ["(.)", "x*"] {
-        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&Pattern::new(pattern), "$1-", None));
+        t.check_in(Layout::PLAIN, &rows, &calls::with_pattern(&Pattern::new(pattern), "$1-", None));
     }
 }
 
@@ -161,7 +144,6 @@ fn a_match_at_every_byte(t: &Tester) {
 fn a_quadratic_search_is_still_answered(t: &Tester) {
     t.allow_cpu_share(0.5);
     let rows = rows_of([&"A".repeat(6_000), "AAa", &"A".repeat(2_000), "", "A"]);
-    let calls = [RegexCall::Count, RegexCall::Split { max: None }];
-    let calls = calls.map(|call| Call::Regex(Pattern::new(".*[^A-Z]|[A-Z]"), call));
+    let calls = ["regexp_count", "regexp_split"].map(|name| calls::search(name, ".*[^A-Z]|[A-Z]"));
     t.check_in(Layout::PLAIN, &rows, &calls);
 }

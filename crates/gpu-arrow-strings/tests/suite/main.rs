@@ -3,7 +3,7 @@
 //! | variable | meaning |
 //! |---|---|
 //! | `GPU_ARROW_STRINGS_TEST_DRIVER` | `simulated` (the default) or `real` |
-//! | `GPU_ARROW_STRINGS_TEST_SCALE` | multiplies the iterations of the generated tests; 1 by default |
+//! | `GPU_ARROW_STRINGS_TEST_SCALE` | multiplies the iterations of the generated tests, and the columns of `large`; 1 by default |
 //! | `GPU_ARROW_STRINGS_TEST_SEED` | seeds them; 0 by default |
 //!
 //! Most tests exist twice, as `topic::cpu::name` and `topic::gpu::name`. The binary reads no files
@@ -11,8 +11,6 @@
 
 #[macro_use]
 mod harness;
-#[path = "../support/mod.rs"]
-mod support;
 
 mod backtracking;
 mod case;
@@ -25,10 +23,12 @@ mod error_kinds;
 mod errors;
 mod every_kernel;
 mod exchange;
+mod exits;
 mod expressions;
 mod functions;
 mod generated_regex;
 mod interrupts;
+mod large;
 mod layouts;
 mod like;
 mod lists;
@@ -38,6 +38,7 @@ mod memory;
 mod misread;
 mod operands;
 mod options;
+mod own_needles;
 mod parse;
 mod pattern_limits;
 mod reduce;
@@ -51,6 +52,8 @@ mod sets;
 mod stream;
 mod surface;
 mod text;
+mod to_text;
+mod typed;
 mod undecided;
 mod uploads;
 mod views;

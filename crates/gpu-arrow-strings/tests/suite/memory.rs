@@ -1,13 +1,15 @@
 //! The caps on device and pinned memory, and many threads on one engine.
 
 use arrow::array::{Array, StringArray};
-use gpu_arrow_strings::{Backend, CpuReason, Engine, to_upper};
+use gpu_arrow_strings::{Backend, CpuReason, Engine, list_functions, to_upper};
+use test_kit::{Call, rows_of};
 
+use crate::harness::calls;
+use crate::harness::case::Case;
 use crate::harness::layout::Layout;
-use crate::harness::settings::rng;
+use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED, pick};
 use crate::harness::{Check, Tester, assert_refused, builder, on_threads};
-use crate::support::{Call, rows_of};
 
 const MIB: usize = 1 << 20;
 
@@ -32,8 +34,8 @@ fn a_column_larger_than_the_device_cap_streams_through_it() {
         let rows = text::short_rows(rng, if cap == MIB { MIXED } else { ASCII }, cap / 150, 400);
         assert!(rows.iter().flatten().map(String::len).sum::<usize>() > cap);
         let calls = match cap {
-            MIB => Call::every_result_kind(),
-            _ => vec![Call::ToUpper, Call::Contains("abc".into())],
+            MIB => calls::of_every_result_kind(),
+            _ => vec![Call::of("to_upper"), calls::search("contains", "abc")],
         };
         with_device_cap(cap, |t| t.check_batches(&[layout.build(&rows)], &rows, &calls));
     }
@@ -42,7 +44,7 @@ fn a_column_larger_than_the_device_cap_streams_through_it() {
 #[test]
 fn a_result_larger_than_the_device_cap_streams_through_it() {
     let rows = rows_of((0..500).map(|row| format!("{row} a, a")));
-    let grow = [Call::Replace { needle: "a".into(), with: "é".repeat(1_000), max: None }];
+    let grow = [calls::replacing("a", &"é".repeat(1_000))];
     with_device_cap(MIB, |t| t.check_batches(&[Layout::PLAIN.build(&rows)], &rows, &grow));
 }
 
@@ -68,7 +70,7 @@ fn a_row_that_cannot_fit_is_not_tried_in_ever_smaller_chunks() {
 fn thirty_two_threads_stream_through_one_device_cap() {
     let rows = rows_of(vec!["ab".repeat(512); 256]);
     let batches = [Layout::PLAIN.build(&rows)];
-    let calls = [Call::ToUpper];
+    let calls = [Call::of("to_upper")];
     with_device_cap(MIB, |t| on_threads(32, |_| t.check_batches(&batches, &rows, &calls)));
 }
 
@@ -110,7 +112,7 @@ fn repeated_calls_hold_no_more_memory() {
     // A larger cap would have a reserve, in which a leak could hide.
     Tester::run(builder(Backend::Gpu).copy_threads(1).device_memory_limit(256 * MIB), |t| {
         let rounds = (0..8).map(|_| {
-            t.check_in(Layout::PLAIN, &rows, &Call::every_result_kind());
+            t.check_in(Layout::PLAIN, &rows, &calls::of_every_result_kind());
             held(&t.engine)
         });
         let rounds = Vec::from_iter(rounds);
@@ -129,21 +131,19 @@ fn the_first_call_after_start_gpu_finds_its_device_memory_ready() {
     });
 }
 
+/// Between them the threads call every function, and all of them read one uploaded column.
 fn thirty_two_threads_share_an_engine(t: &Tester) {
-    let calls = Call::every_function();
     let shared_rows = text::short_rows(&mut rng(99), MIXED, 100, 40);
     let shared = t.upload(&Layout::PLAIN.build(&shared_rows));
     on_threads(32, |thread| {
         let rng = &mut rng(thread as u64);
-        for _ in 0..3 {
-            let (call, count) = (rng.choice(&calls).unwrap(), pick(rng, &[1, 40, 300]));
-            let rows = text::short_rows(rng, MIXED, count, 40);
-            t.check(rng, &rows, std::slice::from_ref(call));
-            Check::new(call, &shared_rows).verify(
-                &thread,
-                &[shared.data_type()],
-                call.run(&shared),
-            );
+        let own = list_functions().iter().cycle().skip(thread).step_by(32);
+        for function in own.take(list_functions().len().div_ceil(32) * SETTINGS.scale) {
+            let count = pick(rng, &[1, 40, 300]);
+            Case::generate(rng, function, count).check(t);
+            let call = rng.choice(calls::of_text()).unwrap();
+            let results = calls::fetch(call, [&shared]);
+            Check::new(call, &shared_rows).verify(&thread, &[shared.data_type()], results);
         }
     });
 }

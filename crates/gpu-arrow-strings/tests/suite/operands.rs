@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use arrow::array::*;
-use arrow::compute::kernels::numeric;
+use arrow::compute::kernels::{cmp, numeric};
+use arrow::compute::nullif;
 use arrow::datatypes::DataType::{self, *};
 use arrow::datatypes::TimeUnit;
+use gpu_arrow_strings::catalogue::FunctionKind;
 use gpu_arrow_strings::expr::{col, lit};
-use gpu_arrow_strings::ops;
+use gpu_arrow_strings::{list_functions, ops};
+use test_kit::{Call, Form, Operand, Options, Rows, Sort, Value, forms, rows_of, values_of};
 
 use crate::harness::case::Case;
 use crate::harness::columns::{NUMBER_TYPES, Style, extremes, from_bits};
@@ -15,12 +18,13 @@ use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Tester, assert_refused, assert_values, batch_of};
-use crate::support::{Operand, Options, Rows, Sort, Value, rows_of, values_of};
 
 on_both_back_ends!(
     every_pair_of_numeric_types,
     overflow_is_an_error_exactly_where_it_happens,
     a_row_that_is_null_or_filtered_out_cannot_overflow,
+    a_remainder_has_the_sign_of_the_divisor,
+    case_when_takes_the_first_true_condition,
     float_arithmetic_agrees_with_arrow,
     floats_have_one_nan_and_one_zero,
     a_constant_takes_the_type_of_the_column_beside_it,
@@ -85,7 +89,7 @@ fn a_row_that_is_null_or_filtered_out_cannot_overflow(t: &Tester) {
     let hidden: ArrayRef =
         Arc::new(Int64Array::new(vec![9, 2, 9].into(), Some(vec![false, true, false].into())));
     for name in ["add", "sub", "mul"] {
-        case(name, &[&large, &hidden]).check_every_way(t);
+        case(name, &[&large, &hidden]).check_everywhere(t);
     }
     let select = t
         .select()
@@ -96,6 +100,53 @@ fn a_row_that_is_null_or_filtered_out_cannot_overflow(t: &Tester) {
         &[Value::Number(2)],
         &"filtered",
     );
+}
+
+fn a_remainder_has_the_sign_of_the_divisor(t: &Tester) {
+    let integers = || NUMBER_TYPES.iter().filter(|of| of.is_integer());
+    for (left, right) in integers().flat_map(|left| integers().map(move |right| (left, right))) {
+        let [a, b] = all_pairs(left, right);
+        // A zero under a null divides nothing.
+        let zeros = cmp::eq(&b, &Scalar::new(from_bits(right, [0]))).unwrap();
+        case("modulo", &[&a, &nullif(&b, &zeros).unwrap()]).check_on_host(t).unwrap();
+    }
+    let (left, right) =
+        (Int64Array::from(vec![7, -7, 7, -7, i64::MIN]), Int64Array::from(vec![3, 3, -3, -3, -1]));
+    let in_python = Int64Array::from(vec![1, 2, -2, -1, 0]);
+    assert_eq!(ops::modulo(&t.engine.bind(&left), &right).unwrap().as_primitive(), &in_python);
+
+    let hashes = t.engine.upload(&UInt64Array::from(vec![u64::MAX])).unwrap();
+    let modulo = |divisor: i64| ops::modulo(&hashes, divisor)?.download();
+    assert_eq!(modulo(10).unwrap().as_primitive(), &UInt64Array::from(vec![5]));
+    assert_eq!(modulo(-10).unwrap().as_primitive(), &Int64Array::from(vec![-5]));
+
+    t.allow_cpu_share(0.01);
+    assert_refused(modulo(0), "zero");
+    let (ones, floats) = (from_bits(&Int8, [1; 40]), from_bits(&Float64, [0; 40]));
+    let last_is_zero = from_bits(&Int8, (0..40).rev());
+    case("modulo", &[&ones, &last_is_zero]).assert_refused(t, "row 39");
+    case("modulo", &[&floats, &ones]).assert_refused(t, "not Float64");
+}
+
+fn case_when_takes_the_first_true_condition(t: &Tester) {
+    let first = BooleanArray::from(vec![Some(true), Some(false), None, None]);
+    let second = BooleanArray::from(vec![Some(true), Some(true), Some(true), Some(false)]);
+    let (first, names) =
+        (t.engine.bind(&first), StringArray::from(vec![Some("a"), None, Some("c"), Some("d")]));
+    let chosen = |last| StringArray::from(vec![Some("first"), None, Some("c"), last]);
+    let result = ops::case_when((&first, "first", &second, &names)).unwrap();
+    assert_eq!(result.as_string(), &chosen(None));
+    let result = ops::case_when((&first, "first", &second, &names, "last")).unwrap();
+    assert_eq!(result.as_string(), &chosen(Some("last")));
+    assert_refused(ops::case_when((&first, "text", &second, 1)), "Int");
+    assert_refused(ops::case_when((&first, "text", &names, "text")), "Utf8");
+
+    let (rng, style) = (&mut rng(0), Style::default());
+    for sort in [Sort::Text, Sort::Number] {
+        let sorts = [[Sort::Flag, sort]; 20].concat().into_iter();
+        let operands = sorts.map(|sort| Operand::Column(style.column(rng, sort, 70)));
+        Case::new("case_when", Options::default(), operands).check_everywhere(t);
+    }
 }
 
 fn float_arithmetic_agrees_with_arrow(t: &Tester) {
@@ -192,9 +243,9 @@ fn text_with_long_common_prefixes(t: &Tester) {
 
 fn null_constants_on_either_side(t: &Tester) {
     let rng = &mut rng(0);
-    for entry in crate::functions::beyond_calls() {
-        let takes_constants = |sorts: &&&[Sort]| sorts.len() > 1 && entry.takes_items(sorts);
-        for sorts in entry.signatures.iter().filter(takes_constants) {
+    for function in list_functions().iter().filter(|own| own.kind() == FunctionKind::Rows) {
+        let takes_constants = |form: &&Form| form.sorts.len() > 1 && !form.on_items;
+        for Form { sorts, .. } in forms(function).iter().filter(takes_constants) {
             for place in 0..sorts.len() {
                 let column = |sort: &Sort| Operand::Column(Style::default().column(rng, *sort, 35));
                 let mut operands: Vec<Operand> = sorts.iter().map(column).collect();
@@ -204,7 +255,7 @@ fn null_constants_on_either_side(t: &Tester) {
                     operands[place].array().data_type()
                 };
                 operands[place] = Operand::Constant(new_null_array(data_type, 1));
-                Case::new(entry.name, Options::default(), operands).check(t);
+                Case { call: Call::usual(function, sorts), operands }.check(t);
             }
         }
     }

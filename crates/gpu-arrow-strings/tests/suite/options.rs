@@ -1,37 +1,21 @@
 //! Options given by name: generated ones are refused by name, or mean what the manual says.
 
-use std::sync::Arc;
-
 use arrow::array::BooleanArray;
-use gpu_arrow_strings::{Backend, FunctionOptions};
+use gpu_arrow_strings::{Backend, FunctionOptions, list_functions};
 
 use crate::harness::case::Case;
-use crate::harness::{Tester, assert_refused, assert_values, builder};
-use crate::support::{FUNCTIONS, Operand, Options, Value, Way};
+use crate::harness::{Tester, assert_refused, builder};
 
 on_both_back_ends!(generated_options);
 
 fn generated_options(t: &Tester) {
     t.repeat(300, |rng| {
-        let entry = rng.choice(FUNCTIONS.iter()).unwrap();
-        let mut case = Case::generate(rng, entry, 20);
-        if let Way::Reduction { decisive } = entry.way {
-            let values = BooleanArray::from(vec![Some(!decisive), None]);
-            case.operands = vec![Operand::Column(Arc::new(values))];
-            let expected = undecided_reduction(&case.options, !decisive);
-            assert_values(&case.on_host(t).unwrap(), &[expected], &case);
-        } else {
-            case.check_on_host(t);
-        }
-        let spoiled = case.options.spoil(rng, entry.options);
-        assert_refused(case.on_host(t), format!("option {spoiled:?}"));
+        let function = rng.choice(list_functions()).unwrap();
+        let case = Case::generate(rng, function, 20);
+        case.check_on_host(t);
+        let (call, spoiled) = case.call.spoil(rng);
+        assert_refused(Case { call, ..case }.on_host(t), format!("option {spoiled:?}"));
     });
-}
-
-/// The answer of `any` and of `all` for one value and a null, where the value decides neither.
-fn undecided_reduction(options: &Options, value: bool) -> Value {
-    let known = options.switch("skip_nulls") != Some(false) && options.size("min_count") <= Some(1);
-    if known { Value::Bool(value) } else { Value::Null }
 }
 
 #[test]

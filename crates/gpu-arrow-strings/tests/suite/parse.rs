@@ -4,13 +4,13 @@ use arrow::array::StringArray;
 use chrono::{DateTime, FixedOffset, NaiveDateTime};
 use fastrand::Rng;
 use gpu_arrow_strings::text::parse_timestamp;
+use test_kit::{Call, Operand, Options, Rows, rows_of};
 
-use crate::harness::Tester;
 use crate::harness::case::Case;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, Alphabet, pick};
-use crate::support::{Options, Rows, rows_of};
+use crate::harness::{Tester, assert_refused};
 
 on_both_back_ends!(
     integers_at_their_limits,
@@ -23,7 +23,9 @@ on_both_back_ends!(
     formats_that_the_kernel_lacks,
     formats_mean_what_they_do_in_python,
     a_bad_format_is_named,
+    a_strict_parser_names_the_first_bad_row,
 );
+in_small_chunks!(a_strict_parser_names_the_first_bad_row);
 
 fn check(t: &Tester, rng: &mut Rng, name: &str, rows: &Rows) {
     Case::on_columns(name, Options::default(), &[&Layout::random(rng).build(rows)]).check(t);
@@ -358,4 +360,31 @@ fn a_bad_format_is_named(t: &Tester) {
         case(format, &no_rows).assert_refused(t, format);
     }
     case("%Y-%m-%d", &column).check(t);
+}
+
+fn a_strict_parser_names_the_first_bad_row(t: &Tester) {
+    // The CPU words the error.
+    t.allow_cpu_share(0.01);
+    let timestamps = Call::of("parse_timestamp").with("format", "%Y");
+    for (call, layout) in [Call::of("parse_int"), Call::of("parse_float"), timestamps]
+        .into_iter()
+        .zip(Layout::UNPACKED)
+    {
+        let call = call.with("strict", true);
+        let on = |rows: &[Option<String>]| Case {
+            call: call.clone(),
+            operands: vec![Operand::Column(layout.build(rows))],
+        };
+        let mut rows =
+            Rows::from_iter((0..30_000).map(|row| (row % 7 > 0).then(|| " 2024".into())));
+        on(&rows[..100]).check_everywhere(t);
+
+        (rows[20_001], rows[29_000]) = (Some("20é4".into()), Some(String::new()));
+        on(&rows[20_000..20_010]).assert_refused(t, "\"20é4\"");
+        on(&rows).assert_refused(t, "row 20001");
+        let batches = Vec::from_iter(rows.chunks(9_000).map(|rows| layout.build(rows)));
+        assert_refused(call.run([&t.engine.bind(&batches)]), "row 20001");
+        let encoded = Layout::ALL[6].build(&rows[19_990..]);
+        assert_refused(call.run([&t.engine.bind(&encoded)]), "row 11");
+    }
 }

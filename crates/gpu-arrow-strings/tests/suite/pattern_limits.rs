@@ -2,10 +2,11 @@
 
 use arrow::array::StringArray;
 use gpu_arrow_strings::*;
+use test_kit::{Value, rows_of};
 
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::{Tester, assert_refused, assert_values};
-use crate::support::{Call, Pattern, Value, rows_of};
 
 on_both_back_ends!(
     a_last_group_repeated_zero_times_is_null,
@@ -51,7 +52,7 @@ fn a_last_group_repeated_zero_times_is_null(t: &Tester) {
         ("(?<last>m){0}", r"(?:(?<last>m)\b\B)?"),
     ] {
         let pattern = Pattern::equivalent_to(pattern, twin);
-        let calls = Call::with_pattern(&pattern, "<$1|$2|${last}>", None);
+        let calls = calls::with_pattern(&pattern, "<$1|$2|${last}>", None);
         t.check_in(Layout::PLAIN, &rows, &calls);
     }
     let (rows, regex) = (StringArray::from(vec!["n"]), Regex::new("(?<m>m){0}(n)").unwrap());
@@ -66,7 +67,7 @@ fn many_wide_classes_ignore_case(t: &Tester) {
     for class in [r"[\s\S]", r"\p{Any}", r"[\x00-\x{10FFFF}--k]"] {
         let pattern = format!("(?i)^{}k", class.repeat(1000));
         let pattern = Pattern::equivalent_to(&pattern, "^é{1000}K");
-        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&pattern, "-", None));
+        t.check_in(Layout::PLAIN, &rows, &calls::with_pattern(&pattern, "-", None));
     }
 }
 

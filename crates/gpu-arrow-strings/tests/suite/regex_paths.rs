@@ -1,12 +1,13 @@
 //! The fast paths, large automata, and asking which a pattern takes.
 
 use gpu_arrow_strings::{CpuReason, Regex, RegexPath, RegexUse};
+use test_kit::rows_of;
 
 use crate::harness::Tester;
+use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, pick};
-use crate::support::{Call, Pattern, RegexCall, rows_of};
 
 on_both_back_ends!(
     fast_paths_and_the_general_engine_agree,
@@ -36,7 +37,7 @@ fn fast_paths_and_the_general_engine_agree(t: &Tester) {
                 for (pattern, path) in [(compile(&fast), path), (compile(&general), RegexPath::Dfa)]
                 {
                     assert_eq!(pattern.ours.path(), path, "{pattern:?}");
-                    t.check(rng, &rows, &Call::with_pattern(&pattern, "<$0>", None));
+                    t.check(rng, &rows, &calls::with_pattern(&pattern, "<$0>", None));
                 }
             }
         }
@@ -59,7 +60,7 @@ fn everyday_patterns(t: &Tester) {
     let rows = text::short_rows(&mut rng(0), &words, 150, 90);
     for pattern in patterns.map(Pattern::new) {
         assert_eq!(pattern.ours.path(), RegexPath::Dfa, "{pattern:?}");
-        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&pattern, "$2 $1", None));
+        t.check_in(Layout::PLAIN, &rows, &calls::with_pattern(&pattern, "$2 $1", None));
     }
 }
 
@@ -76,13 +77,13 @@ fn automata_of_hundreds_of_states(t: &Tester) {
             rows.push(Some(text::text(rng, &pieces, 3_000)));
             let pattern = Pattern::new(&format!("({})", words.join("|")));
             assert_eq!(pattern.ours.path(), RegexPath::Dfa);
-            t.check(rng, &rows, &Call::with_pattern(&pattern, "<$1>", None));
+            t.check(rng, &rows, &calls::with_pattern(&pattern, "<$1>", None));
         }
         for pattern in ["a([ab]{8})c", "(a{150}){2}", "c([ab]{7})a"].map(Pattern::new) {
             let rows = text::short_rows(rng, &["a", "b", "ab", "ba", "bb", "aa", "c"], 200, 60);
             let rows = [rows, rows_of([299, 300, 601].map(|n| "a".repeat(n)))].concat();
             assert_eq!(pattern.ours.path(), RegexPath::Dfa, "{pattern:?}");
-            t.check(rng, &rows, &Call::with_pattern(&pattern, "<$1>", None));
+            t.check(rng, &rows, &calls::with_pattern(&pattern, "<$1>", None));
         }
     });
 }
@@ -101,7 +102,7 @@ fn the_path_depends_on_the_function(t: &Tester) {
     ] {
         let pattern = Pattern::new(pattern);
         assert_eq!(functions.map(|function| pattern.ours.path_for(function)), paths, "{pattern:?}");
-        t.check_in(Layout::PLAIN, &rows, &Call::with_pattern(&pattern, "<$0>", None));
+        t.check_in(Layout::PLAIN, &rows, &calls::with_pattern(&pattern, "<$0>", None));
     }
     assert_eq!(Regex::new(&"a".repeat(5_000)).unwrap().path(), Cpu);
 }
@@ -110,7 +111,7 @@ fn a_pattern_too_large_for_any_table_goes_to_the_cpu(t: &Tester) {
     t.allow_cpu_share(1.0);
     let pattern = Pattern::new("x[ab]{70000}y");
     assert_eq!(pattern.ours.path_for(RegexUse::Count), RegexPath::Cpu);
-    t.check_in(Layout::PLAIN, &rows_of(["xay", ""]), &[Call::Regex(pattern, RegexCall::Count)]);
+    t.check_in(Layout::PLAIN, &rows_of(["xay", ""]), &[pattern.call("regexp_count")]);
     let reason = if t.on_gpu() { CpuReason::PatternTooLarge } else { CpuReason::Demanded };
     assert_eq!(Vec::from_iter(t.engine.stats().cpu_reasons.into_keys()), [reason]);
 }

@@ -1,9 +1,11 @@
 //! Replacing and splitting by one class of characters, or by its runs, which needs no automaton.
 
+use test_kit::{Call, rows_of};
+
 use crate::harness::Tester;
+use crate::harness::calls::Pattern;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, Alphabet, pick};
-use crate::support::{Call, Pattern, RegexCall, rows_of};
 
 on_both_back_ends!(classes_of_every_width, patterns_that_are_nearly_runs, runs_end_with_their_rows);
 
@@ -26,8 +28,8 @@ const CHARACTERS: Alphabet = &[
 ];
 
 fn calls(pattern: &str, with: &str) -> [Call; 2] {
-    [RegexCall::Replace { template: with.into(), max: None }, RegexCall::Split { max: None }]
-        .map(|call| Call::Regex(Pattern::new(pattern), call))
+    let pattern = Pattern::new(pattern);
+    [pattern.replacing(with), pattern.call("regexp_split")]
 }
 
 fn check(t: &Tester, patterns: &[String]) {

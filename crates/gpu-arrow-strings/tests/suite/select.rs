@@ -10,12 +10,13 @@ use gpu_arrow_strings::{
     Function, FunctionOptions, Regex, char_length, contains, regexp_count, regexp_is_match,
     starts_with, to_lower, to_upper,
 };
+use test_kit::{Call, Rows, Value, rows_of, validate};
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, MIXED};
 use crate::harness::{Tester, assert_values, batch_of, on_threads};
-use crate::support::{Call, Rows, Value, rows_of, validate};
 
 on_both_back_ends!(
     each_input_crosses_the_link_once,
@@ -235,7 +236,7 @@ fn any_and_all_stop_early(t: &Tester) {
 fn calls_by_name_take_expressions_and_uploads(t: &Tester) {
     let (rows, options) = (sample(50), FunctionOptions::default().with("pattern", "ab"));
     let (count, array) = (Function::named("count").unwrap(), Layout::PLAIN.build(&rows));
-    let expected = Call::Count("ab".into()).expected(&rows);
+    let expected = calls::expected(&calls::search("count", "ab"), &rows);
 
     let uploaded = count.call([&t.upload(&array)], &options).unwrap();
     assert_eq!(uploaded.is_on_gpu(), t.on_gpu());
@@ -258,6 +259,6 @@ fn threads_share_one_select(t: &Tester) {
         let (mut rows, layout) = (text::short_rows(rng, MIXED, 200, 20), Layout::random(rng));
         let result = select.run(&batch_of([("s", layout.build(&rows))])).unwrap();
         rows.retain(|row| row.as_ref().is_some_and(|row| row.contains('a')));
-        assert_values(&result["s"], &Call::ToUpper.expected(&rows), &layout);
+        assert_values(&result["s"], &calls::expected(&Call::of("to_upper"), &rows), &layout);
     });
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::*;
 use arrow::datatypes::{DataType, Field, Int8Type, Int64Type, Schema};
-use gpu_arrow_strings::expr::col;
+use gpu_arrow_strings::expr::{Select, col};
 use gpu_arrow_strings::{ops, text, to_upper};
 
 use crate::harness::{Tester, assert_refused, batch_of};
@@ -16,7 +16,6 @@ on_both_back_ends!(
     numbers_of_an_extension_type_are_refused,
     a_field_comes_out_of_any_struct,
     a_few_views_do_not_hold_all_the_text,
-    a_type_error_starts_with_its_cause,
     a_stream_gives_the_batches_before_one_that_overflows,
 );
 
@@ -118,11 +117,12 @@ fn a_few_views_do_not_hold_all_the_text(t: &Tester) {
     assert!(kept.get_array_memory_size() < 100 * ROWS / 10, "{}", kept.get_array_memory_size());
 }
 
-fn a_type_error_starts_with_its_cause(t: &Tester) {
+#[test]
+fn a_type_error_starts_with_its_cause() {
     let words = (0..200).map(|word| ops::eq(col("s"), format!("{word:0500}")).unwrap());
     let wrong = to_upper(&words.reduce(|any, word| any | word).unwrap()).unwrap();
     let batch = record_batch!(("s", Utf8, ["a"])).unwrap();
-    let error = t.select().output("x", wrong).run(&batch).unwrap_err().to_string();
+    let error = Select::new().output("x", wrong).run(&batch).unwrap_err().to_string();
     assert!(error.len() < 400 && error[..150].contains("not Boolean"), "{error}");
 }
 

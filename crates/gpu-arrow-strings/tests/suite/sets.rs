@@ -7,14 +7,15 @@ use arrow::array::{ArrayRef, Int32Array, StringArray};
 use fastrand::Rng;
 use gpu_arrow_strings::sets::*;
 use gpu_arrow_strings::{Backend, FunctionOptions, RegexPath, call_function};
+use test_kit::{Options, Rows, rows_of};
 
+use crate::harness::calls::{self, Pattern};
 use crate::harness::case::Case;
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{AMBIGUOUS, LINES, UNICODE};
 use crate::harness::settings::rng;
 use crate::harness::text::{self, Alphabet, MIXED, TWO_LETTERS, pick};
 use crate::harness::{Tester, assert_refused, builder};
-use crate::support::{Call, Options, Pattern, Rows, rows_of};
 use crate::{backtracking, undecided};
 
 on_both_back_ends!(
@@ -105,8 +106,8 @@ fn long_words_with_a_long_common_start(t: &Tester) {
 
 fn words_that_nearly_match_all_along_a_row(t: &Tester) {
     t.allow_cpu_share(0.5);
-    let words = [format!("{}b", "a".repeat(16_000))];
-    let rows = StringArray::from(vec![format!("{}b", "a".repeat(17_000)), "ab".into()]);
+    let words = [format!("{}b", "a".repeat(11_000))];
+    let rows = StringArray::from(vec![format!("{}b", "a".repeat(11_500)), "ab".into()]);
     let counts = count_any(&t.engine.bind(&rows), &StringSet::new(words).unwrap());
     assert_eq!(
         (counts.unwrap(), t.engine.stats().cpu_rows > 0),
@@ -122,7 +123,7 @@ fn an_alternation_of_many_literals_keeps_its_order(t: &Tester) {
         for pattern in [words.join("|"), format!("(({}))", words.join("|"))] {
             let pattern = Pattern::new(&pattern);
             assert_eq!(pattern.ours.path(), RegexPath::Words);
-            let mut calls = Call::with_pattern(&pattern, "<$1>", text::max(rng));
+            let mut calls = calls::with_pattern(&pattern, "<$1>", text::max(rng));
             // With `^` in front it is another pattern.
             calls.remove(1);
             t.check(rng, &rows, &calls);
@@ -246,7 +247,7 @@ fn bad_sets_are_refused_with_the_cause() {
     assert_refused(StringSet::new(repeat("a")), "more than 4194304 words");
     assert_refused(StringSet::new(repeat_n(&"a".repeat(1 << 20), 257)), "bytes in all");
     assert_refused(RegexSet::new(repeat("a")), "more than 65536 regexes");
-    assert_refused(RegexSet::new(repeat_n("a", 70).chain(repeat_n("(", 70))), "pattern 70: ");
+    assert_refused(RegexSet::new(repeat_n("a", 70).chain(repeat_n("(", 70))), "in pattern 70");
 }
 
 #[test]

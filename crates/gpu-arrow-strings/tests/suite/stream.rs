@@ -12,11 +12,12 @@ use arrow::datatypes::Int8Type;
 use arrow::error::{ArrowError, Result};
 use gpu_arrow_strings::expr::{Select, col};
 use gpu_arrow_strings::{contains, to_upper};
+use test_kit::{Call, Rows, Value, rows_of};
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Tester, assert_refused, assert_same, batch_of, column_values};
-use crate::support::{Call, Rows, Value, rows_of};
 
 on_both_back_ends!(
     small_batches_are_merged_in_order,
@@ -51,7 +52,11 @@ fn small_batches_are_merged_in_order(t: &Tester) {
         let results = stream_all(&keeping("a"), &batches);
         rows.retain(|row| row.as_ref().is_some_and(|row| row.contains('a')));
         assert_same(&column_values(&results, "s"), &Value::texts(&rows), &layout);
-        assert_same(&column_values(&results, "upper"), &Call::ToUpper.expected(&rows), &layout);
+        assert_same(
+            &column_values(&results, "upper"),
+            &calls::expected(&Call::of("to_upper"), &rows),
+            &layout,
+        );
         assert_eq!((results.len(), stream_all(&keeping("absent"), &batches).len()), (1, 0));
     });
 }

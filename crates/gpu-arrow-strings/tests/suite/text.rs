@@ -5,15 +5,19 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, Int32Array, StringArray, StructArray};
 use arrow::compute::kernels::substring::substring_by_char;
 use gpu_arrow_strings::expr::{Expr, col, lit};
-use gpu_arrow_strings::{Backend, Regex, text};
+use gpu_arrow_strings::{
+    Backend, MatchOptions, Regex, regexp_replace_with_options, regexp_split_with_options,
+    replace_with_options, split_with_options, text,
+};
+use test_kit::{Call, Operand, Options, Rows, Sort, Value, rows_of, values_of};
 
+use crate::harness::calls;
 use crate::harness::case::Case;
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{AMBIGUOUS, LINES, UNICODE};
 use crate::harness::settings::rng;
 use crate::harness::text::{ASCII, MIXED, among_short_rows, pick, ragged_rows, short_rows};
 use crate::harness::{Tester, assert_refused, assert_values, batch_of, builder};
-use crate::support::{Operand, Options, Rows, Value, entry, rows_of, values_of};
 
 on_both_back_ends!(
     rows_beside_the_kernels_edges,
@@ -21,22 +25,13 @@ on_both_back_ends!(
     trim_knows_all_white_space_and_no_more,
     substring_agrees_with_arrow,
     split_part_counts_overlapping_separators_as_split_does,
-    to_title_on_every_kind_of_character,
+    titles_and_capitals_on_every_kind_of_character,
+    an_affix_is_taken_off_once,
+    a_split_from_the_end_is_pythons,
     generated_patterns_are_extracted,
     concat_takes_many_operands,
     bad_options_and_operands_are_named,
 );
-
-const OF_ONE_COLUMN: [&str; 8] = [
-    "trim",
-    "substring",
-    "split_part",
-    "pad",
-    "to_title",
-    "byte_length",
-    "regexp_extract_all",
-    "regexp_extract_groups",
-];
 
 fn options() -> Options {
     Options::default()
@@ -51,8 +46,9 @@ fn rows_beside_the_kernels_edges(t: &Tester) {
         let alphabet = pick(rng, &[MIXED, ASCII, &[" ", " ", " ", "\u{3000}", "a"]]);
         let rows = ragged_rows(rng, alphabet);
         let column = Layout::random(rng).build(&rows);
-        for name in OF_ONE_COLUMN {
-            check(t, name, Options::generate(rng, entry(name).options), &column);
+        for function in rng.choose_multiple(calls::of_text(), 10).iter().map(|own| own.function()) {
+            let call = Call::generate(rng, function, &[Sort::Text]);
+            Case { call, operands: vec![Operand::Column(column.clone())] }.check(t);
         }
         let far = rng.i64(-3_000..3_000);
         check(
@@ -148,13 +144,64 @@ fn split_part_counts_overlapping_separators_as_split_does(t: &Tester) {
     });
 }
 
-fn to_title_on_every_kind_of_character(t: &Tester) {
+fn titles_and_capitals_on_every_kind_of_character(t: &Tester) {
     let has_case = |c: &char| !c.to_uppercase().eq([*c]) || !c.to_lowercase().eq([*c]);
     let all = ('\0'..=char::MAX).filter(has_case).chain(around_the_edges_of(char::is_alphanumeric));
     // A row starts a word, even after one that ends in a letter.
     let mut rows = rows_of(all.map(|c| format!("{c}A a{c}b")));
     rows.extend(rows_of(["ΟΔΟΣ ΟΔΟΣ", "o'neil 3RD", "e\u{301}A"]));
-    check(t, "to_title", options(), &Layout::PLAIN.build(&rows));
+    for name in ["to_title", "capitalize"] {
+        check(t, name, options(), &Layout::PLAIN.build(&rows));
+    }
+    let rows = StringArray::from(vec!["ﬁN DE ΟΔΟΣ", "ǆEM", "Σ", "AΣ", " hello", "1A", ""]);
+    let in_python = StringArray::from(vec!["Fin de οδος", "ǅem", "Σ", "Aς", " hello", "1a", ""]);
+    assert_eq!(text::capitalize(&t.engine.bind(&rows)).unwrap(), in_python);
+}
+
+fn an_affix_is_taken_off_once(t: &Tester) {
+    t.repeat(1, |rng| {
+        for affix in ["", "a", "é", "aba", &"a needle of over thirty-two bytes".repeat(3)] {
+            let near_miss = &affix[..affix.floor_char_boundary(affix.len().saturating_sub(1))];
+            let rows = short_rows(rng, &[affix, affix, near_miss, "b"], 100, 3 * affix.len() + 1);
+            let column = Layout::random(rng).build(&rows);
+            for name in ["strip_prefix", "strip_suffix"] {
+                check(t, name, options().with("pattern", affix), &column);
+            }
+        }
+    });
+}
+
+fn a_split_from_the_end_is_pythons(t: &Tester) {
+    // No kernel takes the empty separator with a `max`, which is an eighth of the calls.
+    t.allow_cpu_share(0.13);
+    t.repeat(1, |rng| {
+        for separator in ["", " ", "aa", "aba", "éé", &"ab".repeat(20)] {
+            let pieces = [separator, "a", "a", "b", "é"];
+            let mut rows = short_rows(rng, &pieces, 60, 4 * separator.len() + 8);
+            rows.push(Some(crate::harness::text::text(rng, &pieces, 20_000)));
+            let call = calls::search("split", separator).with("from_end", true);
+            t.check(
+                rng,
+                &rows,
+                &[None, Some(0), Some(1), Some(700)].map(|max| call.clone().with_some("max", max)),
+            );
+        }
+    });
+    let (rows, from_end) =
+        (StringArray::from(vec!["aaa", "baaaaa"]), MatchOptions::default().with_from_end(true));
+    let rows = t.engine.bind(&rows);
+    let in_python =
+        [["a", ""], ["baaa", ""]].map(|pieces| Value::List(Value::texts(&rows_of(pieces))));
+    assert_values(
+        &split_with_options(&rows, "aa", &from_end.with_max(1)).unwrap(),
+        &in_python,
+        &"rsplit",
+    );
+
+    let regex = Regex::new("a").unwrap();
+    assert_refused(replace_with_options(&rows, "a", "", &from_end), "from_end");
+    assert_refused(regexp_replace_with_options(&rows, &regex, "", &from_end), "from_end");
+    assert_refused(regexp_split_with_options(&rows, &regex, &from_end), "from_end");
 }
 
 fn generated_patterns_are_extracted(t: &Tester) {
@@ -164,7 +211,7 @@ fn generated_patterns_are_extracted(t: &Tester) {
         let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
         let pattern = options().with("pattern", format!("({})", dialect.pattern(rng)));
         let column = Layout::random(rng).build(&short_rows(rng, dialect.text, 40, 20));
-        let group = rng.usize(..pattern.regex().groups());
+        let group = rng.usize(..pattern.twin().unwrap().regex().captures_len());
         check(t, "regexp_extract_all", pattern.clone().with("group", group), &column);
         check(t, "regexp_extract_groups", pattern, &column);
     });

@@ -4,12 +4,14 @@ use arrow::datatypes::DataType;
 use fastrand::Rng;
 use gpu_arrow_strings::expr::col;
 use gpu_arrow_strings::*;
+use test_kit::Value;
 
+use crate::harness::calls::Fetch;
+use crate::harness::calls::Pattern;
 use crate::harness::layout::Layout;
 use crate::harness::settings::rng;
 use crate::harness::text::{self, TWO_LETTERS};
 use crate::harness::{Check, Tester, assert_values, batch_of, builder};
-use crate::support::{Call, Operand, Options, Pattern, RegexCall, Value, entry};
 
 /// Its DFA blows up, and each `ab` leaves a choice open for the kernel that backtracks.
 pub const BLOW_UP: &str = "=((?:ab?)*)a[ab]{30}";
@@ -22,7 +24,9 @@ pub fn undecided_row(rng: &mut Rng) -> String {
 #[test]
 fn a_resident_call_downloads_only_the_undecided_row() {
     let (rng, pattern) = (&mut rng(0), Pattern::new(BLOW_UP));
-    let regex = &pattern.ours;
+    let names = ["is_match", "count", "split", "captures", "extract_all", "extract_groups"];
+    let mut calls = Vec::from(names.map(|name| pattern.call(&format!("regexp_{name}"))));
+    calls.extend([pattern.replacing("<$0$0>"), pattern.extracting(1)]);
     // Even the mask of these rows is larger than what may come back.
     let mut rows = text::short_rows(rng, &["x", "é"], 20_000, 3);
     rows[7_001] = Some(undecided_row(rng));
@@ -30,30 +34,12 @@ fn a_resident_call_downloads_only_the_undecided_row() {
         t.allow_cpu_share(0.001);
         for layout in Layout::UNPACKED {
             let column = t.upload(&layout.build(&rows));
-            let check = |call, run: &dyn Fn() -> Result<DeviceArray<_>, ArrowError>| {
-                let (call, (result, cost)) = (Call::Regex(pattern.clone(), call), t.measure(run));
+            for call in &calls {
+                let (result, cost) = t.measure(|| call.run([&column]));
                 let traffic = cost.uploaded + cost.downloaded;
                 assert!(cost.cpu_rows == 1 && traffic < 2_000, "{call:?} on {layout:?}: {cost:?}");
                 assert!(result.is_on_gpu() && cost.downloaded >= 560, "{call:?}: {cost:?}");
-                let results = result.download().map(|result| vec![result]);
-                Check::new(&call, &rows).verify(&layout, &[column.data_type()], results);
-            };
-            let replace = RegexCall::Replace { template: "<$0$0>".into(), max: None };
-            check(RegexCall::IsMatch, &|| Ok(regexp_is_match(&column, regex)?.into_dyn()));
-            check(RegexCall::Count, &|| regexp_count(&column, regex));
-            check(replace, &|| regexp_replace(&column, regex, "<$0$0>"));
-            check(RegexCall::Extract(1), &|| regexp_extract(&column, regex, 1));
-            check(RegexCall::Split { max: None }, &|| Ok(regexp_split(&column, regex)?.into_dyn()));
-            check(RegexCall::Captures, &|| Ok(regexp_captures(&column, regex)?.into_dyn()));
-
-            for name in ["regexp_extract_all", "regexp_extract_groups"] {
-                let options = Options::default().with("pattern", BLOW_UP);
-                let call = || Function::named(name)?.call([&column], &options.by_name());
-                let (result, cost) = t.measure(call);
-                assert!(cost.cpu_rows == 1 && cost.downloaded < 1_000, "{name}: {cost:?}");
-                let expected =
-                    entry(name).expected(&[Operand::Column(layout.build(&rows))], &options);
-                assert_values(&result.download().unwrap(), &expected.unwrap(), &(name, layout));
+                Check::new(call, &rows).verify(&layout, &[column.data_type()], result.fetch());
             }
         }
     });

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, LargeStringArray, StringArray};
 use arrow::compute::concat;
 use gpu_arrow_strings::{DeviceArray, to_upper};
+use test_kit::Rows;
 
+use crate::harness::calls;
 use crate::harness::layout::Layout;
 use crate::harness::text::{self, MIXED, pick};
 use crate::harness::{Check, Tester, assert_refused};
 use crate::reduce;
-use crate::support::{Call, Rows};
 
 on_both_back_ends!(strings_are_joined_in_order, values_are_joined_in_order, batches_share_one_type);
 
@@ -30,8 +31,12 @@ fn strings_are_joined_in_order(t: &Tester) {
         }
         let column = t.engine.upload_batches(&batches).unwrap();
         assert_eq!((column.len(), column.is_on_gpu()), (rows.len(), t.on_gpu()));
-        for call in Call::every_result_kind() {
-            Check::new(&call, &rows).verify(&kind, &[column.data_type()], call.run(&column));
+        for call in calls::of_every_result_kind() {
+            Check::new(&call, &rows).verify(
+                &kind,
+                &[column.data_type()],
+                calls::fetch(&call, [&column]),
+            );
         }
     });
 }

@@ -2,24 +2,22 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, RecordBatchIterator};
-use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, Field};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatchIterator};
 use arrow::error::Result;
 use arrow::ipc::writer::StreamWriter;
 use gpu_arrow_strings::expr::col;
-use gpu_arrow_strings::{Function, contains, split, to_upper};
+use gpu_arrow_strings::{contains, split, to_upper};
+use test_kit::{Call, Rows, Value, read, rows_of, values_of};
 
-use crate::functions::beyond_calls;
+use crate::harness::calls;
+use crate::harness::case::in_lists;
 use crate::harness::layout::{Kind, Layout};
 use crate::harness::settings::rng;
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Check, Tester, assert_same, assert_values, batch_of, column_values};
-use crate::support::{Call, Options, Rows, Sort, Value, read, rows_of, values_of};
 
 on_both_back_ends!(
     garbage_under_nulls_is_never_followed,
-    garbage_in_lists_is_never_followed,
     a_huge_first_row_does_not_inflate_a_split,
     each_batch_holds_only_its_own_bytes,
 );
@@ -33,41 +31,20 @@ const GARBAGE: [Layout; 3] = [
 ];
 
 fn garbage_under_nulls_is_never_followed(t: &Tester) {
-    let mut calls = Call::every_function();
-    calls.extend(["ab", "ab%", "%ab", "%ab%"].map(|pattern| Call::Like(pattern.into())));
-    calls.extend(["ab", "ab%", "%ab", "%ab%"].map(|pattern| Call::Ilike(pattern.into())));
-    calls.extend(Call::with_needle("", "-", Some(1)));
+    let mut calls = calls::with_needle("", "-", Some(1));
+    calls.extend(["ab", "ab%", "%ab", "%ab%"].map(|pattern| calls::search("like", pattern)));
+    calls.extend(["ab", "ab%", "%ab", "%ab%"].map(|pattern| calls::search("ilike", pattern)));
     for (layout, alphabet) in GARBAGE.into_iter().zip([MIXED, ASCII, MIXED]) {
         t.check_in(layout, &text::short_rows(&mut rng(0), alphabet, 150, 30), &calls);
     }
-    t.check_in(GARBAGE[0], &[const { None }; 9], &calls);
+    t.check_catalogue(&mut rng(0), &GARBAGE[0].build(&[const { None }; 9]));
 }
 
 fn garbage_in_many_chunks(t: &Tester) {
     let rows = text::short_rows(&mut rng(0), MIXED, 12_000, 60);
-    t.check_batches(&[GARBAGE[1].build(&rows)], &rows, &Call::every_result_kind());
+    t.check_batches(&[GARBAGE[1].build(&rows)], &rows, &calls::of_every_result_kind());
     let batches = Vec::from_iter(rows.chunks(700).map(|rows| GARBAGE[0].build(rows)));
-    t.check_batches(&batches, &rows, &[Call::ToLower, Call::EndsWith("b".into())]);
-}
-
-/// Three items a row.
-fn in_lists(items: ArrayRef) -> ListArray {
-    let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
-    ListArray::new(field, OffsetBuffer::from_lengths(vec![3; items.len() / 3]), items, None)
-}
-
-fn garbage_in_lists_is_never_followed(t: &Tester) {
-    let rows = text::short_rows(&mut rng(0), MIXED, 300, 30);
-    let lists = in_lists(GARBAGE[1].build(&rows));
-    let uploaded = t.engine.upload(&lists).unwrap();
-    let gives_lists = |call: &Call| matches!(call.result_type(&DataType::Utf8), DataType::List(_));
-    for call in Call::every_function().iter().filter(|call| !gives_lists(call)) {
-        let expected = call.expected(&rows);
-        let expected = Vec::from_iter(expected.chunks(3).map(|items| Value::List(items.to_vec())));
-        for results in [call.run(&t.engine.bind(&lists)), call.run(&uploaded)] {
-            assert_values(&results.unwrap()[0], &expected, call);
-        }
-    }
+    t.check_batches(&batches, &rows, &[Call::of("to_lower"), calls::search("ends_with", "b")]);
 }
 
 fn garbage_passes_through_a_filter(t: &Tester) {
@@ -95,7 +72,7 @@ fn garbage_passes_through_a_filter(t: &Tester) {
     for results in [vec![select.run(&batch).unwrap()], streamed.collect::<Result<_>>().unwrap()] {
         assert_same(
             &column_values(&results, "upper"),
-            &kept(Call::ToUpper.expected(&rows)),
+            &kept(calls::expected(&Call::of("to_upper"), &rows)),
             &"upper",
         );
         for name in passed {
@@ -113,7 +90,7 @@ fn a_huge_first_row_does_not_inflate_a_split(t: &Tester) {
     let (held, input) = (lists.get_buffer_memory_size(), array.get_buffer_memory_size());
     let pinned = t.engine.stats().pinned_bytes;
     assert!(held < 4 * input && pinned < 64 * input, "{held} and {pinned} bytes for {input}");
-    let call = Call::Split { needle: " ".into(), max: None };
+    let call = calls::search("split", " ");
     Check::new(&call, &rows).verify(&VIEWS, &[array.data_type()], Ok(vec![Arc::new(lists)]));
 }
 
@@ -147,21 +124,15 @@ fn each_batch_holds_only_its_own_bytes(t: &Tester) {
     let pieces = ["aaaaaaaaaaaaaaaab ", "a long piece of text", "ab"];
     let rows = Vec::from_iter((0..40).map(|_| text::short_rows(rng, &pieces, 30, 150)));
     let batches = Vec::from_iter(rows.iter().map(|rows: &Rows| VIEWS.build(rows)));
-    for call in Call::every_function() {
-        assert_compact(&call.run(&t.engine.bind(&batches)).unwrap());
-    }
-    for entry in beyond_calls().into_iter().filter(|entry| entry.signatures == [[Sort::Text]]) {
-        let options = Options::generate(rng, entry.options).by_name();
-        let results =
-            Function::named(entry.name).unwrap().call([&t.engine.bind(&batches)], &options);
-        assert_compact(&results.unwrap());
+    for call in calls::of_text() {
+        assert_compact(&calls::fetch(call, [&t.engine.bind(&batches)]).unwrap());
     }
 
     let lists = Vec::from_iter(batches.iter().cloned().map(in_lists));
-    let upper = Call::ToUpper.run(&t.engine.bind(&lists)).unwrap();
+    let upper = Call::of("to_upper").run([&t.engine.bind(&lists)]).unwrap();
     assert_values(
         upper[39].as_list::<i32>().values(),
-        &Call::ToUpper.expected(&rows[39]),
+        &calls::expected(&Call::of("to_upper"), &rows[39]),
         &"lists",
     );
     assert_compact(&upper);

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayData, ArrayRef, BooleanArray, Float64Array, ListArray, StructArray, make_array,
+    Array, ArrayData, ArrayRef, AsArray, BooleanArray, Float64Array, ListArray, Scalar,
+    StructArray, make_array,
 };
 use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow::compute::kernels::cmp::eq;
 use arrow::compute::{cast, nullif};
 use arrow::datatypes::DataType::{self, *};
-use arrow::datatypes::{Field, TimeUnit};
+use arrow::datatypes::{Field, Int64Type};
 use fastrand::Rng;
+use test_kit::Sort;
 
 use super::layout::{Kind, Layout};
 use super::text::{self, Alphabet, pick};
-use crate::support::Sort;
 
 pub const NUMBER_TYPES: [DataType; 10] =
     [Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float32, Float64];
@@ -55,8 +57,21 @@ impl Style {
                 let data_type = rng.choice(NUMBER_TYPES).unwrap();
                 self.numbers(rng, &data_type, padded)
             }
+            Sort::Integer => {
+                let data_type = NUMBER_TYPES[rng.usize(..8)].clone();
+                let numbers = self.numbers(rng, &data_type, padded);
+                // Zeros are mostly null, since one among the divisors makes a whole call fail.
+                let zeros = eq(&numbers, &Scalar::new(from_bits(&data_type, [0]))).unwrap();
+                if rng.u8(..8) > 0 { nullif(&numbers, &zeros).unwrap() } else { numbers }
+            }
             Sort::Time => {
-                self.numbers(rng, &Timestamp(TimeUnit::Microsecond, Some("UTC".into())), padded)
+                // Up to the year 9999. The tests of single functions have the extremes.
+                let step = if self.has_extremes { 25_000_000_001_234_567 } else { 1_000 };
+                let ticks = Self::default().numbers(rng, &Int64, padded);
+                let ticks = ticks.as_primitive::<Int64Type>();
+                let ticks =
+                    ticks.unary::<_, Int64Type>(|own| own.wrapping_abs().wrapping_mul(step));
+                cast(&ticks, &Sort::Time.usual_type()).unwrap()
             }
             Sort::Flag => {
                 let (share, nulls) = (pick(rng, &[0.05, 0.5, 0.5, 1.0]), nulls(rng, padded));

@@ -1,5 +1,6 @@
 //! Runs calls on one back end, compares them with the references, and checks who answered.
 
+pub mod calls;
 pub mod case;
 pub mod columns;
 pub mod foreign;
@@ -13,14 +14,16 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use arrow::array::{Array, ArrayRef, RecordBatch};
+use arrow::array::{Array, ArrayRef, RecordBatch, new_empty_array};
 use arrow::datatypes::DataType;
 use arrow::error::Result;
 use fastrand::Rng;
 use gpu_arrow_strings::expr::Select;
-use gpu_arrow_strings::{Backend, DeviceArray, Engine, EngineBuilder, Stats};
+use gpu_arrow_strings::{Backend, DeviceArray, Engine, EngineBuilder, Stats, list_functions};
+use test_kit::{Call, Operand, Value, first_difference, forms, shorten, values_of};
 
-use crate::support::{Call, Value, first_difference, shorten, values_of};
+use calls::fetch;
+use case::{Case, holds_text, promised_type};
 use layout::Layout;
 use settings::SETTINGS;
 
@@ -173,10 +176,22 @@ impl Tester {
         let uploaded = self.upload(array);
         for call in calls {
             let check = Check::new(call, rows);
-            let on_host = call.run(&self.engine.bind(array));
+            let on_host = fetch(call, [&self.engine.bind(array)]);
             check.verify(&("host", layout), &[array.data_type()], on_host);
-            check.verify(&("uploaded", layout), &[uploaded.data_type()], call.run(&uploaded));
+            check.verify(&("uploaded", layout), &[uploaded.data_type()], fetch(call, [&uploaded]));
             self.note_fallback(|| shorten(&format!("{call:?} on {layout:?}")));
+        }
+    }
+
+    /// Checks every function of the catalogue, in each way that it takes strings, on those of `text`.
+    /// A function that takes none gets other columns of as many rows.
+    pub fn check_catalogue(&self, rng: &mut Rng, text: &ArrayRef) {
+        for function in list_functions() {
+            for (number, form) in forms(function).iter().enumerate() {
+                if number == 0 || (!form.on_items && form.sorts.iter().any(holds_text)) {
+                    Case::around(rng, function, &form.sorts, text).check(self);
+                }
+            }
         }
     }
 
@@ -191,7 +206,7 @@ impl Tester {
         let types: Vec<&DataType> = batches.iter().map(Array::data_type).collect();
         let lengths = |arrays: &[ArrayRef]| arrays.iter().map(Array::len).collect::<Vec<_>>();
         for call in calls {
-            let results = call.run(&self.engine.bind(batches));
+            let results = fetch(call, [&self.engine.bind(batches)]);
             if let Ok(results) = &results {
                 assert_eq!(lengths(results), lengths(batches), "batch lengths of {call:?}");
             }
@@ -215,7 +230,7 @@ pub struct Check<'a> {
 
 impl<'a> Check<'a> {
     pub fn new(call: &'a Call, rows: &'a [Option<String>]) -> Self {
-        Self { call, rows, expected: call.expected(rows) }
+        Self { call, rows, expected: calls::expected(call, rows) }
     }
 
     /// Panics unless `results` are right for batches of the types in `inputs`.
@@ -228,7 +243,9 @@ impl<'a> Check<'a> {
         let results = results.unwrap_or_else(|error| panic!("{}: {error}", context()));
         let mut actual = Vec::with_capacity(self.rows.len());
         for (result, input) in results.iter().zip(inputs) {
-            assert_eq!(*result.data_type(), self.call.result_type(input), "{}", context());
+            let promised =
+                promised_type(self.call, &[Operand::Column(new_empty_array(input))], true);
+            assert_eq!(*result.data_type(), promised, "{}", context());
             assert_eq!(result.null_count(), result.logical_null_count(), "{}", context());
             let read = std::panic::AssertUnwindSafe(|| values_of(result));
             let values = std::panic::catch_unwind(read);

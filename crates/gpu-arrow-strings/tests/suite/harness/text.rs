@@ -1,8 +1,7 @@
 //! Generated rows. Alphabets are small so that matches are common.
 
 use fastrand::Rng;
-
-use crate::support::Rows;
+use test_kit::Rows;
 
 /// The pieces that text is made of; one that is listed twice comes twice as often.
 pub type Alphabet<'a> = &'a [&'a str];
