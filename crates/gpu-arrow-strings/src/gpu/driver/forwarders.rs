@@ -135,9 +135,11 @@ forward! {
 
 /// Such as `CUDA_ERROR_OUT_OF_MEMORY`.
 pub(super) fn error_name(code: i32) -> String {
-    let mut name = std::ptr::null();
+    let (mut name, failure) = (std::ptr::null(), last_failure());
     // SAFETY: the pointer is to a live local, which the driver sets to a static C string or null.
     let name =
         unsafe { (cuGetErrorName(code, &mut name) == 0).then(|| std::ffi::CStr::from_ptr(name)) };
+    // A driver that has no name for the code fails this call too, which must not hide the cause.
+    LAST_FAILURE.set(failure);
     name.map_or_else(|| format!("CUDA error {code}"), |name| name.to_string_lossy().into_owned())
 }
