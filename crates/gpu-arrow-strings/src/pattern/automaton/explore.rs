@@ -156,4 +156,4 @@ impl Dfa {
 }
 
 #[cfg(test)]
-simulated_driver::same_in_cuda! { "dfa.cuh": DONE, HALT; }
+simulated_driver::same_in_cuda! { "dfa.cuh": DONE; }

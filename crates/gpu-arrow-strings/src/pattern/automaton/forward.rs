@@ -179,5 +179,10 @@ pub(super) fn match_ends(pattern: &Symbolic) -> Option<Table> {
     Some(Table::new(&dfa, &pattern.alphabet, 2))
 }
 
-#[cfg(test)]
-simulated_driver::same_in_cuda! { "regex_ends.cu": TENTATIVE, CERTAIN; }
+/// The kernel reads the flags of sixteen moves at once.
+#[test]
+fn flags_match_the_source() {
+    let checks =
+        format!("static_assert((TENTATIVE & 3) == {TENTATIVE} && (CERTAIN & 3) == {CERTAIN});");
+    simulated_driver::check_source("regex_ends.cu", &checks);
+}
