@@ -231,7 +231,7 @@ impl Select {
 
     fn reduce(&self, value: &Expr, table: TableSource, reduction: Reduction) -> Result<usize> {
         let lower = |schema: &Schema| -> Result<Lowered> {
-            let schedule = Schedule::new(self.filter.as_ref(), &[value])?;
+            let schedule = Schedule::new(self.filter.as_ref(), &[value], Outputs::ToReduce)?;
             let lowered = schedule.lower(schema, Outputs::ToReduce)?;
             let check = |data_type| check_reducible(data_type, reduction);
             let checked = lowered.program.output_types().try_for_each(check);
@@ -258,7 +258,7 @@ impl Select {
     fn schedule(&self) -> Result<Schedule> {
         let computed = self.outputs.iter().map(|(_, value)| value);
         let computed = Vec::from_iter(computed.filter(|value| value.as_column().is_none()));
-        Schedule::new(self.filter.as_ref(), &computed)
+        Schedule::new(self.filter.as_ref(), &computed, Outputs::Columns)
     }
 
     pub(super) fn typed(&self, input: &Schema) -> Result<TypedSelect> {

@@ -68,7 +68,7 @@ enum Typed {
 }
 
 impl Schedule {
-    pub(crate) fn new(filter: Option<&Expr>, outputs: &[&Expr]) -> Result<Self> {
+    pub(crate) fn new(filter: Option<&Expr>, outputs: &[&Expr], purpose: Outputs) -> Result<Self> {
         if outputs.len() > MAX_NODES {
             return Err(too_large());
         }
@@ -124,7 +124,8 @@ impl Schedule {
         for node in roots {
             let line = passing(&mut schedule, &mut late, node);
             let line = if is_constant[node] {
-                schedule.call(Repeat::VALUE, vec![line], node)
+                let is_mask = matches!(purpose, Outputs::ToReduce);
+                schedule.call(if is_mask { Repeat::MASK } else { Repeat::VALUE }, vec![line], node)
             } else {
                 line
             };
