@@ -106,8 +106,8 @@ fn long_words_with_a_long_common_start(t: &Tester) {
 
 fn words_that_nearly_match_all_along_a_row(t: &Tester) {
     t.allow_cpu_share(0.5);
-    let words = [format!("{}b", "a".repeat(11_000))];
-    let rows = StringArray::from(vec![format!("{}b", "a".repeat(11_500)), "ab".into()]);
+    let words = [format!("{}b", "a".repeat(16_000))];
+    let rows = StringArray::from(vec![format!("{}b", "a".repeat(17_000)), "ab".into()]);
     let counts = count_any(&t.engine.bind(&rows), &StringSet::new(words).unwrap());
     assert_eq!(
         (counts.unwrap(), t.engine.stats().cpu_rows > 0),

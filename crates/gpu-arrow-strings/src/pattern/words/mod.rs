@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use arrow_schema::ArrowError;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -205,7 +205,12 @@ impl Words {
     fn automaton(&self) -> &AhoCorasick {
         self.automaton.get_or_init(|| {
             let words = (0..self.entries.len()).map(|entry| self.text(entry));
-            let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(words);
+            // For a hundred words or fewer it would build a DFA, in time that is quadratic in the
+            // length of a word that repeats itself.
+            let is_slow = words.len() <= 100 && words.clone().any(|word| word.len() > 1024);
+            let kind = is_slow.then_some(AhoCorasickKind::NoncontiguousNFA);
+            let mut builder = AhoCorasick::builder();
+            let built = builder.match_kind(MatchKind::LeftmostLongest).kind(kind).build(words);
             built.expect("the limits keep its states under 2^31")
         })
     }
