@@ -42,7 +42,7 @@ fn each_input_crosses_the_link_once(t: &Tester) {
             t.select().filter(contains(&col("a"), "7").unwrap()).output("passed", col("passed"));
         for digit in 0..4 {
             let has_digit =
-                |name| contains(&to_upper(&col(name)).unwrap(), &digit.to_string()).unwrap();
+                |name| contains(&to_upper(&col(name)).unwrap(), digit.to_string()).unwrap();
             select = select.output(digit.to_string(), has_digit("a") | has_digit("b"));
         }
         let (result, cost) = t.measure(|| select.run(&batch));

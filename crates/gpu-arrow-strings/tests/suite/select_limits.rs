@@ -122,7 +122,7 @@ fn a_very_deep_expression_is_refused_printed_and_dropped_on_a_small_stack() {
 
 #[test]
 fn a_very_wide_expression_is_refused() {
-    let terms = || (0..1 << 14).map(|number| contains(&col("s"), &format!("{number}")).unwrap());
+    let terms = || (0..1 << 14).map(|number| contains(&col("s"), number.to_string()).unwrap());
     let mut tree = Vec::from_iter(terms());
     while tree.len() > 1 {
         tree = tree.chunks(2).map(|pair| &pair[0] | &pair[1]).collect();

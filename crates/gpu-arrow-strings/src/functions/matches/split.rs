@@ -124,7 +124,7 @@ impl Split {
     }
 
     fn separator_from_end(&self) -> Option<&str> {
-        self.1.from_end.then(|| match &self.0 {
+        self.1.from_end.then_some(match &self.0 {
             Plan::Literal(literal) => literal.text.as_str(),
             // Only the empty separator needs them.
             Plan::Automata(_) => "",
