@@ -61,6 +61,19 @@ impl Expr {
         Self(Arc::new(Node { kind: Kind::Call(op.into()), operands, depth }))
     }
 
+    /// Whether its outermost call may fail on a row's value, as a strict parser does. It is for a
+    /// planner that would compute it for more rows than were asked for, and errs towards true.
+    /// A result that is too large does not count, nor do two lists that differ in length.
+    ///
+    /// ```
+    /// # use gpu_arrow_strings::{expr::*, *};
+    /// assert!(ops::modulo(7_i64, col("n"))?.can_fail() && !to_upper(&col("s"))?.can_fail());
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    pub fn can_fail(&self) -> bool {
+        matches!(&self.0.kind, Kind::Call(op) if op.can_fail())
+    }
+
     pub(crate) fn depth(&self) -> usize {
         self.0.depth
     }

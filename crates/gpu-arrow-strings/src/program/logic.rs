@@ -67,6 +67,10 @@ impl Operation for Kleene {
         0.004
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         masks::kleene(call, self.decisive)
     }
@@ -96,6 +100,10 @@ impl Operation for Logic {
 
     fn cost(&self) -> f64 {
         0.004
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

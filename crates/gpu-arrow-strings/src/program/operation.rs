@@ -58,6 +58,11 @@ pub(crate) trait Operation: Identity + Send + Sync {
         None
     }
 
+    /// See [`Expr::can_fail`](super::Expr::can_fail).
+    fn can_fail(&self) -> bool {
+        true
+    }
+
     /// Whether a few slow rows set the time of a chunk on the GPU, so that fewer chunks are faster.
     fn has_slow_rows(&self) -> bool {
         false

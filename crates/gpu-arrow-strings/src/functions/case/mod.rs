@@ -131,6 +131,10 @@ impl Operation for Case {
         1.2
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::convert(*self, call)
     }

@@ -132,6 +132,10 @@ impl Operation for IsNull {
         false
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         Ok(Arc::new(arrow_arith::boolean::is_null(call.first())?))
     }

@@ -203,6 +203,10 @@ impl Operation for Comparison {
         if matches!(self, Self::Eq | Self::Neq) { Categories::AsText } else { Categories::Ranked }
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::compare(call, *self)
     }

@@ -150,6 +150,10 @@ impl Operation for ListLength {
         Role::Rows
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         Ok(cpu::length(call.first().as_list()))
     }
@@ -186,6 +190,10 @@ impl Operation for ListElement {
 
     fn role(&self) -> Role {
         Role::Rows
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -302,6 +310,10 @@ impl Operation for ListJoin {
 
     fn role(&self) -> Role {
         Role::Rows
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -123,6 +123,10 @@ impl Operation for ExtractAll {
         Some(&self.search)
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::extract_all(call, &self.search.pattern, self.group)
     }
@@ -176,6 +180,10 @@ impl Operation for ExtractGroups {
 
     fn search(&self) -> Option<&Search> {
         Some(&self.search)
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -235,6 +243,10 @@ impl Operation for Field {
     fn taken_field<'a>(&self, structs: &'a DataType) -> Option<&'a arrow_schema::Field> {
         let DataType::Struct(fields) = structs else { return None };
         fields.find(&self.0).map(|(_, field)| field.as_ref())
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

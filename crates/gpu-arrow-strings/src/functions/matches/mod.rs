@@ -232,6 +232,10 @@ impl Operation for IsMatch {
         Some(&self.0)
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         Ok(search::cpu::is_match(call.text(), &self.0.pattern))
     }
@@ -276,6 +280,10 @@ impl Operation for Extract {
         Some(&self.search)
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::extract(call, &self.search.pattern, self.group)
     }
@@ -314,6 +322,10 @@ impl Operation for Captures {
 
     fn search(&self) -> Option<&Search> {
         Some(&self.0)
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

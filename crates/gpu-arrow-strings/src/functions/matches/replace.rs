@@ -156,6 +156,10 @@ impl Operation for Replace {
         self.plan.search()
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::replace(call, &self.plan, &self.template, self.options.max())
     }

@@ -157,6 +157,10 @@ impl Operation for Split {
         self.0.search()
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         match self.separator_from_end() {
             Some(separator) => cpu::split_from_end(call, separator, self.1.max()),
@@ -209,6 +213,10 @@ impl Operation for SplitPart {
 
     fn search(&self) -> Option<&Search> {
         self.plan.search()
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

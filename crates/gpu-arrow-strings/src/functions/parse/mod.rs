@@ -221,6 +221,10 @@ impl Operation for Parse {
         if let Target::Timestamp(..) = self.target { 5.0 } else { 1.0 }
     }
 
+    fn can_fail(&self) -> bool {
+        self.is_strict
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let values = match &self.target {
             Target::Int => cpu::numbers::<Int64Type>(call),

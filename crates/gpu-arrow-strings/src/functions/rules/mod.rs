@@ -144,6 +144,10 @@ impl Operation for Match {
         }
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let Self(RegexSet(rules), wanted) = self;
         match wanted {

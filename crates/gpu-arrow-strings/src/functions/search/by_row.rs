@@ -50,6 +50,10 @@ impl Operation for ByRow {
         if let Self::Has(Anchor::Start | Anchor::End) = self { 0.2 } else { 0.8 }
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         match self {
             Self::Has(anchor) => Ok(cpu::has_own_needle(call, *anchor)),

@@ -92,6 +92,10 @@ impl Operation for Like {
         self.plan.search()
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         // Arrow's kernel would compile a regex for each chunk.
         match &self.plan {

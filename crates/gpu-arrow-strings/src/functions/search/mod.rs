@@ -275,6 +275,10 @@ impl Operation for Find {
         0.4
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::find(call.text(), self)
     }
@@ -311,6 +315,10 @@ impl Operation for Literal {
         0.2
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::has_literal(call.text(), self)
     }
@@ -335,6 +343,10 @@ impl Operation for CharLength {
 
     fn cost(&self) -> f64 {
         0.2
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -369,6 +381,10 @@ impl Operation for Count {
 
     fn search(&self) -> Option<&Search> {
         self.0.search()
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

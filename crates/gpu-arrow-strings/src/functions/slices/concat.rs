@@ -54,6 +54,10 @@ impl Operation for Concat {
         0.5
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::concat(call)
     }

@@ -276,6 +276,10 @@ impl Operation for Trim {
         0.4
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::trim(call, self)
     }
@@ -314,6 +318,10 @@ impl Operation for Substring {
         0.4
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::substring(call, self)
     }
@@ -349,6 +357,10 @@ impl Operation for Pad {
         0.6
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         cpu::pad(call, self)
     }
@@ -373,6 +385,10 @@ impl Operation for ByteLength {
 
     fn cost(&self) -> f64 {
         0.002
+    }
+
+    fn can_fail(&self) -> bool {
+        false
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -66,6 +66,10 @@ impl Operation for Strip {
         0.4
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let (affix, bytes) = (self.0.text.as_str(), call.text().bytes());
         match self.0.anchor {

@@ -194,6 +194,10 @@ impl Operation for Search {
         self.set.words.table();
     }
 
+    fn can_fail(&self) -> bool {
+        false
+    }
+
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         match &self.wanted {
             Wanted::IsIn => Ok(cpu::is_in(call.text(), &self.set)),
