@@ -1,7 +1,6 @@
 //! Reaching the scheduler.
 
 use std::io;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ballista_core::extension::SessionStateExt;
@@ -10,7 +9,7 @@ use ballista_core::serde::protobuf::scheduler_grpc_client::SchedulerGrpcClient;
 use datafusion::common::{Result, config_datafusion_err, config_err, exec_err};
 use datafusion::execution::SessionState;
 use datafusion::prelude::SessionContext;
-use gpu_arrow_strings_datafusion::scalar_functions;
+use gpu_arrow_strings_datafusion::register_functions;
 use tokio::time::sleep;
 use tonic::transport::Endpoint;
 
@@ -28,9 +27,7 @@ pub fn client_session(address: &str) -> Result<SessionContext> {
     let mut state = SessionState::new_ballista_state(format!("https://{address}"))?;
     *state.config_mut() = Tls::for_client()?.secure_session(state.config().clone());
     let session = SessionContext::new_with_state(state);
-    for function in scalar_functions() {
-        session.register_udf(Arc::unwrap_or_clone(function));
-    }
+    register_functions(&session);
     Ok(session)
 }
 

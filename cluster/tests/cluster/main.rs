@@ -11,13 +11,13 @@ use std::net::TcpListener;
 use std::process::Command;
 
 use processes::{CLIENT, Cluster, EXECUTOR, Process, SCHEDULER, TASK_STARTS, User, free_address};
-use table::{HOSTS, MATCHES, Table};
+use table::{HOSTS, KINDS, MATCHES, Table};
 
 #[test]
 fn a_gpu_and_a_cpu_executor_give_the_answer_of_one_process() {
     let (table, cluster) = (Table::new(), Cluster::start());
     let _executors = [cluster.executor("gpu"), cluster.executor("cpu")];
-    for sql in [HOSTS, MATCHES] {
+    for sql in [HOSTS, KINDS, MATCHES] {
         assert_eq!(cluster.submit(&[&table.create, sql]).answer(), table.answer(sql));
     }
 

@@ -11,7 +11,7 @@ use datafusion::physical_plan::{ExecutionPlan, StatisticsArgs, StatisticsContext
 
 use crate::cost::COST_THAT_PAYS;
 use crate::filter::binary;
-use crate::guard::can_fail;
+use crate::guard::{can_fail, skips_rows};
 use crate::recognize::Expr;
 use crate::rule::Plan;
 use crate::settings::{GpuStrings, Offload};
@@ -23,14 +23,20 @@ const MIN_INPUT_BYTES: usize = 4 << 20;
 const MIN_INPUT_ROWS: usize = 32 << 10;
 
 /// The parts of `roots`, which are evaluated on `input`, that repay a trip of their own.
-pub(crate) fn for_a_trip(gpu: &GpuStrings, roots: &[Expr], input: &Plan) -> Result<Vec<Expr>> {
+/// DataFusion evaluates the first `unguarded` roots for every row, and may skip rows for the rest.
+pub(crate) fn for_a_trip(
+    gpu: &GpuStrings,
+    roots: &[Expr],
+    unguarded: usize,
+    input: &Plan,
+) -> Result<Vec<Expr>> {
     let schema = input.schema();
     let mut chooser = Chooser::new(gpu, &schema);
     let (always, mut costs) = (chooser.always, Costs::default());
     roots.iter().for_each(|root| chooser.add_costs(root, &mut costs));
     // Once a column repays its upload, the cheap calls on it come along.
     let pays = |column| always || costs.by_column.get(&column) >= Some(&COST_THAT_PAYS);
-    let exprs = chooser.choose(roots, &pays)?;
+    let exprs = chooser.choose(roots, unguarded, &pays)?;
 
     // Gathering from a stream that never ends could hold rows back for ever.
     let endless = input.properties().boundedness.is_unbounded();
@@ -40,20 +46,30 @@ pub(crate) fn for_a_trip(gpu: &GpuStrings, roots: &[Expr], input: &Plan) -> Resu
     Ok(exprs)
 }
 
-/// The parts of `roots` that read only columns that are on the GPU anyway.
+/// The parts of `roots` that read only columns that are on the GPU anyway. They will see rows that
+/// a filter has yet to reject.
 pub(crate) fn for_columns(
     gpu: &GpuStrings,
     roots: &[Expr],
     schema: &Schema,
     is_uploaded: &dyn Fn(usize) -> bool,
 ) -> Result<Vec<Expr>> {
-    Chooser::new(gpu, schema).choose(roots, is_uploaded)
+    Chooser::new(gpu, schema).choose(roots, 0, is_uploaded)
 }
 
 #[derive(Default)]
 struct Costs<'a> {
     by_column: HashMap<usize, usize>,
     counted: HashSet<&'a Expr>,
+}
+
+/// What may keep rows from an expression.
+#[derive(Clone, Copy)]
+struct Under {
+    /// A `CASE`.
+    branch: bool,
+    /// That, or anything else.
+    guard: bool,
 }
 
 struct Chooser<'a> {
@@ -95,7 +111,12 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    fn choose(mut self, roots: &'a [Expr], may_read: &dyn Fn(usize) -> bool) -> Result<Vec<Expr>> {
+    fn choose(
+        mut self,
+        roots: &'a [Expr],
+        unguarded: usize,
+        may_read: &dyn Fn(usize) -> bool,
+    ) -> Result<Vec<Expr>> {
         for root in roots {
             // A lambda numbers its variables from the end of the input, which is about to grow.
             if root.exists(|expr| Ok(expr.is::<LambdaExpr>()))? {
@@ -103,29 +124,38 @@ impl<'a> Chooser<'a> {
             }
         }
         self.keeps_terms_apart = roots.iter().any(|root| can_fail(root, self.schema));
-        roots.iter().for_each(|root| self.collect(root, false, may_read));
+        for (position, root) in roots.iter().enumerate() {
+            self.collect(root, Under { branch: false, guard: position >= unguarded }, may_read);
+        }
         Ok(self.chosen)
     }
 
     /// Finds the outermost parts that can move.
-    fn collect(&mut self, expr: &'a Expr, in_branch: bool, may_read: &dyn Fn(usize) -> bool) {
+    fn collect(&mut self, expr: &'a Expr, under: Under, may_read: &dyn Fn(usize) -> bool) {
         let moves = self.translator.translate(expr).is_some_and(|part| {
             let reads_uploads =
                 !part.columns.is_empty() && part.columns.iter().copied().all(may_read);
             // The CPU cuts or joins rows faster than they would come back from the GPU.
             let is_only_a_copy = part.text_cost == Some(0) && !self.always;
             // Torn from its `CASE`, it could overflow on rows that the `CASE` skips.
-            let needs_its_case = in_branch && part.makes_text;
+            let needs_its_case = under.branch && part.makes_text;
+            let needs_its_guard = under.guard && part.can_fail;
             let merges_terms = self.keeps_terms_apart && binary(expr, Operator::And).is_some();
             // `coalesce` is planned as this test and then its operand, so the operand must move.
             let hides_operand = expr.is::<IsNotNullExpr>();
             part.has_call
                 && reads_uploads
-                && !(is_only_a_copy || needs_its_case || merges_terms || hides_operand)
+                && !(is_only_a_copy
+                    || needs_its_case
+                    || needs_its_guard
+                    || merges_terms
+                    || hides_operand)
         });
         if !moves {
             for (position, child) in self.translator.parts(expr).into_iter().enumerate() {
-                self.collect(child, in_branch || (position > 0 && expr.is::<CaseExpr>()), may_read);
+                let branch = under.branch || (position > 0 && expr.is::<CaseExpr>());
+                let guard = under.guard || (position > 0 && skips_rows(expr));
+                self.collect(child, Under { branch, guard }, may_read);
             }
         } else if !self.chosen.contains(expr) {
             self.chosen.push(expr.clone());

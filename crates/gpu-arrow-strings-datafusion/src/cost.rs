@@ -14,36 +14,23 @@ pub(crate) const COST_THAT_PAYS: usize = 4;
 const SEARCHABLE_PREFIX: usize = 3;
 
 impl Call {
-    /// Errs on the low side, since ASCII text and rare needles give the CPU its fast paths.
-    /// `None` if the kernels would hand the rows back to the CPU.
+    /// The catalogue's cost, or less for a pattern that gives the CPU a fast path. `None` if the
+    /// kernels would hand the rows back to the CPU.
     pub(crate) fn cpu_cost(&self) -> Option<usize> {
-        if let "contains_any" | "regexp_first_match" = self.name {
-            return Some(COST_THAT_PAYS);
-        }
-        if self.name.starts_with("regexp_") {
-            return self.regex_cost();
-        }
-        Some(match self.name {
-            "like" | "ilike" if is_affix(&self.pattern) => 0,
-            "ilike" => 2,
-            "like" | "contains" | "find" | "rfind" | "count" | "is_in" => 1,
-            // Their text must also be copied back.
-            "to_upper" | "to_lower" | "swap_case" | "replace" | "split" => 1,
-            // The rest read one end of a row, or only copy it.
-            _ => 0,
-        })
-    }
-
-    fn regex_cost(&self) -> Option<usize> {
-        Some(match (self.name, Regex::new(&self.pattern).ok()?.path()) {
+        let (name, listed) = (self.function.name(), self.function.cost());
+        let [regex] = &self.regexes()[..] else {
+            let reads_one_end = matches!(name, "like" | "ilike") && is_affix(self.pattern());
+            return Some(if reads_one_end { 0 } else { listed });
+        };
+        Some(match (name, Regex::new(regex).ok()?.path()) {
             (_, RegexPath::Cpu) => return None,
             ("regexp_is_match", RegexPath::Contains) => 1,
-            ("regexp_is_match", RegexPath::Dfa) if skips_most_text(&self.pattern) => 1,
-            ("regexp_is_match", RegexPath::Dfa | RegexPath::Backtrack | RegexPath::Words) => {
-                COST_THAT_PAYS
-            }
-            ("regexp_is_match" | "regexp_matches_start", _) => 0,
-            _ => COST_THAT_PAYS,
+            ("regexp_is_match", RegexPath::Dfa) if skips_most_text(regex) => 1,
+            (
+                "regexp_is_match",
+                RegexPath::StartsWith | RegexPath::EndsWith | RegexPath::Equals,
+            ) => 0,
+            _ => listed,
         })
     }
 }

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use gpu_arrow_strings::Regex;
 use regex_syntax::ast::parse::Parser;
+use regex_syntax::ast::{Ast, Flag, Flags, FlagsItemKind, GroupKind};
+use regex_syntax::hir::translate::Translator;
 use regex_syntax::hir::{Hir, HirKind, Look};
 
 use crate::call::Call;
@@ -17,10 +19,46 @@ const MAX_PAD_WIDTH: i64 = 256;
 pub(crate) fn regex_call(name: &'static str, pattern: &str, flags: Option<&str>) -> Option<Call> {
     // Empty flags give `(?)`, which fails below: DataFusion's versions disagree about them.
     let pattern = flags.map_or_else(|| pattern.to_owned(), |flags| format!("(?{flags}){pattern}"));
-    Regex::new(&pattern).ok()?;
-    // The library also accepts `\Z`, which DataFusion does not.
-    Parser::new().parse(&pattern).ok()?;
-    Some(Call::new(name).with_pattern(&pattern))
+    (is_plain_regex(&pattern) && Regex::new(&pattern).is_ok())
+        .then(|| Call::new(name).with_pattern(&pattern))
+}
+
+/// Whether DataFusion's parser takes the pattern, and Python's dialect would not read it otherwise.
+/// That the library takes it says nothing: it has syntax that DataFusion must go on refusing.
+pub(crate) fn is_plain_regex(pattern: &str) -> bool {
+    Parser::new().parse(pattern).is_ok_and(|mut ast| {
+        has_plain_repeats(&mut ast, pattern) && Translator::new().translate(pattern, &ast).is_ok()
+    })
+}
+
+/// To DataFusion `a++` is a repeat of a repeat and `a{1, 2}` is a count, where others see a
+/// possessive repeat and plain text. This also drops the flag `i`, which is slow to translate. The
+/// parser's nesting limit bounds the recursion.
+fn has_plain_repeats(ast: &mut Ast, pattern: &str) -> bool {
+    let keep_case = |flags: &mut Flags| {
+        flags.items.retain(|item| item.kind != FlagsItemKind::Flag(Flag::CaseInsensitive));
+    };
+    match ast {
+        Ast::Repetition(repeat) => {
+            let operator = &pattern[repeat.op.span.start.offset..repeat.op.span.end.offset];
+            !matches!(*repeat.ast, Ast::Repetition(_))
+                && !operator.trim_end().contains(char::is_whitespace)
+                && has_plain_repeats(&mut repeat.ast, pattern)
+        }
+        Ast::Group(group) => {
+            if let GroupKind::NonCapturing(flags) = &mut group.kind {
+                keep_case(flags);
+            }
+            has_plain_repeats(&mut group.ast, pattern)
+        }
+        Ast::Alternation(all) => all.asts.iter_mut().all(|ast| has_plain_repeats(ast, pattern)),
+        Ast::Concat(all) => all.asts.iter_mut().all(|ast| has_plain_repeats(ast, pattern)),
+        Ast::Flags(set) => {
+            keep_case(&mut set.flags);
+            true
+        }
+        _ => true,
+    }
 }
 
 /// DataFusion asks `regex`'s `is_match`, which can lose a match that is under way when it meets
@@ -29,7 +67,7 @@ pub(crate) fn is_match(pattern: &str, flags: Option<&str>) -> Option<Call> {
     const HOLD_INSIDE_A_CHARACTER: [Look; 3] =
         [Look::WordAsciiNegate, Look::WordStartHalfAscii, Look::WordEndHalfAscii];
     let call = regex_call("regexp_is_match", pattern, flags)?;
-    let hir = outline(&call.pattern)?;
+    let hir = outline(call.pattern())?;
     let looks = hir.properties().look_set();
     // A part that can never match leaves the least length unknown.
     let can_split_a_character = hir.properties().minimum_len().is_none_or(|least| least == 0)
@@ -45,12 +83,12 @@ pub(crate) fn regexp_replace(pattern: &str, template: &str, flags: Option<&str>)
     let global = flags.is_some_and(|flags| flags.contains('g'));
     let flags = flags.filter(|flags| *flags != "g").map(|flags| flags.replace('g', ""));
     let call = regex_call("regexp_replace", pattern, flags.as_deref())?;
-    let replacement = explicit_template(&template, &Regex::new(&call.pattern).ok()?);
+    let replacement = explicit_template(&template, &Regex::new(call.pattern()).ok()?);
     let call = call.with("replacement", replacement);
     if global {
         return Some(call);
     }
-    if template == "${1}" && shortcut_changes_answer(&call.pattern) {
+    if template == "${1}" && shortcut_changes_answer(call.pattern()) {
         return None;
     }
     Some(call.with("max", 1))

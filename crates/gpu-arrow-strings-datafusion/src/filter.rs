@@ -27,12 +27,13 @@ pub(crate) fn rewrite_filter(gpu: &GpuStrings, filter: &FilterExec) -> Result<Op
     let terms = terms(filter.predicate());
     let mut leading = 0;
     while leading < terms.len()
-        && choose::for_a_trip(gpu, &terms[leading..=leading], input)?.is_empty()
+        && choose::for_a_trip(gpu, &terms[leading..=leading], usize::from(leading == 0), input)?
+            .is_empty()
     {
         leading += 1;
     }
     let (early, late) = terms.split_at(leading);
-    let exprs = choose::for_a_trip(gpu, late, input)?;
+    let exprs = choose::for_a_trip(gpu, late, usize::from(early.is_empty()), input)?;
 
     // Rows that the early terms reject need no upload. Their results are then null, which changes
     // no answer of the `AND`, but could trip a term that reads them and can fail.

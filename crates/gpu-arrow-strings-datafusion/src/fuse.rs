@@ -24,7 +24,12 @@ use crate::rule::Plan;
 use crate::settings::GpuStrings;
 
 /// `None` unless `input` is a rewritten filter whose trip can take on a part of `roots`.
-pub(crate) fn into_filter(gpu: &GpuStrings, roots: &[Expr], input: &Plan) -> Result<Option<Lift>> {
+pub(crate) fn into_filter(
+    gpu: &GpuStrings,
+    roots: &[Expr],
+    _unguarded: usize,
+    input: &Plan,
+) -> Result<Option<Lift>> {
     let Some((filter, mut columns)) = filter_and_columns(input) else { return Ok(None) };
     let Some(exec) = filter.input().downcast_ref::<GpuStringsExec>() else { return Ok(None) };
     let (job, source) = (exec.job(), exec.input().schema());

@@ -8,17 +8,18 @@ use datafusion::arrow::datatypes::Schema;
 use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::Operator;
+use datafusion::physical_expr::ScalarFunctionExpr;
 use datafusion::physical_expr::expressions::{
     BinaryExpr, CaseExpr, CastExpr, Column, InListExpr, IsNotNullExpr, IsNullExpr, Literal, NotExpr,
 };
 use datafusion::physical_plan::projection::{ProjectionExec, remove_unnecessary_projections};
 use gpu_arrow_strings::expr::col;
 
-use crate::recognize::{Expr, recognize};
+use crate::recognize::{Expr, inputs, recognize};
 use crate::rule::Plan;
 
-/// Whether some row could make `expr` fail. That is assumed of all that has no twin in the
-/// library and is not listed here.
+/// Whether some row could make `expr` fail. That is assumed of all that is not listed here
+/// and has no twin in the library that says otherwise.
 pub(crate) fn can_fail(expr: &Expr, schema: &Schema) -> bool {
     use Operator::*;
     let is_safe = if let Some(binary) = expr.downcast_ref::<BinaryExpr>() {
@@ -37,9 +38,21 @@ pub(crate) fn can_fail(expr: &Expr, schema: &Schema) -> bool {
             || expr.is::<InListExpr>()
             || expr.is::<CaseExpr>()
     };
-    let children = expr.children();
-    let has_twin = || recognize(expr, &vec![col("any"); children.len()], schema).is_some();
-    !(is_safe || has_twin()) || children.into_iter().any(|child| can_fail(child, schema))
+    let inputs = inputs(expr);
+    let twin = || recognize(expr, &vec![col("any"); inputs.len()], schema);
+    let is_safe = is_safe || twin().is_some_and(|twin| !twin.can_fail);
+    !is_safe || inputs.into_iter().any(|input| can_fail(input, schema))
+}
+
+/// Whether `expr` may keep rows from its children after the first. That is assumed of all but
+/// plain operators and functions.
+pub(crate) fn skips_rows(expr: &Expr) -> bool {
+    match expr.downcast_ref::<BinaryExpr>() {
+        Some(binary) => binary.op().is_logic_operator(),
+        None => {
+            expr.downcast_ref::<ScalarFunctionExpr>().is_none_or(|call| call.fun().short_circuits())
+        }
+    }
 }
 
 /// Merges projections and moves them down as DataFusion is about to, if a guard may depend on it.

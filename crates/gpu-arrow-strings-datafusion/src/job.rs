@@ -4,25 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{
-    ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, RecordBatch, UInt64Array,
-    new_empty_array,
+    ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, new_empty_array,
 };
 use datafusion::arrow::buffer::BooleanBuffer;
 use datafusion::arrow::compute::{filter, filter_record_batch};
-use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef, UInt64Type};
-use datafusion::arrow::error::ArrowError;
+use datafusion::arrow::datatypes::{Field, Schema, SchemaRef};
 use datafusion::common::cast::as_boolean_array;
 use datafusion::common::{Result, plan_datafusion_err};
 use datafusion::physical_expr::expressions::CaseExpr;
-use gpu_arrow_strings::Engine;
-use gpu_arrow_strings::expr::{Select, col};
+use gpu_arrow_strings::expr::Select;
+use gpu_arrow_strings::{Engine, Error};
 
 use crate::guard::can_fail;
 use crate::recognize::Expr;
 use crate::translate::Translator;
-
-/// Passes through a `Select` with a filter, on the host, to tell which rows it kept.
-const ROW_NUMBER: &str = "row";
 
 /// Expressions of the form `CASE WHEN condition THEN CASE WHEN filter THEN value END END`, where
 /// either `CASE` may be missing.
@@ -74,16 +69,14 @@ impl Job {
             select = select.output(index.to_string(), translate(value)?);
         }
         if let Some(filter) = filter {
-            select = select.filter(translate(filter)?).output(ROW_NUMBER, col(ROW_NUMBER));
+            select = select.filter(translate(filter)?);
         }
 
         // Only the type, since DataFusion compares even an ordered dictionary by its text.
         let field = |index: &usize| {
             Field::new(index.to_string(), schema.field(*index).data_type().clone(), true)
         };
-        let row_number = Field::new(ROW_NUMBER, DataType::UInt64, false);
-        let fields = Vec::from_iter(columns.iter().map(field).chain([row_number]));
-        let select_input = Arc::new(Schema::new(fields));
+        let select_input = Arc::new(Schema::new(Vec::from_iter(columns.iter().map(field))));
         select.schema(&select_input)?;
         Ok(Self {
             condition: condition.cloned(),
@@ -104,21 +97,19 @@ impl Job {
     }
 
     /// Answers all the requests in one trip.
-    pub(crate) fn by_engine(&self, requests: &[Request<'_>]) -> Result<Vec<Answer>, ArrowError> {
-        let most_rows = requests.iter().map(|request| request.batch.num_rows()).max().unwrap_or(0);
-        let row_numbers = UInt64Array::from_iter_values(0..most_rows as u64);
+    pub(crate) fn by_engine(&self, requests: &[Request<'_>]) -> Result<Vec<Answer>, Error> {
         let input = |Request { batch, needed }: &Request<'_>| {
             let columns = self.columns.iter().map(|column| filter(batch.column(*column), needed));
-            let row_numbers = Arc::new(row_numbers.slice(0, needed.true_count())) as ArrayRef;
-            let columns = columns.chain([Ok(row_numbers)]).collect::<Result<_, _>>()?;
-            RecordBatch::try_new(self.select_input.clone(), columns)
+            let rows = RecordBatchOptions::new().with_row_count(Some(needed.true_count()));
+            let columns = columns.collect::<Result<_, _>>()?;
+            RecordBatch::try_new_with_options(self.select_input.clone(), columns, &rows)
         };
         let inputs = requests.iter().map(input).collect::<Result<Vec<_>, _>>()?;
-        let answer = |(output, input): (RecordBatch, &RecordBatch)| Answer {
-            passed: output.column_by_name(ROW_NUMBER).map(|rows| mask(rows, input.num_rows())),
-            values: output.columns()[..self.values.len()].to_vec(),
-        };
-        Ok(self.select.run(&inputs)?.into_iter().zip(&inputs).map(answer).collect())
+        let (outputs, masks) = self.select.run_with_mask(&inputs)?;
+        let mut masks = masks.into_iter().flatten();
+        let answer =
+            |output: RecordBatch| Answer { passed: masks.next(), values: output.into_parts().1 };
+        Ok(outputs.into_iter().map(answer).collect())
     }
 
     pub(crate) fn by_datafusion(&self, request: &Request<'_>) -> Result<Answer> {
@@ -157,13 +148,4 @@ fn evaluate(expr: &Expr, batch: &RecordBatch) -> Result<ArrayRef> {
         0 => Ok(new_empty_array(&expr.data_type(batch.schema_ref())?)),
         rows => expr.evaluate(batch)?.into_array(rows),
     }
-}
-
-fn mask(row_numbers: &ArrayRef, rows: usize) -> BooleanArray {
-    let mut mask = BooleanBufferBuilder::new(rows);
-    mask.append_n(rows, false);
-    for row in row_numbers.as_primitive::<UInt64Type>().values() {
-        mask.set_bit(*row as usize, true);
-    }
-    mask.finish().into()
 }

@@ -1,7 +1,7 @@
 //! Runs the string expressions of DataFusion queries on a GPU, with DataFusion's own answers.
 //!
 //! One call on a session adds a physical optimizer rule, which moves costly string expressions
-//! into a [`GpuStringsExec`], and the library's functions under SQL names.
+//! into a [`GpuStringsExec`], and every function of the library as `gpu_NAME`.
 //!
 //! ```
 //! use datafusion::prelude::SessionContext;
@@ -11,7 +11,7 @@
 //! let session = SessionContext::new();
 //! gpu_arrow_strings_datafusion::install(&session)?;
 //!
-//! let answer = session.sql("SELECT swap_case('Maß') AS swapped").await?.to_string().await?;
+//! let answer = session.sql("SELECT gpu_swap_case('Maß') AS swapped").await?.to_string().await?;
 //! assert!(answer.contains("mASS"));
 //! # Ok(())
 //! # }
@@ -42,7 +42,7 @@ mod translate;
 mod worker;
 
 pub use exec::GpuStringsExec;
-pub use functions::scalar_functions;
+pub use functions::{register_functions, scalar_functions};
 pub use gpu_arrow_strings::{Backend, Engine};
 pub use session::install;
 pub use settings::{GpuStrings, Offload};

@@ -22,8 +22,13 @@ pub(crate) struct Lift {
 
 impl Lift {
     /// `None` if nothing in `roots`, which are evaluated on `input`, should move.
-    pub(crate) fn choose(gpu: &GpuStrings, roots: &[Expr], input: &Plan) -> Result<Option<Self>> {
-        Self::new(gpu, choose::for_a_trip(gpu, roots, input)?, None, input)
+    pub(crate) fn choose(
+        gpu: &GpuStrings,
+        roots: &[Expr],
+        unguarded: usize,
+        input: &Plan,
+    ) -> Result<Option<Self>> {
+        Self::new(gpu, choose::for_a_trip(gpu, roots, unguarded, input)?, None, input)
     }
 
     /// Appends `exprs` to `input`. They are null where `condition` does not hold.

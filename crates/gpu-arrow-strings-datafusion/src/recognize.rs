@@ -1,6 +1,7 @@
 //! Which of DataFusion's expressions the library answers exactly, and how.
 //!
-//! None of them can fail on a row, so they may be evaluated for rows that a `CASE` would skip.
+//! None of DataFusion's own can fail on a row, so they may be evaluated for rows that a `CASE`
+//! would skip. Some calls of the `gpu_` functions can.
 
 use std::sync::Arc;
 
@@ -47,15 +48,17 @@ pub(crate) struct Twin {
     pub value: Value,
     /// The string function that does its work. Constants, comparisons and logic have none.
     pub call: Option<Call>,
+    /// Whether the value of some row could make it fail.
+    pub can_fail: bool,
 }
 
 impl Twin {
     pub(crate) fn of(call: Call, operands: &[Value]) -> Option<Self> {
-        Some(Self { value: call.on(operands)?, call: Some(call) })
+        Some(Self { value: call.on(operands)?, call: Some(call), can_fail: false })
     }
 
-    fn plain(value: Value) -> Option<Self> {
-        Some(Self { value, call: None })
+    pub(crate) fn plain(value: Value) -> Option<Self> {
+        Some(Self { value, call: None, can_fail: false })
     }
 
     pub(crate) fn negated_if(self, negated: bool) -> Self {
@@ -67,10 +70,20 @@ impl Twin {
     }
 }
 
-/// The twin of `expr`, given a value for each of its children.
+/// The children of `expr`, less the literals of a `gpu_` function, which may be of any type.
+pub(crate) fn inputs(expr: &Expr) -> Vec<&Expr> {
+    match LibraryFunction::called_by(expr) {
+        Some((_, arguments)) => arguments.iter().filter(|own| constant(own).is_none()).collect(),
+        None => expr.children(),
+    }
+}
+
+/// The twin of `expr`, given a value for each of its [`inputs`].
 pub(crate) fn recognize(expr: &Expr, children: &[Value], schema: &Schema) -> Option<Twin> {
     if let Some(value) = constant(expr) {
         Twin::plain(literal(value)?)
+    } else if let Some((function, arguments)) = LibraryFunction::called_by(expr) {
+        function.twin(arguments, children)
     } else if let Some(call) = expr.downcast_ref() {
         function(call, children.get(..1)?)
     } else if let Some(binary) = expr.downcast_ref() {
@@ -163,9 +176,7 @@ fn function(expr: &ScalarFunctionExpr, rows: &[Value]) -> Option<Twin> {
 
     // By type and not by name, since a session may register its own `upper`.
     let function = expr.fun().inner();
-    let call = if let Some(ours) = function.downcast_ref::<LibraryFunction>() {
-        ours.call(&constants)?
-    } else if function.is::<UpperFunc>() {
+    let call = if function.is::<UpperFunc>() {
         Call::new("to_upper")
     } else if function.is::<LowerFunc>() {
         Call::new("to_lower")
@@ -219,6 +230,11 @@ pub(crate) fn holds_strings(data_type: &DataType) -> bool {
         DataType::Dictionary(_, values) => values.is_string(),
         plain => plain.is_string(),
     }
+}
+
+/// Or structs.
+pub(crate) fn gives_lists(expr: &Expr) -> bool {
+    expr.downcast_ref::<ScalarFunctionExpr>().is_some_and(|call| call.return_type().is_nested())
 }
 
 /// Floats are not, since DataFusion puts a NaN whose sign is set below every number.

@@ -26,8 +26,9 @@ use crate::settings::{GpuStrings, Offload};
 
 pub(crate) type Plan = Arc<dyn ExecutionPlan>;
 
-/// Finds a place for parts of some expressions, which are evaluated on a plan.
-type Place = fn(&GpuStrings, &[Expr], &Plan) -> Result<Option<Lift>>;
+/// Finds a place for parts of some expressions, which are evaluated on a plan. The number
+/// says how many of them, from the first, DataFusion evaluates for every row.
+type Place = fn(&GpuStrings, &[Expr], usize, &Plan) -> Result<Option<Lift>>;
 
 #[derive(Debug)]
 pub(crate) struct OffloadStrings(pub GpuStrings);
@@ -78,7 +79,7 @@ impl OffloadStrings {
 
     fn projection(&self, projection: &ProjectionExec, place: Place) -> Result<Option<Plan>> {
         let roots: Vec<Expr> = projection.projection_expr().expr_iter().collect();
-        let Some(lift) = place(&self.0, &roots, projection.input())? else {
+        let Some(lift) = place(&self.0, &roots, roots.len(), projection.input())? else {
             return Ok(None);
         };
         let rewrite = |old: &ProjectionExpr| {
@@ -104,7 +105,12 @@ impl OffloadStrings {
         let mut roots = groups.input_exprs();
         roots.extend(aggregate.aggr_expr().iter().flat_map(|function| function.expressions()));
         roots.extend(aggregate.filter_expr().iter().flatten().cloned());
-        let Some(lift) = place(&self.0, &roots, aggregate.input())? else { return Ok(None) };
+        // A `FILTER` clause guards the arguments of its function.
+        let has_filter = aggregate.filter_expr().iter().any(Option::is_some);
+        let unguarded = if has_filter { groups.expr().len() } else { roots.len() };
+        let Some(lift) = place(&self.0, &roots, unguarded, aggregate.input())? else {
+            return Ok(None);
+        };
 
         let keys =
             groups.expr().iter().map(|(key, name)| Ok((lift.rewrite_output(key)?, name.clone())));

@@ -8,7 +8,7 @@ use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_optimizer::projection_pushdown::ProjectionPushdown;
 use datafusion::prelude::SessionContext;
 
-use crate::functions::scalar_functions;
+use crate::functions::{aggregate_functions, scalar_functions};
 use crate::rule::OffloadStrings;
 use crate::settings::GpuStrings;
 
@@ -63,6 +63,7 @@ impl GpuStrings {
             .with_session_id(id)
             .with_physical_optimizer_rules(rules);
         builder.scalar_functions().get_or_insert_default().extend(scalar_functions());
+        builder.aggregate_functions().get_or_insert_default().extend(aggregate_functions());
         builder.build()
     }
 }

@@ -74,8 +74,8 @@ impl<'a> Alternatives<'a> {
             }
             None => {
                 let first = Call::new("regexp_first_match").with("patterns", &self.regexes[..]);
-                let Twin { value, call } = Twin::of(first, subject)?;
-                let found = Twin { value: !Call::new("is_null").on(&[value])?, call };
+                let first = Twin::of(first, subject)?;
+                let found = Twin { value: !Call::new("is_null").on(&[first.value])?, ..first };
                 // No length is negative, but that of a null row is null.
                 let length = Call::new("byte_length").on(subject)?;
                 found.then("or_kleene", Call::new("lt").on(&[length, lit(0).into()])?)?
@@ -128,7 +128,7 @@ impl<'a> Search<'a> {
         };
         Some(Self {
             subject,
-            regex: dialect::is_match(literal(pattern)?, flags)?.pattern,
+            regex: dialect::is_match(literal(pattern)?, flags)?.pattern().to_owned(),
             word: None,
         })
     }

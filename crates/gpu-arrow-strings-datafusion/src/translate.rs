@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::Schema;
+use datafusion::arrow::datatypes::{DataType, Schema};
 use datafusion::logical_expr::Operator;
-use datafusion::physical_expr::ScalarFunctionExpr;
 use datafusion::physical_expr::expressions::{BinaryExpr, Column};
 use gpu_arrow_strings::expr::col;
 
 use crate::call::Value;
-use crate::recognize::{Expr, Twin, holds_strings, recognize};
+use crate::functions::LibraryFunction;
+use crate::guard::skips_rows;
+use crate::recognize::{Expr, Twin, gives_lists, holds_strings, inputs, recognize};
 use crate::sets::{self, Alternatives};
 
 pub(crate) struct Translation {
@@ -23,6 +24,8 @@ pub(crate) struct Translation {
     pub has_call: bool,
     /// Whether some call in it gives text, which could be too much for 32-bit offsets.
     pub makes_text: bool,
+    /// Whether the value of some row could make a call in it fail. No such call has a guard in it.
+    pub can_fail: bool,
     /// Whether it is a chain of `OR`s that became a set.
     pub is_set: bool,
     /// The CPU's cost for its outermost node.
@@ -53,9 +56,14 @@ impl<'a> Translator<'a> {
         let mut children = Some(Vec::new());
         let set = Alternatives::of(expr);
         let of_set = |set: &Alternatives<'a>| [&[set.subject], &set.other_terms[..]].concat();
-        let parts = set.as_ref().map_or_else(|| expr.children(), of_set);
+        let parts = set.as_ref().map_or_else(|| inputs(expr), of_set);
+        // The library would work on the items of a list, and DataFusion on the list.
+        let takes_lists = LibraryFunction::called_by(expr).is_some();
         for &child in &parts {
-            match (&mut children, self.translate(child).filter(|_| !gives_lists(child))) {
+            match (
+                &mut children,
+                self.translate(child).filter(|_| takes_lists || !gives_lists(child)),
+            ) {
                 (Some(children), Some(child)) => children.push(child),
                 _ => children = None,
             }
@@ -81,6 +89,11 @@ impl<'a> Translator<'a> {
         parts: &[&Expr],
         children: &[Rc<Translation>],
     ) -> Option<Rc<Translation>> {
+        // The library computes every part for every row.
+        let first_guarded = if set.is_some() { 0 } else { 1 };
+        if skips_rows(expr) && children.iter().skip(first_guarded).any(|child| child.can_fail) {
+            return None;
+        }
         let gives_text = match expr.downcast_ref::<BinaryExpr>() {
             // Asking a long chain of terms for its type would take quadratic time.
             Some(binary) => *binary.op() == Operator::StringConcat,
@@ -88,10 +101,10 @@ impl<'a> Translator<'a> {
         };
         let mut columns: BTreeSet<_> =
             children.iter().flat_map(|child| &child.columns).copied().collect();
-        let Twin { value, call } = match expr.downcast_ref::<Column>() {
+        let Twin { value, call, can_fail } = match expr.downcast_ref::<Column>() {
             Some(column) if gives_text => {
                 columns.insert(column.index());
-                Twin { value: col(column.index().to_string()), call: None }
+                Twin::plain(col(column.index().to_string()))?
             }
             _ => {
                 let values = Vec::from_iter(children.iter().map(|child| child.value.clone()));
@@ -103,9 +116,11 @@ impl<'a> Translator<'a> {
         };
         let cost = match call.as_ref().filter(|_| self.counts_costs) {
             Some(call) => {
-                let (cost, rows) = (call.cpu_cost()?, parts[0]);
+                let (cost, rows) = (call.cpu_cost()?, parts.first()?);
                 // DataFusion visits each value of a dictionary once, and an upload unpacks them.
-                if cost > 0 && rows.data_type(self.schema).ok()?.is_string() { cost } else { 0 }
+                let is_packed =
+                    || matches!(rows.data_type(self.schema), Ok(DataType::Dictionary(..)));
+                if cost > 0 && !is_packed() { cost } else { 0 }
             }
             None => 0,
         };
@@ -116,14 +131,10 @@ impl<'a> Translator<'a> {
             has_call: call.is_some() || children.iter().any(|child| child.has_call),
             makes_text: (call.is_some() && (gives_text || gives_lists(expr)))
                 || children.iter().any(|child| child.makes_text),
+            can_fail: can_fail || children.iter().any(|child| child.can_fail),
             is_set: set.is_some(),
             cost,
             text_cost: gives_text.then_some(cost + inner_text_cost),
         }))
     }
-}
-
-/// Lists are no operands: the library would work on their items, and SQL on the lists.
-fn gives_lists(expr: &Expr) -> bool {
-    expr.downcast_ref::<ScalarFunctionExpr>().is_some_and(|call| call.return_type().is_nested())
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::arrow::error::ArrowError;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DataFusionError, Result};
 use datafusion::physical_expr_common::utils::scatter;
@@ -13,7 +12,7 @@ use datafusion::physical_plan::metrics::{
     BaselineMetrics, Count, ExecutionPlanMetricsSet, MetricBuilder, RecordOutput, Time,
 };
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use gpu_arrow_strings::Backend;
+use gpu_arrow_strings::{Backend, Error, ErrorKind};
 
 use crate::gather::{Gatherer, Group, used_bytes};
 use crate::job::{Answer, Job, Request};
@@ -23,6 +22,9 @@ use crate::settings::{GpuStrings, Offload};
 const MIN_GROUP_BYTES: usize = 256 << 10;
 /// One group is on the GPU while the partition hands on the last and gathers the next.
 const GROUPS_IN_FLIGHT: usize = 2;
+
+/// The batches of a group up to the first that fails, and its error. A `LIMIT` may stop before it.
+type Answered = (Group, Option<DataFusionError>);
 
 pub(crate) struct Metrics {
     baseline: BaselineMetrics,
@@ -61,10 +63,10 @@ impl Worker {
             let task = group.map(|group| worker.clone().start(group));
             async { task?.await }
         };
-        let hand_on = |Group { batches, reservation, .. }| {
-            stream::iter(batches).map(move |batch| {
+        let hand_on = |(Group { batches, reservation, .. }, failure): Answered| {
+            stream::iter(batches.into_iter().map(Ok).chain(failure.map(Err))).map(move |batch| {
                 let _held_until_the_last_batch = &reservation;
-                Ok(batch)
+                batch
             })
         };
         gatherer.into_stream().map(start).buffered(GROUPS_IN_FLIGHT).map_ok(hand_on).try_flatten()
@@ -74,7 +76,7 @@ impl Worker {
         self.gpu.offload == Offload::Always || (bytes >= MIN_GROUP_BYTES && self.gpu.uses_engine())
     }
 
-    fn start(self: Arc<Self>, group: Group) -> impl Future<Output = Result<Group>> {
+    fn start(self: Arc<Self>, group: Group) -> impl Future<Output = Result<Answered>> {
         let task = match self.repays_a_trip(group.bytes) {
             true => SpawnedTask::spawn_blocking(move || self.answer(group)),
             false => SpawnedTask::spawn(async move { self.answer(group) }),
@@ -82,7 +84,7 @@ impl Worker {
         async { task.join_unwind().await.map_err(|e| DataFusionError::ExecutionJoin(e.into()))? }
     }
 
-    fn answer(&self, mut group: Group) -> Result<Group> {
+    fn answer(&self, mut group: Group) -> Result<Answered> {
         let _timer = self.metrics.baseline.elapsed_compute().timer();
         let requests = group.batches.iter().map(|batch| self.job.request(batch));
         let requests = requests.collect::<Result<Vec<_>>>()?;
@@ -90,12 +92,16 @@ impl Worker {
         let needed = requests.iter().map(|request| request.needed.true_count()).sum();
         let on_engine = needed > 0 && self.repays_a_trip(group.bytes.saturating_mul(needed) / rows);
         let by_engine = if on_engine { self.by_engine(&requests, needed)? } else { None };
+        let mut failure = None;
         group.batches = match by_engine {
             Some(batches) => batches,
             None => {
                 self.metrics.cpu_rows.add(needed);
                 let answer = |request| self.append(request, self.job.by_datafusion(request)?);
-                requests.iter().map(answer).collect::<Result<_>>()?
+                let answers = requests.iter().map(answer);
+                answers
+                    .map_while(|batch| batch.map_err(|cause| failure = Some(cause)).ok())
+                    .collect()
             }
         };
         for (index, batch) in group.batches.iter().enumerate() {
@@ -106,7 +112,7 @@ impl Worker {
                 group.reservation.grow(results.iter().map(used_bytes).sum());
             }
         }
-        Ok(group)
+        Ok((group, failure))
     }
 
     /// `None` if DataFusion should try, which computes no branch for a row that does not take it.
@@ -120,10 +126,10 @@ impl Worker {
             Ok(answers) => {
                 requests.iter().zip(answers).map(|(own, answer)| self.append(own, answer)).collect()
             }
-            Err(cause) if engine.backend() == Backend::Gpu && !is_overflow(&cause) => {
-                return Err(cause.into());
+            Err(cause) if engine.backend() == Backend::Gpu && !is_caused_by_rows(&cause) => {
+                return Err(DataFusionError::External(cause.into()));
             }
-            Err(cause) => Err(cause.into()),
+            Err(cause) => Err(DataFusionError::External(cause.into())),
         };
         if let Err(cause) = &batches {
             log::debug!("DataFusion evaluates a group that the engine refused: {cause}");
@@ -154,7 +160,8 @@ impl Worker {
     }
 }
 
-/// The library tells this from a failure of the GPU only by its message.
-fn is_overflow(error: &ArrowError) -> bool {
-    matches!(error, ArrowError::ComputeError(text) if text.starts_with("the result holds more than"))
+/// Whether the rows are at fault, and not the GPU.
+fn is_caused_by_rows(error: &Error) -> bool {
+    use ErrorKind::{DivisionByZero, Overflow, TooLarge, Value};
+    matches!(error.kind(), TooLarge | Value | Overflow | DivisionByZero) || error.row().is_some()
 }

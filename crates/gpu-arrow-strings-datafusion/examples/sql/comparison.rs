@@ -10,7 +10,7 @@ use datafusion::execution::context::SQLOptions;
 use datafusion::physical_plan::collect;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::prelude::SessionContext;
-use gpu_arrow_strings_datafusion::{Engine, GpuStrings, scalar_functions};
+use gpu_arrow_strings_datafusion::{Engine, GpuStrings, register_functions};
 
 pub const HEADER: &str = "\
 query    input     stock s    rule s  speed-up  stock CPU s  rule CPU s    GPU rows";
@@ -40,9 +40,7 @@ struct Seconds {
 impl Sessions {
     pub fn new(gpu: &GpuStrings, runs: usize, explain: bool) -> Self {
         let stock = SessionContext::new();
-        for function in scalar_functions() {
-            stock.register_udf((*function).clone());
-        }
+        register_functions(&stock);
         let with_rule = SessionContext::new_with_state(gpu.add_to(stock.state()));
         Self { stock, with_rule, engine: gpu.engine().clone(), runs, explain }
     }

@@ -97,7 +97,6 @@ async fn datafusion_keeps_the_calls_that_no_kernel_answers_exactly() {
     for call in [
         "replace(s, '', '-')",
         "initcap(s)",
-        "s ~ 'b++'",
         r"s ~ '\<b'",
         "regexp_count(s, 'b', 3)",
         r"regexp_replace(s, '^a|(b).*$', '\1')",
@@ -122,6 +121,29 @@ async fn datafusion_keeps_the_calls_that_no_kernel_answers_exactly() {
         let answer = pair.agree(&format!("SELECT {call} FROM t")).await;
         assert!(gpu_nodes(&answer.plan).is_empty(), "{call}");
     }
+}
+
+#[tokio::test]
+async fn repeats_that_other_dialects_read_otherwise_stay_with_datafusion() {
+    let pair = pair(&[Some("aaaa"), Some("aa"), Some("a"), None]);
+    let set = Vec::from_iter((0..8).map(|digit| format!(r"s ~ '{digit}\s'"))).join(" OR ");
+    for (pattern, expected) in [
+        ("^a++a$", ["true", "true", "false", "NULL"]),
+        ("^a{2}+$", ["true", "true", "false", "NULL"]),
+        ("^(b|a?+a)$", ["true", "true", "true", "NULL"]),
+        ("(?x)^a* +a$", ["true", "true", "true", "NULL"]),
+        ("^a{2}{2}$", ["true", "false", "false", "NULL"]),
+        ("^a{1, 2}$", ["false", "true", "true", "NULL"]),
+    ] {
+        let calls = format!(
+            "s ~ '{pattern}', {set} OR s ~* '{pattern}', regexp_count(s, '{pattern}'), \
+             regexp_replace(s, '{pattern}', '-')"
+        );
+        let answer = pair.agree(&format!("SELECT {calls} FROM t")).await;
+        assert_eq!(Vec::from_iter(answer.rows.iter().map(|row| &row[0])), expected, "{pattern}");
+        assert!(!moved(&answer.plan).concat().contains(pattern), "{pattern}");
+    }
+    pair.agree_on_gpu("SELECT s ~ '^(?:a{2})+$', s ~ '^a+?a$' FROM t").await;
 }
 
 #[tokio::test]
@@ -152,6 +174,13 @@ async fn bad_patterns_and_flags_give_datafusions_error() {
         "s ~ '('",
         r"regexp_count(s, 'a\Z')",
         "regexp_replace(s, '(?<=a)b', '')",
+        "regexp_count(s, 'a(?!b)')",
+        "regexp_count(s, '(?>a+)')",
+        r"regexp_count(s, '(a)\1')",
+        "regexp_count(s, 'a{')",
+        "regexp_count(s, 'a{,2}')",
+        "regexp_count(s, '(?P<n>a)|(?P<n>b)')",
+        r"regexp_count(s, '\p{Nothing}')",
         "regexp_replace(s, 'a', '', 'q')",
         "regexp_count(s, 'a', 1, 'g')",
         "regexp_count(s, 'a', 0)",

@@ -3,7 +3,9 @@
 use datafusion::arrow::datatypes::DataType;
 use gpu_arrow_strings_datafusion::Offload;
 
-use crate::support::{Pair, batch, gpu, keeps_a_case_of_booleans, moved, run, slices};
+use crate::support::{
+    Pair, Plan, batch, gpu, gpu_nodes, keeps_a_case_of_booleans, moved, plan, run, slices,
+};
 
 const ROWS: usize = 2000;
 /// A tenth of the rows.
@@ -117,4 +119,63 @@ async fn a_case_still_guards_its_result() {
     let pair = Pair::new(gpu(Offload::Always), 1).with_table(vec![rows]);
     let sql = "SELECT CASE WHEN s ~ '^[0-9]+$' THEN CAST(s AS INT) END FROM t";
     assert_eq!(pair.agree_on_gpu(sql).await.rows.concat(), ["12", "NULL", "NULL"]);
+}
+
+/// Each fails on the row `n/a` alone.
+const CAN_FAIL: [&str; 3] = [
+    "gpu_parse_int(s, true)",
+    r"gpu_modulo(7, gpu_regexp_count(s, '\d'))",
+    "gpu_add(9223372036854775807, gpu_count(s, 'n'))",
+];
+
+/// Whether the outermost function of `call` has moved.
+fn holds(plan: &Plan, call: &str) -> bool {
+    moved(plan).concat().contains(call.split_inclusive('(').next().unwrap())
+}
+
+/// Every hundredth row, from the 250th, is no number.
+fn numbers() -> Pair {
+    pair_of(|id| if id > 200 && id % 100 == 50 { "n/a".into() } else { id.to_string() })
+}
+
+#[tokio::test]
+async fn a_gpu_function_that_can_fail_stays_under_its_guard() {
+    const GUARD: &str = r"s ~ '^\d+7$'";
+    let pair = numbers();
+    for call in CAN_FAIL {
+        for sql in [
+            format!(r"SELECT CASE WHEN s ~ '\d' THEN {call} END FROM t"),
+            format!("SELECT CASE WHEN id % 50 > 0 THEN {call} ELSE length(s) END FROM t"),
+            format!("SELECT coalesce(nullif(strpos(s, 'n'), 0), {call}) FROM t"),
+            format!("SELECT {GUARD} AND {call} > 1 FROM t"),
+            format!("SELECT NOT {GUARD} OR {call} > 1 FROM t"),
+            format!("SELECT id FROM t WHERE {GUARD} AND {call} > 1"),
+            format!("SELECT max({call}) FILTER (WHERE {GUARD}) FROM t"),
+        ] {
+            assert!(!holds(&pair.agree_on_gpu(&sql).await.plan, call), "{sql}");
+        }
+        // The filter's trip has rows that its second term has yet to reject.
+        let sql = format!("SELECT {call} FROM t WHERE s ~ '[0-9n]' AND id % 50 > 0");
+        let filters_trip = gpu_nodes(&pair.agree_on_gpu(&sql).await.plan).pop().unwrap();
+        assert!(!holds(&filters_trip, call), "{sql}");
+    }
+}
+
+#[tokio::test]
+async fn one_with_no_guard_moves_and_fails_only_where_it_would_without_the_rule() {
+    let pair = numbers();
+    for call in CAN_FAIL {
+        for sql in [format!("SELECT {call} FROM t"), format!("SELECT id FROM t WHERE {call} >= 0")]
+        {
+            assert!(holds(&plan(&pair.with_rule, &sql).await.unwrap(), call), "{sql}");
+            let error = async |session| run(session, &sql).await.err().expect(call).to_string();
+            let message = error(&pair.with_rule).await;
+            assert_eq!(message, error(&pair.stock).await);
+            assert!(!message.contains("row"), "{message}");
+        }
+    }
+    // The last row wanted and the bad row are in different batches of one group.
+    let pair = pair_of(|id| if id == 850 { "n/a".into() } else { id.to_string() });
+    let sql = format!("SELECT id FROM t WHERE {} = 399 LIMIT 1", CAN_FAIL[0]);
+    assert_eq!(pair.agree(&sql).await.rows, [["399"]]);
 }

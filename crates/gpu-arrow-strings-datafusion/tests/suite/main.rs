@@ -1,5 +1,6 @@
 //! The rule against stock DataFusion, on the simulated driver.
 
+mod catalogue;
 mod dialect;
 mod faults;
 mod functions;

@@ -1,5 +1,6 @@
 //! Sessions with and without the rule, and tables for them.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, Int32Array, RecordBatch, StringArray};
@@ -9,10 +10,11 @@ use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::datasource::MemTable;
 use datafusion::error::Result;
+use datafusion::execution::FunctionRegistry;
 use datafusion::physical_plan::{ExecutionPlan, collect, displayable};
 use datafusion::prelude::{ParquetReadOptions, SessionConfig, SessionContext};
 use gpu_arrow_strings_datafusion::{
-    Backend, Engine, GpuStrings, GpuStringsExec, Offload, scalar_functions,
+    Backend, Engine, GpuStrings, GpuStringsExec, Offload, register_functions,
 };
 use simulated_driver::Card;
 use tempfile::TempDir;
@@ -69,6 +71,14 @@ pub fn urls(count: usize) -> Vec<Option<String>> {
     (0..count).map(|row| (row % 11 != 0).then(|| url(row))).collect()
 }
 
+/// DataFusion has list literals only with its feature `nested_expressions`, which is slow to build.
+pub fn list_literal(session: &SessionContext, texts: &[impl Borrow<str>]) -> String {
+    match session.udf("make_array") {
+        Ok(_) => format!("['{}']", texts.join("', '")),
+        Err(_) => format!("gpu_split('{}', ';')", texts.join(";")),
+    }
+}
+
 /// Two sessions that share their tables.
 pub struct Pair {
     pub stock: SessionContext,
@@ -83,9 +93,7 @@ impl Pair {
 
     pub fn with_config(gpu: GpuStrings, config: SessionConfig) -> Self {
         let stock = SessionContext::new_with_config(config);
-        for function in scalar_functions() {
-            stock.register_udf((*function).clone());
-        }
+        register_functions(&stock);
         Self { with_rule: SessionContext::new_with_state(gpu.add_to(stock.state())), stock, gpu }
     }
 
