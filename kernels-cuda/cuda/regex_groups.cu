@@ -240,3 +240,14 @@ KERNEL regex_groups_long_walk(Dfa dfa, TextColumn column, Spans spans, GroupTabl
         if (lane_index() == 0) table.take(walker, walk.last_state, [&](u32 place) { save(place, walk.end); });
     });
 }
+
+// Writes `count` ranges for each match to `groups`. Range i is the first that took part among the
+// match's own at `places[starts[i]..starts[i + 1]]`. Launch: a thread a match.
+KERNEL regex_groups_first_of(Spans spans, const u32* starts, const u32* places, u32 count, uint2* groups) {
+    u64 match = thread_index();
+    for (u32 group = 0; group < count && match < spans.count; group++) {
+        uint2 range = make_uint2(NONE, NONE);
+        for (u32 at = starts[group]; at < starts[group + 1] && range.x == NONE; at++) range = spans.groups[match * spans.group_count + places[at]];
+        groups[match * count + group] = range;
+    }
+}

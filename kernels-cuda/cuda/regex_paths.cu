@@ -10,24 +10,55 @@ struct PathSearch {
     u8* scratch;
 };
 
-struct PathScanner : Backtracker {
-    const u32* candidates;
+struct PathScanner {
+    // A probe goes this far past the last start, at most.
+    static constexpr u32 MAX_HEAD = 1024;
 
-    DEVICE PathScanner(const PathSearch& search, const TextColumn& column)
-        : Backtracker(search.table, column.text, search.scratch), candidates(search.candidates) {}
+    const PathSearch& search;
+    const u8* text;
 
-    DEVICE Cursor begin(Row row) const { return {row.start, is_valid(candidates, row.index) ? SEARCHING : DONE}; }
+    DEVICE PathScanner(const PathSearch& search, const TextColumn& column) : search(search), text(column.text) {}
 
-    DEVICE Cursor idle(u32 at) const { return {at, SEARCHING}; }
+    DEVICE Cursor begin(Row row) const { return {row.start, is_valid(search.candidates, row.index) ? Backtracker::SEARCHING : DONE}; }
 
+    DEVICE Cursor idle(u32 at) const { return {at, Backtracker::SEARCHING}; }
+
+    // With a probe, it takes turns: it finds where the rare part matches next, and then tries only
+    // the starts whose head can reach that place. Both share one call, to keep the code small.
     template <class Sink>
     DEVICE Cursor run(Row row, Cursor cursor, u32 until, Sink& sink) const {
         if (cursor.is_final() || sink.is_full()) return {0, DONE};
         if (cursor.at < row.end) cursor.at = character_start(text, cursor.at, row.start);
-        return search<false>(row, cursor, until, budget(until - min(cursor.at, until)), {}, [&](u32 start, u32) {
-            sink.add(1, start);
-            return !sink.is_full();
-        });
+        Probe probe(search.table);
+        u32 budget = Paths(search.table).budget(until - min(cursor.at, until)), reach = until;
+        u32 horizon = min(until + 4 * min(probe.longest_head, MAX_HEAD), row.end);
+        for (bool probes = probe.table; cursor.at < until || until == row.end; probes = !probes) {
+            u32 place = NONE;
+            Backtracker backtracker(probes ? probe.table : search.table, text, search.scratch);
+            Cursor exit = backtracker.search<false>(row, cursor, probes ? horizon : reach, budget, {}, [&](u32 start, u32) {
+                if (probes) return place = start, false;
+                sink.add(1, start);
+                return !sink.is_full();
+            });
+            if (!probe.table || (exit.is_final() && place == NONE)) return exit;
+            if (!probes) {
+                cursor = exit;
+                continue;
+            }
+            if (place == NONE) place = exit.at;
+            reach = min(place + 1, until);
+            cursor = {first_start(row, cursor.at, place, until, probe.longest_head), Backtracker::SEARCHING};
+        }
+        return cursor;
+    }
+
+    // Where the longest head that ends at `at` starts, from `floor` up to about `until`.
+    DEVICE u32 first_start(Row row, u32 floor, u32 at, u32 until, u32 longest_head) const {
+        Backtracker whole(search.table, text, search.scratch);
+#pragma unroll 1
+        for (; longest_head && at > floor && whole.paths.cell(HEAD, whole.class_before(row, at)); longest_head--)
+            at = character_start(text, at - 1, floor);
+        return min(at, whole.boundary_from(row, until));
     }
 };
 
@@ -66,7 +97,10 @@ KERNEL regex_paths_spans(PathSearch search, TextColumn column, Spans spans, Span
         if (!(owner & ROW_END)) {
             Row row = Row::of(column, owner);
             auto found = [&](u32, u32 at) { return end = at, false; };
-            Cursor exit = backtracker.search<true>(row, {start, Backtracker::SEARCHING}, row.end, backtracker.budget(NONE), slots, found);
+            // Two matches share a start only where an empty one comes first.
+            bool is_second = match > 0 && __ldg(spans.rows + match - 1) == owner && spans.start(match - 1) == start;
+            u32 budget = backtracker.paths.budget(NONE), state = is_second ? Backtracker::RESUMING : Backtracker::SEARCHING;
+            Cursor exit = backtracker.search<true>(row, {start, state}, row.end, budget, slots, found);
             if (exit.state == GAVE_UP) undecided.add(owner), clear();
         }
         out.ends[match] = end;

@@ -35,13 +35,13 @@ struct Matrix {
 struct Rule {
     Dfa dfa;  // its table is null if it has none
     u32 clauses;
-    u32 exact_bytes;  // the DFA's yes is certain for a row of less than this
+    u32 exact_below;  // the DFA's yes is certain for a row of less than this
     const u32* paths;
 
     DEVICE Rule(const RuleGroup& group, u32 index) {
         uint4 places = __ldg(group.rules + 2 * index), rest = __ldg(group.rules + 2 * index + 1);
         auto table = [&](u32 place) { return place == NONE ? nullptr : group.tables + u64(place) * 16; };
-        clauses = places.x, paths = (const u32*)table(places.w), exact_bytes = rest.w;
+        clauses = places.x, paths = (const u32*)table(places.w), exact_below = rest.w;
         dfa = {table(places.y), table(places.z), 0, rest.z & 1, rest.x, rest.y, 0, 0, rest.z >> 1, 0};
     }
 };
@@ -137,7 +137,7 @@ DEVICE void judge_candidates(const RuleGroup& group, const TextColumn& column, c
     }
     if (verdict == UNDECIDED) undecided.add(row.index);
     if (verdict == CONFIRMED && matrix.firsts) atomicMin(matrix.firsts + row.index, group.first_rule + index);
-    if (verdict == REFUTED && (!matrix.firsts || rule.exact_bytes != NONE))
+    if (verdict == REFUTED && (!matrix.firsts || rule.exact_below != NONE))
         atomicAnd(matrix.bits + u64(index) * matrix.stride + place / 32, ~(1u << place % 32));
 }
 
@@ -204,7 +204,7 @@ struct DfaJudge {
     DEVICE static bool needs_warp(const Rule&, u32 bytes) { return bytes > MAX_THREAD_BYTES; }
 
     DEVICE static Verdict verdict(const Rule& rule, Row row, bool accepts) {
-        return !accepts ? REFUTED : row.end - row.start < rule.exact_bytes ? CONFIRMED : STILL_OPEN;
+        return !accepts ? REFUTED : row.end - row.start < rule.exact_below ? CONFIRMED : STILL_OPEN;
     }
 
     DEVICE Verdict by_thread(const Rule& rule, Row row) const {
@@ -234,17 +234,18 @@ struct PathJudge {
 
     // An anchored rule has only one start to share out.
     DEVICE static bool needs_warp(const Rule& rule, u32 bytes) {
-        return bytes > MAX_THREAD_BYTES && !(rule.paths && Paths(rule.paths).is_anchored);
+        return bytes > MAX_THREAD_BYTES && !(rule.paths && Paths(rule.paths).is_anchored());
     }
 
     // Whether a match starts in `from..until`.
     DEVICE Verdict search(const Rule& rule, Row row, u32 from, u32 until) const {
-        if (row.end - row.start < rule.exact_bytes) return CONFIRMED;
+        if (row.end - row.start < rule.exact_below) return CONFIRMED;
         if (!rule.paths) return UNDECIDED;
         Backtracker backtracker(rule.paths, text, scratch);
         bool is_found = false;
         Cursor start = {from < row.end ? character_start(text, from, row.start) : from, Backtracker::SEARCHING};
-        Cursor exit = backtracker.search<false>(row, start, until, backtracker.budget(until - from), {}, [&](u32, u32) { return is_found = true, false; });
+        u32 budget = backtracker.paths.budget(until - from);
+        Cursor exit = backtracker.search<false>(row, start, until, budget, {}, [&](u32, u32) { return is_found = true, false; });
         return is_found ? CONFIRMED : exit.state == GAVE_UP ? UNDECIDED : REFUTED;
     }
 
@@ -311,11 +312,11 @@ KERNEL rules_captures(CaptureTables captures, TextColumn column, CaptureRows row
         if (place != NONE) {
             Backtracker backtracker((const u32*)(captures.tables + u64(place) * 16), column.text, scratch);
             Row row = Row::of(column, index);
-            u32 budget = backtracker.budget(NONE);
+            u32 budget = backtracker.paths.budget(NONE), second_budget = budget;
             // A failed start would leave its slots behind, so the right one is found first.
             backtracker.search<false>(row, {row.start, Backtracker::SEARCHING}, row.end, budget, {}, [&](u32 at, u32) { return start = at, false; });
             if (start != NONE)
-                backtracker.search<true>(row, {start, Backtracker::SEARCHING}, row.end, budget, slots, [&](u32, u32) { return is_found = true, false; });
+                backtracker.search<true>(row, {start, Backtracker::SEARCHING}, row.end, second_budget, slots, [&](u32, u32) { return is_found = true, false; });
         }
         if (is_found) continue;
         undecided.add(index);

@@ -18,7 +18,7 @@ Mistake = tuple[type[Exception], Callable[..., Any]]
 
 ON_TEXT: dict[str, Mistake] = {
     "bad regex": (ValueError, lambda rows: gas.regexp_is_match(rows, "(")),
-    "look-ahead": (ValueError, lambda rows: gas.regexp_count(rows, "a(?=b)")),
+    "look-behind": (ValueError, lambda rows: gas.regexp_count(rows, "(?<=ab+)c")),
     "bad flag": (ValueError, lambda rows: gas.regexp_count(rows, "a", flags="q")),
     "no such group": (ValueError, lambda rows: gas.regexp_extract(rows, "(a)", 2)),
     "bad side": (ValueError, lambda rows: gas.trim(rows, side="left")),

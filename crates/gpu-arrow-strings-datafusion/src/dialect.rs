@@ -25,7 +25,7 @@ pub(crate) fn regex_call(name: &'static str, pattern: &str, flags: Option<&str>)
 
 /// Whether DataFusion's parser takes the pattern, and Python's dialect would not read it otherwise.
 /// That the library takes it says nothing: it has syntax that DataFusion must go on refusing.
-pub(crate) fn is_plain_regex(pattern: &str) -> bool {
+fn is_plain_regex(pattern: &str) -> bool {
     Parser::new().parse(pattern).is_ok_and(|mut ast| {
         has_plain_repeats(&mut ast, pattern) && Translator::new().translate(pattern, &ast).is_ok()
     })

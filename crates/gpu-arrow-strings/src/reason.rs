@@ -25,6 +25,8 @@ pub enum CpuReason {
     GpuStarting,
     /// No kernel does this, such as printing floats.
     NoKernel,
+    /// The regex has a back-reference. In a set, such a regex may match these rows.
+    BackReference,
 }
 
 impl fmt::Display for CpuReason {
@@ -39,6 +41,7 @@ impl fmt::Display for CpuReason {
             Self::RowTooLarge => "a row or its result is too large for the kernels",
             Self::GpuStarting => "the GPU was still starting",
             Self::NoKernel => "no kernel does this",
+            Self::BackReference => "a regex has a back-reference",
         })
     }
 }

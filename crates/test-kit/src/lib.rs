@@ -1,7 +1,7 @@
 //! What the tests, the benchmarks and `conformance` share.
 //!
 //! A [`Call`] is a name in the library's catalogue with [`Options`]. It runs on the library, or on
-//! the function's reference, which uses std, `regex`, arrow and chrono but none of our code.
+//! the function's reference, which uses std, `regex`, PCRE2, arrow and chrono but none of our code.
 //!
 //! A new function needs one entry in a file of `reference/`. The suite then tries it in every
 //! layout, and the benchmarks can time and check it.
@@ -12,6 +12,8 @@ mod expected;
 pub mod made_up;
 mod operand;
 mod options;
+mod pcre;
+mod plain;
 mod reference;
 mod samples;
 mod twin;

@@ -17,7 +17,6 @@ use gpu_arrow_strings::{Error, OptionValue};
 use super::cpu_engine;
 use super::entry::{Arguments, Entry};
 use crate::call::{Call, Value};
-use crate::dialect::is_plain_regex;
 use crate::recognize::{Expr, Twin, constant, gives_lists};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -42,12 +41,10 @@ impl LibraryFunction {
         };
         let values = operands.iter().map(value).collect::<Option<Vec<_>>>()?;
 
-        // A search that only backtracking can do has a limit of work.
-        let may_give_up = !call.regexes().iter().all(|regex| is_plain_regex(regex));
         // Two lists in a row may differ in length.
         let pairs_lists = operands.iter().filter(|own| gives_lists(own)).count() > 1;
         let twin = Twin::of(call, &values)?;
-        Some(Twin { can_fail: twin.value.can_fail() || may_give_up || pairs_lists, ..twin })
+        Some(Twin { can_fail: twin.value.can_fail() || pairs_lists, ..twin })
     }
 
     /// Whether an operand is a constant plays no part, so that folding one does not change the

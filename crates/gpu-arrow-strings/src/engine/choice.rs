@@ -38,6 +38,7 @@ pub(super) enum Readiness {
     PatternTooLarge,
     /// No kernel does its work.
     NoKernel,
+    BackReference,
 }
 
 /// What is known of one program.
@@ -56,8 +57,8 @@ impl Record {
     }
 
     fn get(&self) -> Readiness {
-        use Readiness::{Cold, NoKernel, PatternTooLarge, Preparing, Ready};
-        [Cold, Preparing, Ready, PatternTooLarge, NoKernel]
+        use Readiness::{BackReference, Cold, NoKernel, PatternTooLarge, Preparing, Ready};
+        [Cold, Preparing, Ready, PatternTooLarge, NoKernel, BackReference]
             [usize::from(self.readiness.load(Relaxed))]
     }
 
@@ -191,6 +192,7 @@ impl<'a> Choice<'a> {
             _ if self.engine.0.gpu.is_broken() => CpuReason::GpuUnavailable,
             (None, Readiness::PatternTooLarge) => CpuReason::PatternTooLarge,
             (None, Readiness::NoKernel) => CpuReason::NoKernel,
+            (None, Readiness::BackReference) => CpuReason::BackReference,
             (None, Readiness::Cold) if !self.repays_preparing() => CpuReason::SmallCall,
             (None, Readiness::Cold) => self.prepare(Readiness::Cold, 0),
             (None, _) => CpuReason::GpuStarting,

@@ -187,6 +187,7 @@ impl Resident {
                 let back = match reason {
                     CpuReason::PatternTooLarge
                     | CpuReason::NoKernel
+                    | CpuReason::BackReference
                     | CpuReason::WorkLimit
                     | CpuReason::RowTooLarge => {
                         engine.attempt(|gpu| gpu.upload(slice::from_ref(&result)))?

@@ -242,6 +242,7 @@ impl Engine {
             record.set(match rehearsed.map_err(|error| self.excuse(error)) {
                 Err(Ok(CpuReason::PatternTooLarge)) => Readiness::PatternTooLarge,
                 Err(Ok(CpuReason::NoKernel)) => Readiness::NoKernel,
+                Err(Ok(CpuReason::BackReference)) => Readiness::BackReference,
                 Err(Ok(CpuReason::GpuUnavailable)) => Readiness::Cold,
                 _ => Readiness::Ready,
             });

@@ -42,6 +42,7 @@ pub(super) fn fill(nfa: &Nfa, input: &Input, slots: &mut [Slot]) -> bool {
         let read = |id| text.get(at).and_then(|byte| nfa.step(id, *byte));
         match nfa.node(id) {
             Node::Match => return true,
+            Node::Do(..) => unreachable!("a plain pattern has no commands"),
             Node::Consume(..) => stack.extend(read(id).map(|next| Frame::Try(next, at + 1))),
             Node::Split(all) => {
                 // A Unicode class splits dozens of ways, of which one at most reads this byte.

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::parse::Syntax;
 use super::rules::RegexSet;
+use super::syntax::Syntax;
 use super::words::StringSet;
 use super::{Pattern, RegexOptions, TextList};
 use crate::error::Result;

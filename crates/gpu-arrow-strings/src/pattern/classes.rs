@@ -10,8 +10,8 @@ use regex_syntax::ast::{self, Ast, ClassSet, ClassSetBinaryOpKind, ClassSetItem,
 use regex_syntax::hir::translate::Translator;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 
+use super::dialect::Source;
 use super::limits::{MAX_CLASS_RANGES, too_large};
-use super::syntax_error;
 use crate::error::Result;
 use crate::process::LazyLock;
 
@@ -27,7 +27,7 @@ static FOLDS: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {
 });
 
 pub(super) struct Classes<'a> {
-    pattern: &'a str,
+    source: &'a Source<'a>,
     /// Whether `\w`, `\d` and `\s` hold only ASCII.
     ascii: bool,
     /// The named classes seen so far, by their text and whether they ignore case.
@@ -36,8 +36,8 @@ pub(super) struct Classes<'a> {
 }
 
 impl<'a> Classes<'a> {
-    pub(super) fn new(pattern: &'a str, ascii: bool) -> Self {
-        Self { pattern, ascii, named: HashMap::new(), spelled_ranges: 0 }
+    pub(super) fn new(source: &'a Source<'a>, ascii: bool) -> Self {
+        Self { source, ascii, named: HashMap::new(), spelled_ranges: 0 }
     }
 
     pub(super) fn spell_out_bracketed(
@@ -132,7 +132,8 @@ impl<'a> Classes<'a> {
 
     /// A class such as `[:alpha:]`, `\p{Greek}` or `\W`. Folding comes before its negation.
     fn named(&mut self, item: &ClassSetItem, ignore_case: bool) -> Result<ClassUnicode> {
-        let key = (&self.pattern[item.span().start.offset..item.span().end.offset], ignore_case);
+        let key =
+            (&self.source.text[item.span().start.offset..item.span().end.offset], ignore_case);
         if let Some(class) = self.named.get(&key) {
             return Ok(class.clone());
         }
@@ -151,8 +152,8 @@ impl<'a> Classes<'a> {
             }
             _ => false,
         };
-        let hir = (Translator::new().translate(self.pattern, &bracket(positive)))
-            .map_err(|error| syntax_error::from_translator(self.pattern, &error))?;
+        let hir = (Translator::new().translate(&self.source.text, &bracket(positive)))
+            .map_err(|error| self.source.error(error.span(), error.kind()))?;
         let mut class = if ignore_case { fold(&class_of(hir)) } else { class_of(hir) };
         if negated {
             class.negate();
@@ -198,6 +199,11 @@ fn class_of(hir: Hir) -> ClassUnicode {
 
 fn characters(class: &ClassUnicode) -> impl Iterator<Item = char> {
     class.iter().flat_map(|range| range.start()..=range.end())
+}
+
+/// Whether they are two cases of one letter.
+pub(super) fn fold_together(one: char, other: char) -> bool {
+    FOLDS.binary_search(&(one, other)).is_ok()
 }
 
 /// `class` with the other cases of its characters.

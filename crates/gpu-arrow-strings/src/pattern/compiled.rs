@@ -122,7 +122,7 @@ fn nfa_for_many_groups(hir: &Hir, line_end: u8) -> Result<Option<Nfa>> {
     let nfa = (thompson::Compiler::new().configure(config).build_from_hir(hir))
         .map_err(|error| build_error(error.size_limit(), &error))?;
     let too_many = groups > MANY_GROUPS || nfa.states().len() * groups > MAX_STATES_TIMES_GROUPS;
-    Ok(too_many.then(|| Nfa::from_thompson(&nfa, None)))
+    Ok(too_many.then(|| Nfa::from_thompson(&nfa, |_| None)))
 }
 
 /// The parser's nesting limit bounds the recursion.

@@ -14,10 +14,11 @@ use regex_syntax::hir::{
 use super::compiled::{Compiled, Leased};
 use super::limits::too_large;
 use super::nfa::Nfa;
-use super::parse::Syntax;
 use super::pike::{self, Slot};
 use super::rewrite::rewrite;
 use super::search_memory::{FREE_BYTES, SearchMemory};
+use super::shape::{Among, can_be_empty, characters};
+use super::syntax::{Syntax, holds_newline};
 use crate::error::Result;
 
 /// A control character that text seldom holds.
@@ -37,7 +38,7 @@ impl FinalNewline {
         let looks = syntax.hir.properties().look_set();
         // These tell the end of the shortened row from the place before a newline.
         let sees_newline = looks.contains(Look::End) || looks.contains_anchor_crlf();
-        Ok(match sees_newline || can_end_in_newline(strict) {
+        Ok(match sees_newline || holds_newline(&characters(strict, Among::Last)) {
             true => {
                 Self::Marked(Marked::new(syntax, strict.properties().look_set_suffix())?.into())
             }
@@ -169,29 +170,4 @@ fn with_mark(syntax: &Syntax, mark: char) -> Hir {
         HirKind::Class(Class::Bytes(class)) => class.to_unicode_class().map(marked),
         _ => None,
     })
-}
-
-fn holds_newline(class: &ClassUnicode) -> bool {
-    class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'))
-}
-
-/// Whether the last character of some match can be `\n`, whatever the assertions say.
-fn can_end_in_newline(hir: &Hir) -> bool {
-    match hir.kind() {
-        HirKind::Literal(literal) => literal.0.ends_with(b"\n"),
-        HirKind::Class(Class::Unicode(class)) => holds_newline(class),
-        HirKind::Class(Class::Bytes(class)) => {
-            class.to_unicode_class().is_none_or(|class| holds_newline(&class))
-        }
-        HirKind::Concat(parts) => {
-            let last_required = parts.iter().rposition(|part| !can_be_empty(part));
-            parts[last_required.unwrap_or(0)..].iter().any(can_end_in_newline)
-        }
-        other => other.subs().iter().any(can_end_in_newline),
-    }
-}
-
-/// The length is unknown, and so may be 0, if a part of the pattern can never match.
-fn can_be_empty(hir: &Hir) -> bool {
-    hir.properties().minimum_len().is_none_or(|shortest| shortest == 0)
 }

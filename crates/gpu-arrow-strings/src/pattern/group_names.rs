@@ -2,64 +2,73 @@
 
 use std::collections::HashMap;
 
-use regex_syntax::ast::{Ast, GroupKind};
-
 use super::limits::{MAX_GROUPS, too_many_groups};
 use crate::error::Result;
 
-pub(super) struct GroupNames {
+/// A name that several groups share has a number of its own, after those of all groups. It stands
+/// for the first of them that took part in a match.
+pub(crate) struct GroupNames {
     /// By number, from the whole match on.
     names: Vec<Option<String>>,
     numbers: HashMap<String, usize>,
+    /// For each number, the groups that it stands for.
+    members: Vec<Vec<usize>>,
 }
 
 impl Default for GroupNames {
     fn default() -> Self {
-        Self { names: vec![None], numbers: HashMap::new() }
+        Self { names: vec![None], numbers: HashMap::new(), members: vec![vec![0]] }
     }
 }
 
 impl GroupNames {
-    pub(super) fn new(ast: &Ast) -> Result<Self> {
-        let mut groups = Self::default();
-        groups.collect(ast);
-        if groups.len() - 1 > MAX_GROUPS {
+    /// `names` are those of group 1 and on.
+    pub(super) fn new<'a>(names: impl Iterator<Item = Option<&'a str>>) -> Result<Self> {
+        let names =
+            Vec::from_iter([None].into_iter().chain(names).map(|name| name.map(Into::into)));
+        if names.len() - 1 > MAX_GROUPS {
             return Err(too_many_groups());
         }
-        Ok(groups)
+        let mut members = Vec::from_iter((0..names.len()).map(|group| vec![group]));
+        let mut numbers = HashMap::new();
+        for (group, name) in names.iter().enumerate() {
+            let Some(name) = name else { continue };
+            let number = numbers.entry(String::clone(name)).or_insert(group);
+            if *number < group {
+                members.push(vec![*number]);
+                *number = members.len() - 1;
+            }
+            if *number != group {
+                members[*number].push(group);
+            }
+        }
+        Ok(Self { names, numbers, members })
     }
 
     /// Counting the whole match.
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.names.len()
     }
 
-    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
         self.names.iter().map(Option::as_deref)
     }
 
-    pub(super) fn number_of(&self, name: &str) -> Option<usize> {
+    pub(crate) fn number_of(&self, name: &str) -> Option<usize> {
         self.numbers.get(name).copied()
     }
 
-    /// The parser's nesting limit bounds the recursion.
-    fn collect(&mut self, ast: &Ast) {
-        match ast {
-            Ast::Group(group) => {
-                match &group.kind {
-                    GroupKind::CaptureIndex(_) => self.names.push(None),
-                    GroupKind::CaptureName { name, .. } => {
-                        self.numbers.insert(name.name.clone(), self.names.len());
-                        self.names.push(Some(name.name.clone()));
-                    }
-                    GroupKind::NonCapturing(_) => {}
-                }
-                self.collect(&group.ast);
-            }
-            Ast::Repetition(repetition) => self.collect(&repetition.ast),
-            Ast::Alternation(all) => all.asts.iter().for_each(|ast| self.collect(ast)),
-            Ast::Concat(all) => all.asts.iter().for_each(|ast| self.collect(ast)),
-            _ => {}
-        }
+    pub(crate) fn members(&self, number: usize) -> &[usize] {
+        &self.members[number]
+    }
+
+    /// The name and the number of each field of a struct of all groups.
+    pub(crate) fn fields(&self) -> Vec<(String, usize)> {
+        let field = |(group, name): (usize, Option<&str>)| match name {
+            None => Some((group.to_string(), group)),
+            Some(name) => Some((name.to_owned(), self.numbers[name]))
+                .filter(|(_, number)| self.members[*number][0] == group),
+        };
+        self.iter().enumerate().skip(1).filter_map(field).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, Look, Repetition};
 
 use super::limits::check_length;
-use super::parse::Syntax;
+use super::syntax::Syntax;
 use super::{Pattern, cache};
 use crate::error::Result;
 

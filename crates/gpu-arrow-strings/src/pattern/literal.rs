@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Hir, HirKind, Look};
 
-use super::parse::Syntax;
+use super::syntax::Syntax;
 
 /// A kernel may compare a needle at every byte, so this bounds the work of a launch.
 pub(crate) const MAX_NEEDLE_BYTES: usize = 4096;

@@ -6,24 +6,31 @@ mod backtrack;
 pub(crate) mod cache;
 mod classes;
 mod compiled;
+mod dialect;
+mod extended;
 mod final_newline;
 mod group_names;
 mod like;
 mod limits;
 mod literal;
+mod loosen;
 mod misread;
 mod nfa;
 mod options;
 mod parse;
 mod pike;
+mod plain;
 pub(crate) mod plan;
 mod regex;
+mod resolve;
 mod rewrite;
 pub(crate) mod rules;
 #[cfg(feature = "cuda")]
 mod runs;
 mod search_memory;
 mod searcher;
+mod shape;
+mod syntax;
 mod syntax_error;
 mod template;
 mod texts;
@@ -38,14 +45,15 @@ use regex_syntax::hir::{Hir, Look};
 use crate::error::Result;
 use crate::process::{LazyLock, OnceLock};
 use automaton::Automata;
+use group_names::GroupNames;
 pub(crate) use like::lower_like;
 pub(crate) use literal::{Anchor, Literal, MAX_NEEDLE_BYTES};
 pub use options::RegexOptions;
-use parse::Syntax;
 pub use regex::{Regex, RegexPath, RegexUse};
 #[cfg(feature = "cuda")]
 pub(crate) use runs::Runs;
 pub(crate) use searcher::{Searcher, Session};
+use syntax::Syntax;
 pub(crate) use template::{Piece, Template};
 pub(crate) use texts::TextList;
 
@@ -56,7 +64,7 @@ pub(crate) struct Pattern {
     syntax: Syntax,
     literal: Option<Literal>,
     searcher: Searcher,
-    automata: Automata,
+    automata: Arc<Automata>,
     at_start: OnceLock<Arc<Pattern>>,
     #[cfg(feature = "cuda")]
     runs: OnceLock<Option<Runs>>,
@@ -64,11 +72,12 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     fn new(key: String, syntax: Syntax) -> Result<Arc<Self>> {
+        let automata = Arc::new(Automata::new(syntax.clone()));
         Ok(Arc::new(Self {
             key,
-            searcher: Searcher::new(&syntax)?,
+            searcher: Searcher::new(&automata)?,
             literal: Literal::classify(&syntax),
-            automata: Automata::new(syntax.clone()),
+            automata,
             syntax,
             at_start: OnceLock::new(),
             #[cfg(feature = "cuda")]
@@ -102,6 +111,19 @@ impl Pattern {
     #[cfg(feature = "cuda")]
     pub(crate) fn runs(&self) -> Option<&Runs> {
         self.runs.get_or_init(|| Runs::classify(&self.syntax)).as_ref()
+    }
+
+    pub(crate) fn groups(&self) -> &GroupNames {
+        &self.syntax.groups
+    }
+
+    /// Whether a row can be too much for it.
+    pub(crate) fn has_work_limit(&self) -> bool {
+        self.syntax.dialect != syntax::Dialect::Plain
+    }
+
+    pub(crate) fn has_references(&self) -> bool {
+        self.syntax.has_references()
     }
 
     pub(crate) fn searcher(&self) -> &Searcher {

@@ -1,4 +1,4 @@
-//! regex-automata's Thompson NFA in a plainer form, with the lenient `$` as an assertion.
+//! The NFA that all our own engines start from, and its conversion from regex-automata's.
 
 use std::ops::ControlFlow;
 
@@ -6,14 +6,48 @@ use regex_automata::nfa::thompson::{self, State, Transition};
 use regex_automata::util::look::{Look, LookMatcher};
 
 use super::limits::NFA_SIZE_LIMIT;
-use super::parse::Syntax;
+use super::syntax::Syntax;
 
 pub(super) type NodeId = u32;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Assertion {
     Look(Look),
-    EndOrFinalNewline,
+    /// That the `Neighbor` of this number gives the answer `holds`.
+    Neighbor {
+        number: u32,
+        holds: bool,
+    },
+}
+
+/// A step that only a backtracker can take.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(super) enum Command {
+    /// Opens an atomic group or a look-around.
+    Enter,
+    /// Closes it, and drops the choices made inside.
+    Commit,
+    /// As `Commit`, and goes back to where it opened.
+    Return,
+    /// As `Commit`, and then fails: the body of a negated look-around has matched.
+    Refute,
+    /// Closes a negated look-around whose body has failed.
+    Resume,
+    /// Fails unless it is where the look-behind opened.
+    Arrive,
+    /// Goes back by this many characters.
+    Back(u16),
+    /// Reads again the text of the group of this number, which must be empty or not as it says.
+    Repeat { number: u32, ignore_case: bool, is_empty: bool },
+    /// Does nothing. It keeps apart the paths that differ only in a group that is read again.
+    Pass,
+}
+
+impl Command {
+    /// Whether no choice made since the group opened is ever taken after it.
+    pub(super) fn drops_choices(self) -> bool {
+        matches!(self, Self::Commit | Self::Return | Self::Refute | Self::Resume)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,7 +65,7 @@ impl ByteSet {
         })
     }
 
-    fn insert(&mut self, byte: u8) {
+    pub(super) fn insert(&mut self, byte: u8) {
         self.0[usize::from(byte >> 6)] |= 1 << (byte & 63);
     }
 }
@@ -43,6 +77,7 @@ pub(super) enum Node {
     Split(Vec<NodeId>),
     Assert(Assertion, NodeId),
     Save(usize, NodeId),
+    Do(Command, NodeId),
     Match,
 }
 
@@ -54,15 +89,22 @@ pub(super) struct Nfa {
 }
 
 impl Nfa {
-    /// `None` if it is too large.
+    pub(super) fn of_nodes(nodes: Vec<Node>, start: NodeId) -> Self {
+        Self { nodes, start, looks: LookMatcher::new() }
+    }
+
+    /// For a plain pattern. `None` if it is too large.
     pub(super) fn new(syntax: &Syntax) -> Option<Self> {
         let config = thompson::Config::new().utf8(false).nfa_size_limit(Some(NFA_SIZE_LIMIT));
         let nfa = thompson::Compiler::new().configure(config).build_from_hir(&syntax.hir).ok()?;
-        Some(Self::from_thompson(&nfa, syntax.lenient_dollar))
+        Some(Self::from_thompson(&nfa, |group| syntax.extension_number(group)))
     }
 
-    /// `lenient_dollar` is the group that stands for that assertion.
-    pub(super) fn from_thompson(nfa: &thompson::NFA, lenient_dollar: Option<u32>) -> Self {
+    /// `neighbor` gives the number of the test that a group stands for, if it is no real group.
+    pub(super) fn from_thompson(
+        nfa: &thompson::NFA,
+        neighbor: impl Fn(u32) -> Option<u32>,
+    ) -> Self {
         let mut nodes = vec![Node::Match; nfa.states().len()];
         for (id, state) in nfa.states().iter().enumerate() {
             nodes[id] = match state {
@@ -81,9 +123,11 @@ impl Nfa {
                     Node::Split(vec![alt1.as_u32(), alt2.as_u32()])
                 }
                 State::Capture { next, group_index, slot, .. } => {
-                    match Some(group_index.as_u32()) == lenient_dollar {
-                        true => Node::Assert(Assertion::EndOrFinalNewline, next.as_u32()),
-                        false => Node::Save(slot.as_usize(), next.as_u32()),
+                    match neighbor(group_index.as_u32()) {
+                        Some(number) => {
+                            Node::Assert(Assertion::Neighbor { number, holds: true }, next.as_u32())
+                        }
+                        None => Node::Save(slot.as_usize(), next.as_u32()),
                     }
                 }
                 State::Fail => Node::Split(Vec::new()),
@@ -97,10 +141,11 @@ impl Nfa {
         &self.nodes[id as usize]
     }
 
+    /// For a plain pattern, whose only test of a neighbor is the lenient `$`.
     pub(super) fn holds(&self, assertion: Assertion, row: &[u8], at: usize) -> bool {
         match assertion {
             Assertion::Look(look) => self.looks.matches(look, row, at),
-            Assertion::EndOrFinalNewline => matches!(row[at..], [] | [b'\n']),
+            Assertion::Neighbor { .. } => matches!(row[at..], [] | [b'\n']),
         }
     }
 
@@ -180,7 +225,7 @@ impl Closure {
                     self.saves.push(*slot);
                     self.stack.push((*next, saved + 1));
                 }
-                Node::Assert(..) | Node::Consume(..) | Node::Match => {}
+                Node::Assert(..) | Node::Consume(..) | Node::Do(..) | Node::Match => {}
             }
         }
         ControlFlow::Continue(())

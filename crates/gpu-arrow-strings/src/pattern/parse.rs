@@ -1,110 +1,51 @@
 //! Pattern text to regex-syntax's HIR, with our additions to the dialect.
 
-use std::sync::Arc;
-
-use regex_syntax::ast::{self, Ast, ClassSetItem};
+use regex_syntax::ast::{self, Ast, ClassSetItem, RepetitionKind};
 use regex_syntax::hir::translate::TranslatorBuilder;
-use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::classes::{Classes, without_flag};
-use super::group_names::GroupNames;
+use super::dialect::{Construct, Constructs, Source};
 use super::options::RegexOptions;
-use super::rewrite::rewrite;
-use super::{limits, misread, syntax_error};
+use super::syntax::Syntax;
+use super::{limits, misread, resolve};
 use crate::error::{Result, invalid};
 
-#[derive(Clone)]
-pub(super) struct Syntax {
-    pub hir: Arc<Hir>,
-    pub groups: Arc<GroupNames>,
-    /// The HIR has no assertion for a `$` that also matches before a final newline, so each such
-    /// `$` is an empty capture group of this index, above every real one.
-    pub lenient_dollar: Option<u32>,
-}
-
-impl Syntax {
-    /// For an HIR with no groups.
-    pub(super) fn plain(hir: Hir) -> Self {
-        Self { hir: Arc::new(hir), groups: Arc::default(), lenient_dollar: None }
-    }
-
-    pub(super) fn with_hir(&self, hir: Hir) -> Self {
-        Self { hir: Arc::new(hir), ..self.clone() }
-    }
-
-    pub(super) fn is_lenient_dollar(&self, hir: &Hir) -> bool {
-        matches!(hir.kind(), HirKind::Capture(group) if Some(group.index) == self.lenient_dollar)
-    }
-
-    /// Whether every match starts at the row's start.
-    pub(super) fn is_anchored(&self) -> bool {
-        self.hir.properties().look_set_prefix().contains(Look::Start)
-    }
-
-    pub(super) fn without_groups(&self) -> Hir {
-        self.ungroup(&self.hir)
-    }
-
-    fn ungroup(&self, hir: &Hir) -> Hir {
-        rewrite(hir, &mut |hir| match hir.kind() {
-            HirKind::Capture(group) if !self.is_lenient_dollar(hir) => {
-                Some(self.ungroup(&group.sub))
-            }
-            _ => None,
-        })
-    }
-
-    /// The pattern with `look` in place of each lenient `$`.
-    pub(super) fn with_dollar_as(&self, look: Look) -> Hir {
-        rewrite(&self.hir, &mut |hir| self.is_lenient_dollar(hir).then(|| Hir::look(look)))
-    }
-}
-
 pub(super) fn parse(pattern: &str, options: &RegexOptions) -> Result<Syntax> {
-    limits::check_regex_text(pattern)?;
+    limits::check_length(pattern)?;
     if let Some(unknown) = options.flags.chars().find(|flag| !"imsxR".contains(*flag)) {
         return Err(invalid(format!(
             "unknown regex flag {unknown:?}; the flags are i, m, s, x, R"
         )));
     }
     let flag = |letter| options.flags.contains(letter);
+    let (source, mut constructs) = Source::new(pattern, options)?;
     let mut ast = ast::parse::ParserBuilder::new()
         .ignore_whitespace(flag('x'))
         .build()
-        .parse(&lower_z_escapes(pattern))
-        .map_err(|error| syntax_error::from_parser(pattern, &error))?;
+        .parse(&source.text)
+        .map_err(|error| source.error(error.span(), error.kind()))?;
     limits::check_classes(&ast)?;
-    misread::refuse(pattern, &ast)?;
-    let groups = GroupNames::new(&ast)?;
+    misread::refuse(&source, &ast)?;
 
+    let (ignore_case, multi_line) = (flag('i'), flag('m'));
     let mut preparer = Preparer {
-        flags: Flags { ignore_case: flag('i'), multi_line: flag('m'), unicode: true },
-        classes: Classes::new(pattern, options.ascii),
+        flags: Flags { ignore_case, multi_line, unicode: true, swap_greed: false },
+        classes: Classes::new(&source, options.ascii),
         ascii: options.ascii,
-        dollar_group: options.dollar_before_final_newline.then_some(groups.len() as u32),
-        lenient_dollar: None,
+        is_dollar_lenient: options.dollar_before_final_newline || source.is_python,
+        constructs: &mut constructs,
     };
     preparer.prepare(&mut ast)?;
+    limits::check_constructs(&constructs)?;
     let hir = TranslatorBuilder::new()
-        .case_insensitive(flag('i'))
-        .multi_line(flag('m'))
+        .case_insensitive(ignore_case)
+        .multi_line(multi_line)
         .dot_matches_new_line(flag('s'))
         .crlf(flag('R'))
         .build()
-        .translate(pattern, &ast)
-        .map_err(|error| syntax_error::from_translator(pattern, &error))?;
-    Ok(Syntax { hir: hir.into(), groups: groups.into(), lenient_dollar: preparer.lenient_dollar })
-}
-
-/// Turns `\Z` into `\z`. The length stays, so spans still point at the right place.
-fn lower_z_escapes(pattern: &str) -> String {
-    let mut escaped = false;
-    let lower = |c| {
-        let lowered = if escaped && c == 'Z' { 'z' } else { c };
-        escaped = !escaped && c == '\\';
-        lowered
-    };
-    pattern.chars().map(lower).collect()
+        .translate(&source.text, &ast)
+        .map_err(|error| source.error(error.span(), error.kind()))?;
+    resolve::resolve(hir, &source, &constructs)
 }
 
 #[derive(Clone, Copy)]
@@ -112,6 +53,7 @@ struct Flags {
     ignore_case: bool,
     multi_line: bool,
     unicode: bool,
+    swap_greed: bool,
 }
 
 impl Flags {
@@ -121,32 +63,36 @@ impl Flags {
             ignore_case: state(ast::Flag::CaseInsensitive, self.ignore_case),
             multi_line: state(ast::Flag::MultiLine, self.multi_line),
             unicode: state(ast::Flag::Unicode, self.unicode),
+            swap_greed: state(ast::Flag::SwapGreed, self.swap_greed),
         };
     }
 }
 
-/// Readies an AST for translation: spells out its classes, and marks each lenient `$`.
-struct Preparer<'a> {
+/// Readies an AST for translation: spells out its classes, and makes a group of each lenient `$`
+/// and each possessive repeat.
+struct Preparer<'a, 'p> {
     flags: Flags,
     classes: Classes<'a>,
     ascii: bool,
-    /// The group that marks a `$`, if they are lenient.
-    dollar_group: Option<u32>,
-    /// The same, once one was found.
-    lenient_dollar: Option<u32>,
+    is_dollar_lenient: bool,
+    constructs: &'a mut Constructs<'p>,
 }
 
-impl Preparer<'_> {
+impl<'p> Preparer<'_, 'p> {
+    fn group(&mut self, construct: Construct<'p>, ast: Ast) -> Ast {
+        self.constructs.push((construct, 0..0));
+        let kind = ast::GroupKind::CaptureIndex(self.constructs.len() as u32);
+        Ast::group(ast::Group { span: *ast.span(), kind, ast: ast.into() })
+    }
+
     /// The parser's nesting limit bounds the recursion.
     fn prepare(&mut self, ast: &mut Ast) -> Result<()> {
-        let Flags { ignore_case, multi_line, unicode } = self.flags;
+        let Flags { ignore_case, multi_line, unicode, swap_greed } = self.flags;
         match ast {
             Ast::Flags(set) => self.flags.set(&set.flags),
             Ast::Assertion(assertion) if assertion.kind == ast::AssertionKind::EndLine => {
-                if let Some(index) = self.dollar_group.filter(|_| !multi_line) {
-                    let (span, kind) = (assertion.span, ast::GroupKind::CaptureIndex(index));
-                    *ast = Ast::group(ast::Group { span, kind, ast: Ast::empty(span).into() });
-                    self.lenient_dollar = Some(index);
+                if self.is_dollar_lenient && !multi_line {
+                    *ast = self.group(Construct::LenientDollar, Ast::empty(assertion.span));
                 }
             }
             Ast::Assertion(assertion) if self.ascii => {
@@ -173,7 +119,16 @@ impl Preparer<'_> {
                 self.prepare(&mut group.ast)?;
                 self.flags = outside;
             }
-            Ast::Repetition(repetition) => self.prepare(&mut repetition.ast)?,
+            Ast::Repetition(outer) => {
+                self.prepare(&mut outer.ast)?;
+                if let (RepetitionKind::OneOrMore, Ast::Repetition(inner)) =
+                    (&outer.op.kind, &mut *outer.ast)
+                {
+                    inner.greedy = !swap_greed;
+                    let inner = std::mem::replace(&mut *outer.ast, Ast::empty(outer.span));
+                    *ast = self.group(Construct::Atomic, inner);
+                }
+            }
             Ast::Alternation(all) => all.asts.iter_mut().try_for_each(|ast| self.prepare(ast))?,
             Ast::Concat(all) => all.asts.iter_mut().try_for_each(|ast| self.prepare(ast))?,
             _ => {}

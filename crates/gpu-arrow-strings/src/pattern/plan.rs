@@ -83,7 +83,7 @@ impl Search {
         let need = match purpose {
             RegexUse::IsMatch | RegexUse::MatchesStart => Need::Any,
             RegexUse::Count => Need::Ends,
-            RegexUse::Groups if pattern.searcher().groups() > 1 => Need::Groups,
+            RegexUse::Groups if pattern.groups().len() > 1 => Need::Groups,
             RegexUse::Replace | RegexUse::Extract | RegexUse::Groups => Need::Starts,
         };
         Self { pattern: pattern.clone(), need }

@@ -11,7 +11,8 @@ use super::plan::Plan;
 use super::{Pattern, cache, parse};
 use crate::error::Result;
 
-/// A compiled regular expression in the dialect of the `regex` crate, plus `\Z` for `\z`.
+/// A compiled regular expression in the dialect of the `regex` crate, with PCRE's look-around,
+/// atomic groups, possessive repeats and back-references.
 ///
 /// Cloning is cheap, and one value serves any number of threads and engines.
 ///
@@ -45,9 +46,10 @@ pub enum RegexPath {
     Equals,
     /// Automata that take one step for each byte.
     Dfa,
-    /// The pattern is too large for any kernel, so the CPU answers.
+    /// The pattern has a back-reference or is too large for any kernel, so the CPU answers.
     Cpu,
-    /// The automata would be too large, so a slower kernel tries the pattern's paths in turn.
+    /// The automata would be too large, or cannot follow its look-around or its atomic groups, so
+    /// a slower kernel tries the pattern's paths in turn.
     Backtrack,
     /// An alternation of many literals: the kernels of [`contains_any`](crate::sets::contains_any).
     Words,
@@ -75,8 +77,7 @@ impl Regex {
     /// Compiles `pattern` with no flags.
     ///
     /// # Errors
-    /// If the syntax is wrong, the pattern uses look-around, back-references, atomic groups,
-    /// possessive repeats or `\<`, or it is too large.
+    /// If the syntax is wrong, dialects differ on it, as on `\h` and `\<`, or it is too large.
     pub fn new(pattern: &str) -> Result<Self, ArrowError> {
         Self::with_options(pattern, &RegexOptions::default())
     }
@@ -100,7 +101,7 @@ impl Regex {
 
     /// The number of groups, counting the whole match as group 0.
     pub fn captures_len(&self) -> usize {
-        self.pattern.searcher().groups()
+        self.pattern.groups().len()
     }
 
     /// The name of each group in order of their numbers, and `None` for a group that has none.

@@ -3,7 +3,7 @@
 use regex_syntax::hir::{Hir, HirKind, Repetition};
 
 use super::automaton::{Blob, sets_of};
-use super::parse::Syntax;
+use super::syntax::Syntax;
 
 /// Mirrored in `runs.cu`.
 pub(crate) struct Runs {

@@ -94,17 +94,17 @@ fn group_name(text: &str) -> Option<(&str, &str)> {
 }
 
 fn group_number(name: &str, pattern: &Pattern) -> Result<usize> {
-    let searcher = pattern.searcher();
+    let groups = pattern.groups();
     let known = |name: &str| match name.parse::<usize>() {
-        Ok(number) => (number < searcher.groups()).then_some(number),
-        Err(_) => searcher.group_named(name),
+        Ok(number) => (number < groups.len()).then_some(number),
+        Err(_) => groups.number_of(name),
     };
     known(name).ok_or_else(|| {
         let name = excerpt(name);
         let mut cuts = name.char_indices().rev().map(|(at, _)| name.split_at(at));
         let group = match cuts.find(|(start, _)| known(start).is_some()) {
             Some((start, rest)) => format!("Write ${{{start}}}{rest} for that group and then text"),
-            None => format!("Its groups are ${{0}} to ${{{}}}", searcher.groups() - 1),
+            None => format!("Its groups are ${{0}} to ${{{}}}", groups.len() - 1),
         };
         invalid(format!(
             "the replacement names the group {name:?}, which the pattern lacks. {group}; \

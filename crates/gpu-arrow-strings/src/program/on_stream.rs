@@ -83,7 +83,7 @@ impl OnStream<'_> {
                     true => Ok(operand.value.clone()),
                     false => take::keep(self.stream, &operand.value, &listed),
                 })?;
-                let answers = self.ask_cpu(op, &rows_alone, CpuReason::WorkLimit)?;
+                let answers = self.ask_cpu(op, &rows_alone, op.reason_for_undecided_rows())?;
                 part = take::merge(self.stream, &part, &open, &answers)?;
                 decided -= listed.rows();
             }

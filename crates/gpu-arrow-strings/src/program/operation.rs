@@ -68,6 +68,12 @@ pub(crate) trait Operation: Identity + Send + Sync {
         false
     }
 
+    /// Why its kernels leave single rows to the CPU.
+    #[cfg(feature = "cuda")]
+    fn reason_for_undecided_rows(&self) -> crate::reason::CpuReason {
+        crate::reason::CpuReason::WorkLimit
+    }
+
     /// The pattern whose tables its kernels need. They take a while to build.
     fn search(&self) -> Option<&Search> {
         None

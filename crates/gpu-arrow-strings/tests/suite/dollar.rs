@@ -15,6 +15,7 @@ const DOLLARS: Dialect = Dialect {
     assertions: &["$", "(?m:$)", "(?m:$)", "(?m:^)", "^", r"\z", r"\Z", r"\b"],
     flags: &["", "i"],
     text: &["a", "a", "b", "é", " ", "\n", "\n"],
+    is_borrowed: false,
 };
 
 on_both_back_ends!(

@@ -18,11 +18,20 @@ fn engines() -> [Engine; 2] {
 #[test]
 fn a_bad_pattern_is_refused_with_its_cause() {
     for (pattern, cause) in [
-        ("a(?=b)", "look-around"),
-        ("(?<!a)b", "look-around"),
-        (r"(a)\1", "backreferences"),
-        ("(?<n>a)(?P=n)", "backreferences"),
-        ("a(?>b+)c", "atomic groups"),
+        ("(?<=ab+)c", "a look-behind can take at most 1000 characters"),
+        ("(?<!a{1001})b", "a look-behind can take at most 1000 characters"),
+        (r"(a)(?<=\1)", "a look-behind can take at most 1000 characters"),
+        (r"(a)\2", "a group that the pattern lacks"),
+        ("(?<n>a)(?P=m)", "a group that the pattern lacks"),
+        (r"(a\1)", "inside its own group"),
+        (r"\101", "octal"),
+        (r"[\0]", "octal"),
+        (r"(a)\g<1>", r"\g{1}"),
+        ("(?<1a>b)", "invalid capture group character"),
+        ("(?<n>?:a)", "missing expression"),
+        ("(?=?<n>a)", "missing expression"),
+        ("(?:(?=ab)a{1000}){1000}", "size limit"),
+        (&"(?=a)".repeat(10_001), "more than 10000 look-arounds"),
         ("(a)(?(1)b|c)", "conditional groups"),
         ("a(?#b)", "comment groups"),
         ("(?i>a)", "unrecognized flag"),
@@ -30,7 +39,6 @@ fn a_bad_pattern_is_refused_with_its_cause() {
         ("[b-a]", "invalid character class range"),
         (r"\p{Klingon}", "Unicode property not found"),
         (r"(?-u:\xFF)", "invalid UTF-8"),
-        ("(?<n>a)(?<n>b)", "duplicate capture group name"),
         ("(a{1000}){1000}", "size limit"),
         (&"a".repeat((1 << 20) + 1), "the limit is 1048576"),
         (&r"\w".repeat(20_001), "20000 character classes"),
@@ -53,7 +61,7 @@ fn a_syntax_error_shows_its_place_and_no_more() {
     let filler = "é".repeat(10_000);
     let long_name = format!(r"\p{{{filler}}}");
     for (fault, column) in
-        [(")", 1), (r"\q", 1), (r"[\p{Klingon}]", 2), ("(?>", 3), (&long_name, 1)]
+        [(")", 1), (r"\q", 1), (r"[\p{Klingon}]", 2), ("(?<=a+b+)", 1), (&long_name, 1)]
     {
         let message = message(&format!("{filler}{fault}{filler}"));
         let lines: Vec<&str> = message.lines().collect();

@@ -111,6 +111,7 @@ fn special_cases() -> Vec<Call> {
         ["ab", "aa"]
             .map(|needle| calls::search("split", needle).with("from_end", true).with("max", 2)),
     );
+    calls.push(Pattern::new("(?<n>a)b|(?<n>.)").replacing("$n"));
     let patterns = [
         Pattern::lenient("a$"),
         Pattern::new(r"\b\w\B"),
@@ -118,6 +119,8 @@ fn special_cases() -> Vec<Call> {
         Pattern::new("[ab]{2}"),
         Pattern::new("a([abé ]{8})B"),
         Pattern::new("(?s)^(?:...)*a"),
+        Pattern::new(r"(?<=(a|bé{1,2}))(?>(\w+) ?)(?!ab)(?=(..))"),
+        Pattern::new("(.{0,200})😀B.{0,200}"),
         Pattern::new("(?s)^(?:...)*$"),
         Pattern::new(&backtracking::without_dfa(r"(a|ab)+(\w*) ")),
     ];

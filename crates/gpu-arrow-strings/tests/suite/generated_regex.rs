@@ -1,4 +1,4 @@
-//! Generated patterns, templates and escapes against the `regex` crate.
+//! Generated patterns, templates and escapes against the `regex` crate and PCRE2.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,7 +8,7 @@ use test_kit::Options;
 
 use crate::harness::Tester;
 use crate::harness::calls::{self, Pattern};
-use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
+use crate::harness::patterns::{self, AMBIGUOUS, BORROWED, LINES, UNICODE};
 use crate::harness::settings::SETTINGS;
 use crate::harness::text::{self, MIXED, pick};
 
@@ -20,7 +20,7 @@ on_both_back_ends!(
     an_empty_match_inside_a_character_hides_no_other,
     replacement_templates,
     backslash_z_among_other_escapes,
-    scrambled_syntax_is_refused_as_the_regex_crate_does,
+    scrambled_syntax_means_what_it_does_in_the_regex_crate,
 );
 
 /// At scale 100 this checks over 100 million pairs of a row and a pattern.
@@ -31,11 +31,13 @@ fn the_whole_dialect(t: &Tester) {
     let functions = if row_count > 1_000 { 2 } else { usize::MAX };
     let pairs = AtomicUsize::new(0);
     t.repeat(270, |rng| {
-        let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
+        let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE, &BORROWED]);
         let flags = pick(rng, &["", "", "", "i", "m", "s", "x", "mR", "imsR"]);
+        let flags = if dialect.is_borrowed { &flags.replace('R', "") } else { flags };
         let pattern = Pattern::with_flags(&dialect.pattern(rng), flags);
         let longest = pick(rng, &[5, 12, 12, 40]);
-        let rows = text::short_rows(rng, dialect.text, row_count, longest);
+        let mut rows = text::short_rows(rng, dialect.text, row_count, longest);
+        pattern.spare_reference(&mut rows);
         let mut calls = calls::with_pattern(&pattern, &patterns::template(rng), text::max(rng));
         calls.push(pattern.extracting(rng.usize(..pattern.groups())));
         rng.shuffle(&mut calls);
@@ -108,18 +110,16 @@ fn backslash_z_among_other_escapes(t: &Tester) {
     });
 }
 
-fn scrambled_syntax_is_refused_as_the_regex_crate_does(t: &Tester) {
-    let pieces: Vec<&str> =
-        r"a b é ( ) ( ) [ ] { } 1 , ? * + | ^ $ \ . - : = (? (?-u) x \xFF #".split(' ').collect();
-    t.repeat(500, |rng| {
-        let pattern = text::text_up_to(rng, &pieces, 8);
-        let refusal = Regex::new(&pattern).err().map(|error| error.to_string());
-        // `misread.rs` has the syntax that only we refuse.
-        let is_misread = |cause: &str| cause.contains("possessive") || cause.contains("two sets");
-        if !refusal.as_deref().is_some_and(is_misread) {
-            assert_eq!(refusal.is_none(), regex::Regex::new(&pattern).is_ok(), "{pattern:?}");
-        }
-        if refusal.is_none() {
+fn scrambled_syntax_means_what_it_does_in_the_regex_crate(t: &Tester) {
+    let pieces = r"a b é ( ) ( ) [ [ ] ] { } 1 , ? * + | ^ $ \ . - - && : = (? (?-u) (?x) x \xFF #";
+    let pieces = Vec::from_iter(pieces.split(' ').chain([" ", "\n"]));
+    // `misread.rs` and `look_around.rs` have the syntax on which we differ.
+    let differs = regex::Regex::new(r"\{|\\[0-9]|[*+?}]\s*\+|\?=|--|&&").unwrap();
+    t.repeat(1_500, |rng| {
+        let pattern = text::text_up_to(rng, &pieces, 12);
+        let (ours, theirs) = (Regex::new(&pattern).is_ok(), regex::Regex::new(&pattern).is_ok());
+        assert!(ours == theirs || differs.is_match(&pattern), "{pattern:?}");
+        if ours && theirs && !pattern.contains('+') {
             let rows = text::short_rows(rng, &pieces, 20, 8);
             t.check(rng, &rows, &[Pattern::new(&pattern).call("regexp_count")]);
         }

@@ -30,8 +30,16 @@ fn a_template_names_only_groups_that_exist(t: &Tester) {
 
 #[test]
 fn syntax_with_another_meaning_elsewhere_is_refused() {
-    for pattern in [r"\d{2}+", "a++", "a*+", "a?+", "(a){1,3}+b", "x|(?:[ab]++)"] {
+    for pattern in ["a++?", "a*?+", "a+++", r"\d{2}+{3}"] {
         assert_refused(Regex::new(pattern), "possessive");
+    }
+    for (pattern, advice) in [
+        (r"\h+", "[0-9A-Fa-f]"),
+        (r"[\H]", "[0-9A-Fa-f]"),
+        ("a{,3}", "{0,n}"),
+        (r"a\Kb", "look-behind"),
+    ] {
+        assert_refused(Regex::new(pattern), advice);
     }
     assert_refused(Regex::new(r"\<b"), r"\b{start}");
     assert_refused(Regex::new(r"(?-u:b\>)"), r"\b{end}");

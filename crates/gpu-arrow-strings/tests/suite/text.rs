@@ -211,7 +211,7 @@ fn generated_patterns_are_extracted(t: &Tester) {
         let dialect = pick(rng, &[&AMBIGUOUS, &LINES, &UNICODE]);
         let pattern = options().with("pattern", format!("({})", dialect.pattern(rng)));
         let column = Layout::random(rng).build(&short_rows(rng, dialect.text, 40, 20));
-        let group = rng.usize(..pattern.twin().unwrap().regex().captures_len());
+        let group = rng.usize(..pattern.twin().unwrap().names().len());
         check(t, "regexp_extract_all", pattern.clone().with("group", group), &column);
         check(t, "regexp_extract_groups", pattern, &column);
     });

@@ -10,9 +10,10 @@ use arrow::error::{ArrowError, Result};
 
 use super::Entry;
 use super::given::{Given, erased};
-use super::regexes::Groups;
+
 use crate::Twin;
 use crate::options::once;
+use crate::twin::FirstMatch;
 
 pub(super) fn entries() -> Vec<Entry> {
     vec![
@@ -57,7 +58,7 @@ pub(super) fn entries() -> Vec<Entry> {
             Ok(Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(indexes)))
         }),
         Entry::new("regexp_first_captures", |c| {
-            let mut rules = Vec::from_iter(c.twins()?.iter().map(Groups::new));
+            let mut rules = Vec::from_iter(c.twins()?.iter().map(FirstMatch::new));
             c.to_lists(|row, items| rules.iter_mut().any(|groups| groups.append(row, items)))
         }),
     ]

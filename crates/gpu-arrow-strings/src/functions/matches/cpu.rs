@@ -36,6 +36,10 @@ impl<'a> Matches<'a> {
         }
     }
 
+    fn check(&self) -> Result<()> {
+        if let Self::Pattern(session) = self { session.check() } else { Ok(()) }
+    }
+
     /// Calls `found` with each match and the text since the one before; returns the text left.
     fn cut<'r>(
         &mut self,
@@ -88,6 +92,7 @@ pub(crate) fn replace(
         }
         texts.end_string(row.is_some());
     });
+    matches.check()?;
     texts.finish()
 }
 
@@ -100,6 +105,7 @@ pub(crate) fn split(call: &OnCpu, plan: &Plan, max: usize) -> Result<ArrayRef> {
         }
         texts.end_list(row.is_some());
     });
+    matches.check()?;
     texts.finish_lists(call.result_type)
 }
 
@@ -125,11 +131,12 @@ pub(crate) fn extract(call: &OnCpu, pattern: &Pattern, group: usize) -> Result<A
         }
         texts.add_string(text);
     });
+    session.check()?;
     texts.finish()
 }
 
 pub(crate) fn captures(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
-    let groups = pattern.searcher().groups();
+    let groups = pattern.groups().len();
     let (mut session, mut texts) = (pattern.searcher().session(groups), Texts::new(call, 0));
     with_rows!(call.text(), array => for row in array {
         let mut matched = false;
@@ -141,6 +148,7 @@ pub(crate) fn captures(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
         }
         texts.end_list(matched);
     });
+    session.check()?;
     texts.finish_lists(call.result_type)
 }
 
@@ -152,13 +160,19 @@ pub(crate) fn extract_all(call: &OnCpu, pattern: &Pattern, group: usize) -> Resu
         }
         texts.end_list(row.is_some());
     });
+    session.check()?;
     texts.finish_lists(call.result_type)
 }
 
-pub(crate) fn extract_groups(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef> {
+/// `numbers` are those of the fields' groups.
+pub(crate) fn extract_groups(
+    call: &OnCpu,
+    pattern: &Pattern,
+    numbers: &[usize],
+) -> Result<ArrayRef> {
     let DataType::Struct(fields) = call.result_type else { unreachable!("the result is a struct") };
     let (mut session, mut nulls) =
-        (pattern.searcher().session(fields.len() + 1), NullBufferBuilder::new(call.rows));
+        (pattern.searcher().session(pattern.groups().len()), NullBufferBuilder::new(call.rows));
     let mut groups =
         Vec::from_iter(fields.iter().map(|_| Texts::in_layout(call.text().layout(), call, 0)));
     with_rows!(call.text(), array => for row in array {
@@ -166,7 +180,7 @@ pub(crate) fn extract_groups(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef
         if let Some(row) = row {
             session.for_each_match(row, 1, |found| {
                 matched = true;
-                (1..).zip(&mut groups).for_each(|(group, texts)| texts.add_string(found.group(group).map(|at| &row[at])));
+                numbers.iter().zip(&mut groups).for_each(|(group, texts)| texts.add_string(found.group(*group).map(|at| &row[at])));
             });
         }
         if !matched {
@@ -174,6 +188,7 @@ pub(crate) fn extract_groups(call: &OnCpu, pattern: &Pattern) -> Result<ArrayRef
         }
         nulls.append(matched);
     });
+    session.check()?;
     let columns = groups.into_iter().map(Texts::finish).collect::<Result<_>>()?;
     Ok(Arc::new(StructArray::try_new(fields.clone(), columns, nulls.finish())?))
 }

@@ -176,15 +176,12 @@ pub(crate) fn extract_all(
 pub(crate) fn extract_groups(
     stream: &mut Stream,
     search: &Search,
+    groups: &[usize],
     input: &Part,
 ) -> GpuResult<Outcome> {
-    let (column, groups) = (input.text(), Vec::from_iter(1..search.pattern.searcher().groups()));
-    let found = spans::find_pattern(
-        stream,
-        search,
-        &Request { max: 1, row_ends: false, groups: &groups },
-        column,
-    )?;
+    let column = input.text();
+    let found =
+        spans::find_pattern(stream, search, &Request { max: 1, row_ends: false, groups }, column)?;
     let (_, validity) = matched_rows(stream, found.spans, column.rows)?;
     let field =
         |place| group_strings(stream, EDIT_EXTRACT_PIECES, column.rows, found.spans, place, column);
@@ -239,7 +236,7 @@ fn matched_rows(stream: &mut Stream, spans: Spans, rows: u32) -> GpuResult<(Buff
 
 pub(crate) fn captures(stream: &mut Stream, search: &Search, input: &Part) -> GpuResult<Outcome> {
     let column = input.text();
-    let groups: Vec<usize> = (1..search.pattern.searcher().groups()).collect();
+    let groups: Vec<usize> = (1..search.pattern.groups().len()).collect();
     let request = Request { max: 1, row_ends: false, groups: &groups };
     let found = spans::find_pattern(stream, search, &request, column)?;
     let count = addressable(u64::from(found.spans.count) * groups.len() as u64)?;

@@ -124,7 +124,7 @@ impl Operation for ExtractAll {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -141,17 +141,16 @@ impl Operation for ExtractAll {
 struct ExtractGroups {
     search: Search,
     names: Vec<String>,
+    numbers: Vec<usize>,
 }
 
 impl ExtractGroups {
     fn new(regex: &Regex) -> Result<Self> {
-        let name = |(number, name): (usize, Option<&str>)| {
-            name.map_or_else(|| number.to_string(), Into::into)
-        };
-        match Vec::from_iter(regex.capture_names().enumerate().skip(1).map(name)) {
-            names if names.is_empty() => Err(invalid("the pattern has no group to extract")),
-            names => Ok(Self { search: Search::extracting(&regex.pattern, None), names }),
+        let (names, numbers): (Vec<_>, _) = regex.pattern.groups().fields().into_iter().unzip();
+        if names.is_empty() {
+            return Err(invalid("the pattern has no group to extract"));
         }
+        Ok(Self { search: Search::extracting(&regex.pattern, None), names, numbers })
     }
 }
 
@@ -183,16 +182,16 @@ impl Operation for ExtractGroups {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        cpu::extract_groups(call, &self.search.pattern)
+        cpu::extract_groups(call, &self.search.pattern, &self.numbers)
     }
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        gpu::extract_groups(stream, &self.search, call.first())
+        gpu::extract_groups(stream, &self.search, &self.numbers, call.first())
     }
 }
 

@@ -62,7 +62,7 @@ impl Group<'_> {
             Self::Number(number) => {
                 Err(invalid(format!("the pattern has no group {number}; its last is {last}")))
             }
-            Self::Name(name) => (regex.pattern.searcher().group_named(name))
+            Self::Name(name) => (regex.pattern.groups().number_of(name))
                 .ok_or_else(|| invalid(format!("the pattern has no group named {name:?}"))),
         }
     }
@@ -233,11 +233,11 @@ impl Operation for IsMatch {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
-        Ok(search::cpu::is_match(call.text(), &self.0.pattern))
+        search::cpu::is_match(call.text(), &self.0.pattern)
     }
 
     #[cfg(feature = "cuda")]
@@ -281,7 +281,7 @@ impl Operation for Extract {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -325,7 +325,7 @@ impl Operation for Captures {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

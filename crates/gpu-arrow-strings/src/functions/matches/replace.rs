@@ -157,7 +157,7 @@ impl Operation for Replace {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

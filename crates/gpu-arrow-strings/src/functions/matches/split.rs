@@ -158,7 +158,7 @@ impl Operation for Split {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
@@ -216,7 +216,7 @@ impl Operation for SplitPart {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -12,10 +12,12 @@ use crate::column::texts::Texts;
 use crate::error::{Result, too_much_text};
 use crate::pattern::rules::{RuleSession, Rules};
 
-pub(crate) fn first_match(rows: Rows, rules: &Rules) -> ArrayRef {
+pub(crate) fn first_match(rows: Rows, rules: &Rules) -> Result<ArrayRef> {
     let mut session = RuleSession::new(rules);
     let first = |row| Some(session.matches(rows.get(row)?).next()? as i32);
-    Arc::new(Int32Array::from_iter((0..rows.len()).map(first)))
+    let firsts = Int32Array::from_iter((0..rows.len()).map(first));
+    session.check()?;
+    Ok(Arc::new(firsts))
 }
 
 pub(crate) fn which_match(call: &OnCpu, rules: &Rules) -> Result<ArrayRef> {
@@ -28,6 +30,7 @@ pub(crate) fn which_match(call: &OnCpu, rules: &Rules) -> Result<ArrayRef> {
         let fits = size_of_val(&items[..]) <= call.budget;
         offsets.push(i32::try_from(items.len()).ok().filter(|_| fits).ok_or_else(too_much_text)?);
     }
+    session.check()?;
     let field = Arc::new(Field::new_list_field(DataType::Int32, true));
     let (offsets, items) = (OffsetBuffer::new(offsets.into()), Arc::new(Int32Array::from(items)));
     Ok(Arc::new(ListArray::try_new(field, offsets, items, rows.array().nulls().cloned())?))
@@ -43,5 +46,6 @@ pub(crate) fn first_captures(call: &OnCpu, rules: &Rules) -> Result<ArrayRef> {
         }
         texts.end_list(first.is_some());
     }
+    session.check()?;
     texts.finish_lists(call.result_type)
 }

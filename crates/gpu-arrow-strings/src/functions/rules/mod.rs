@@ -10,6 +10,8 @@ use super::prelude::*;
 use crate::call::options::OptionValue;
 use crate::pattern::rules::{MAX_RULES, RegexSet};
 use crate::pattern::{RegexOptions, TextList, cache};
+#[cfg(feature = "cuda")]
+use crate::reason::CpuReason;
 
 /// Returns the lowest index of a regex that matches in each row, or null if none does.
 ///
@@ -133,6 +135,12 @@ impl Operation for Match {
         true
     }
 
+    #[cfg(feature = "cuda")]
+    fn reason_for_undecided_rows(&self) -> CpuReason {
+        let has_references = self.0.0.patterns.iter().any(|pattern| pattern.has_references());
+        if has_references { CpuReason::BackReference } else { CpuReason::WorkLimit }
+    }
+
     fn has_tables(&self) -> bool {
         self.0.0.has_tables(self.1 == Wanted::Captures)
     }
@@ -145,13 +153,13 @@ impl Operation for Match {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.0.0.patterns.iter().any(|pattern| pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {
         let Self(RegexSet(rules), wanted) = self;
         match wanted {
-            Wanted::First => Ok(cpu::first_match(call.text(), rules)),
+            Wanted::First => cpu::first_match(call.text(), rules),
             Wanted::Which => cpu::which_match(call, rules),
             Wanted::Captures => cpu::first_captures(call, rules),
         }

@@ -94,9 +94,10 @@ pub(crate) fn has_literal(rows: Rows, literal: &Literal) -> Result<ArrayRef> {
     }
 }
 
-pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> ArrayRef {
+pub(crate) fn is_match(rows: Rows, pattern: &Pattern) -> Result<ArrayRef> {
     let mut session = pattern.searcher().session(0);
-    booleans(rows, |row| session.is_match(row))
+    let found = booleans(rows, |row| session.is_match(row));
+    session.check().map(|()| found)
 }
 
 pub(crate) fn count(rows: Rows, plan: &Plan) -> Result<ArrayRef> {
@@ -109,11 +110,12 @@ pub(crate) fn count(rows: Rows, plan: &Plan) -> Result<ArrayRef> {
         }
         Plan::Automata(Search { pattern, .. }) => {
             let mut session = pattern.searcher().session(0);
-            numbers(rows, |row| {
+            let counts = numbers(rows, |row| {
                 let mut matches = 0;
                 session.for_each_match(row, usize::MAX, |_| matches += 1);
                 matches
-            })
+            });
+            session.check().and(counts)
         }
     }
 }

@@ -100,7 +100,7 @@ impl Operation for Like {
         // Arrow's kernel would compile a regex for each chunk.
         match &self.plan {
             Plan::Literal(literal) => cpu::has_literal(call.text(), literal),
-            Plan::Automata(search) => Ok(cpu::is_match(call.text(), &search.pattern)),
+            Plan::Automata(search) => cpu::is_match(call.text(), &search.pattern),
         }
     }
 

@@ -384,7 +384,7 @@ impl Operation for Count {
     }
 
     fn can_fail(&self) -> bool {
-        false
+        self.search().is_some_and(|search| search.pattern.has_work_limit())
     }
 
     fn on_cpu(&self, call: &OnCpu) -> Result<ArrayRef> {

@@ -117,7 +117,10 @@ fn cut(column: TextColumn) -> Cut {
 }
 
 pub(crate) fn strategy(search: &Search) -> GpuResult<Strategy<'_>> {
-    search.strategy().ok_or(GpuError::Declined(CpuReason::PatternTooLarge))
+    search.strategy().ok_or(GpuError::Declined(match search.pattern.has_references() {
+        true => CpuReason::BackReference,
+        false => CpuReason::PatternTooLarge,
+    }))
 }
 
 /// Whether each row holds a match or how many, as the search needs.

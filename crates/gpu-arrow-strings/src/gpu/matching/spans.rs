@@ -1,5 +1,7 @@
 //! Every match of a needle or a pattern: how many, where, and with which groups.
 
+use std::collections::BTreeSet;
+
 use arrow_buffer::ToByteSlice;
 
 use super::occurrences::{hit_scanner, mark, mark_last};
@@ -84,6 +86,7 @@ mirror! {
 }
 
 kernels! { regex_groups:
+    REGEX_GROUPS_FIRST_OF(Spans, Address, Address, u32, Address);
     REGEX_GROUPS_STARTS(Dfa, TextColumn, Spans, u32, Address, LongMatches);
     REGEX_GROUPS_LONG_STARTS(Dfa, TextColumn, Spans, Address, LongMatches, Undecided);
     REGEX_GROUPS_WALK(Dfa, TextColumn, Spans, Groups, Address, Address, LongMatches);
@@ -136,6 +139,37 @@ pub(crate) fn find_pattern(
     request: &Request,
     column: TextColumn,
 ) -> GpuResult<Found> {
+    let members = |number: &usize| search.pattern.groups().members(*number);
+    if request.groups.iter().all(|number| members(number).len() == 1) {
+        return find_numbered(stream, search, request, column);
+    }
+    let all = BTreeSet::from_iter(request.groups.iter().flat_map(members).copied());
+    let all = Vec::from_iter(all);
+    let mut found = find_numbered(stream, search, &Request { groups: &all, ..*request }, column)?;
+    let (mut starts, mut places) = (vec![0], Vec::new());
+    for number in request.groups {
+        places.extend(
+            members(number).iter().map(|it| all.partition_point(|other| other < it) as u32),
+        );
+        starts.push(places.len() as u32);
+    }
+    let (each, spans) = (found.spans, &mut found.spans);
+    spans.group_count = request.groups.len() as u32;
+    spans.make_room_for_groups(stream)?;
+    let (starts, places) =
+        (stream.constant(starts.to_byte_slice())?, stream.constant(places.to_byte_slice())?);
+    let arguments = (each, starts, places, spans.group_count, spans.groups);
+    stream.launch(REGEX_GROUPS_FIRST_OF, Grid::threads(spans.count), arguments)?;
+    Ok(found)
+}
+
+/// As [`find_pattern`], where no number stands for several groups of one name.
+fn find_numbered(
+    stream: &mut Stream,
+    search: &Search,
+    request: &Request,
+    column: TextColumn,
+) -> GpuResult<Found> {
     let (pattern, automata) = (&search.pattern, search.pattern.automata());
     match regex::strategy(search)? {
         Strategy::Words(all) => {
@@ -170,7 +204,7 @@ pub(crate) fn find_pattern(
 
 /// For each slot of the pattern, its place among those of a match.
 fn slot_places(stream: &mut Stream, pattern: &Pattern, request: &Request) -> GpuResult<Address> {
-    let mut places = vec![NONE; 2 * pattern.searcher().groups()];
+    let mut places = vec![NONE; 2 * pattern.groups().len()];
     for (place, group) in (0..).step_by(2).zip(request.groups) {
         places[2 * group..][..2].copy_from_slice(&[place, place + 1]);
     }

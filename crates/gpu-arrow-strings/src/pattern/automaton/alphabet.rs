@@ -4,26 +4,29 @@
 //! character becomes the symbol of its class, and the rest become `SKIP`. The values are mirrored
 //! in `dfa.cuh`. A pattern with more classes than there are symbols has no DFA.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_buffer::ToByteSlice;
 use foldhash::HashMap;
 use regex_syntax::hir::{
-    Class, ClassBytes, ClassBytesRange, ClassUnicode, ClassUnicodeRange, Hir, HirKind,
+    Class, ClassBytes, ClassBytesRange, ClassUnicode, ClassUnicodeRange, Hir, HirKind, LookSet,
 };
 
-use super::context::Side;
+use super::context::{Kind, Side, Sides, Traits};
 use super::table::Blob;
-use crate::pattern::parse::Syntax;
+use crate::pattern::nfa::Assertion;
 use crate::pattern::rewrite::rewrite;
+use crate::pattern::syntax::{Extension, Neighbor, Syntax};
 use crate::process::{LazyLock, OnceLock};
 
 const SKIP: u8 = 0x80;
 const FIRST_WIDE: u8 = 0x81;
-const FINAL_NEWLINE: u8 = 0xFE;
-const EDGE: u8 = 0xFF;
+/// Any first byte does for a pattern that treats all beyond ASCII alike.
+const ANY_WIDE: u8 = 0xC0;
+pub(super) const FINAL_NEWLINE: u8 = 0xFE;
+pub(super) const EDGE: u8 = 0xFF;
 
 const CODE_POINTS: u32 = char::MAX as u32 + 1;
 const BASIC_PLANE: usize = 1 << 16;
@@ -39,9 +42,7 @@ type CharSet = Vec<(u32, u32)>;
 /// The characters of `\w`.
 pub(crate) static WORD: LazyLock<CharSet> = LazyLock::new(|| {
     let word = regex_syntax::parse(r"\w").expect("regex-syntax is built with Unicode classes");
-    let mut sets = BTreeSet::new();
-    collect_sets(&word, &mut sets);
-    sets.into_iter().flatten().collect()
+    sets_of(&word).into_iter().flatten().flatten().collect()
 });
 
 pub(super) struct Alphabet {
@@ -49,6 +50,8 @@ pub(super) struct Alphabet {
     runs: Vec<(u32, u16)>,
     /// For each class. A final newline has one of its own, and the row's edge comes last.
     pub sides: Vec<Side>,
+    pub distinct_sides: Vec<Side>,
+    traits: Sides,
     final_newline: Option<u16>,
     /// The classes that hold characters beyond ASCII, in the order of their symbols.
     wide: Vec<u16>,
@@ -57,34 +60,76 @@ pub(super) struct Alphabet {
 
 impl Alphabet {
     pub(super) fn new(syntax: &Syntax) -> Option<Self> {
-        let looks = syntax.hir.properties().look_set();
-        let lenient = syntax.lenient_dollar.is_some();
+        let (mut looks, mut sets, mut tests) = (LookSet::empty(), BTreeSet::new(), BTreeMap::new());
+        syntax.walk(&syntax.hir, &mut |hir| match (hir.kind(), syntax.extension(hir)) {
+            (HirKind::Look(look), _) => looks.set_insert(*look),
+            (HirKind::Capture(group), Some(Extension::Neighbor(test))) => {
+                tests.extend(syntax.extension_number(group.index).map(|number| (number, test)));
+            }
+            _ => sets.extend(sets_of(hir).into_iter().flatten()),
+        });
+        let has_final_newline = tests.values().any(|test| test.tells_final_newline());
         let ascii_word: CharSet = WORD.iter().copied().filter(|range| range.0 < 128).collect();
-        let seen_by_assertions = [
-            (Side::Newline, looks.contains_anchor_line() || lenient, vec![(10, 11)]),
-            (Side::Return, looks.contains_anchor_crlf(), vec![(13, 14)]),
-            (Side::AsciiWord, looks.contains_word_ascii(), ascii_word),
-            (Side::OtherWord, looks.contains_word_unicode(), WORD.clone()),
+        let mut kinds = vec![
+            (Kind::Newline, looks.contains_anchor_line() || has_final_newline, vec![(10, 11)]),
+            (Kind::Return, looks.contains_anchor_crlf(), vec![(13, 14)]),
+            (Kind::AsciiWord, looks.contains_word_ascii(), ascii_word),
+            (Kind::OtherWord, looks.contains_word_unicode(), WORD.clone()),
         ];
-        let seen_by_assertions = seen_by_assertions.iter().filter(|(_, used, _)| *used);
-        let mut sets = seen_by_assertions.clone().map(|(_, _, set)| set.clone()).collect();
-        collect_sets(&syntax.hir, &mut sets);
+        kinds.retain(|(_, is_used, _)| *is_used);
+        let tested =
+            Vec::from_iter(tests.iter().map(|(number, test)| (*number, set_of(&test.chars))));
+        sets.extend(kinds.iter().map(|it| &it.2).chain(tested.iter().map(|it| &it.1)).cloned());
         let runs = partition(&sets)?;
 
+        let those = |takes: fn(&Neighbor) -> bool| {
+            Vec::from_iter(tests.iter().filter(|(_, test)| takes(test)).map(|(number, _)| *number))
+        };
+        let mut traits = Sides::new(those(|test| test.edge), those(|test| test.behind));
         let (mut sides, mut wide) = (Vec::new(), BTreeSet::new());
         for &(start, class) in &runs {
             if usize::from(class) == sides.len() {
-                let holds_start = |set: &CharSet| set.iter().any(|r| (r.0..r.1).contains(&start));
-                let side = seen_by_assertions.clone().find(|(_, _, set)| holds_start(set));
-                sides.push(side.map_or(Side::Other, |(side, ..)| *side));
+                let holds = |set: &CharSet| {
+                    set.get(set.partition_point(|r| r.1 <= start)).is_some_and(|r| r.0 <= start)
+                };
+                let kind = kinds.iter().find(|it| holds(&it.2)).map_or(Kind::Other, |it| it.0);
+                let taken_by = tested.iter().filter(|it| holds(&it.1)).map(|it| it.0).collect();
+                sides.push(traits.add(Traits { kind, taken_by }));
             }
             wide.extend((start >= 128).then_some(class));
         }
-        let final_newline = lenient.then_some(sides.len() as u16);
-        sides.extend(final_newline.map(|_| Side::FinalNewline));
-        sides.push(Side::Edge);
+        let final_newline = has_final_newline.then_some(sides.len() as u16);
+        if has_final_newline {
+            sides.push(
+                traits.add(Traits {
+                    kind: Kind::Newline,
+                    taken_by: those(|test| test.final_newline),
+                }),
+            );
+        }
+        sides.push(Side::EDGE);
+        let mut distinct_sides = sides.clone();
+        distinct_sides.sort_by_key(|side| side.index());
+        distinct_sides.dedup();
         let wide = Vec::from_iter(wide);
-        Some(Self { runs, sides, final_newline, wide, wide_symbols: OnceLock::new() })
+        Some(Self {
+            runs,
+            sides,
+            distinct_sides,
+            traits,
+            final_newline,
+            wide,
+            wide_symbols: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn holds(&self, assertion: Assertion, before: Side, after: Side) -> bool {
+        self.traits.holds(assertion, before, after)
+    }
+
+    /// A list with a `None` for each side.
+    pub(super) fn by_side<T>(&self) -> Vec<Option<T>> {
+        std::iter::repeat_with(|| None).take(self.traits.len()).collect()
     }
 
     /// Whether each class has a symbol. There are then 255 classes at most.
@@ -114,7 +159,7 @@ impl Alphabet {
             FINAL_NEWLINE => self.final_newline,
             EDGE => Some((self.sides.len() - 1) as u16),
             // With one wide class the kernels read the text as it is.
-            _ if self.wide.len() == 1 => (symbol >= 0xC0).then(|| self.wide[0]),
+            _ if self.wide.len() == 1 => (symbol >= ANY_WIDE).then(|| self.wide[0]),
             SKIP => None,
             _ => self.wide.get(usize::from(symbol - FIRST_WIDE)).copied(),
         };
@@ -133,12 +178,22 @@ impl Alphabet {
         })
     }
 
-    fn classes_in(&self, set: &CharSet) -> Hir {
+    /// The characters must be those of whole classes.
+    pub(super) fn classes_of(&self, characters: &ClassUnicode) -> Vec<u16> {
+        self.classes_within(&set_of(characters))
+    }
+
+    fn classes_within(&self, set: &CharSet) -> Vec<u16> {
         let runs = set.iter().flat_map(|range| &self.runs[runs_within(&self.runs, *range)]);
         let mut classes = Vec::from_iter(runs.map(|run| run.1));
         classes.extend(self.final_newline.filter(|_| classes.contains(&self.class_of(10))));
         classes.sort_unstable();
         classes.dedup();
+        classes
+    }
+
+    fn classes_in(&self, set: &CharSet) -> Hir {
+        let classes = self.classes_within(set);
         Hir::class(match self.has_symbols() {
             true => Class::Bytes(ClassBytes::new(
                 classes.iter().map(|class| ClassBytesRange::new(*class as u8, *class as u8)),
@@ -200,6 +255,22 @@ impl Alphabet {
     }
 }
 
+/// `wide_symbols` is what [`Alphabet::wide_symbols`] gave.
+#[inline]
+pub(super) fn symbol_of(c: char, wide_symbols: Option<&Blob>) -> u8 {
+    match (c as usize, wide_symbols) {
+        (..0x80, _) => c as u8,
+        (_, None) => ANY_WIDE,
+        (code @ ..BASIC_PLANE, Some(symbols)) => symbols.bytes[code],
+        (code, Some(symbols)) => {
+            let (index, pages) =
+                symbols.bytes[BASIC_PLANE..].split_at(2 * (CODE_POINTS / PAGE) as usize);
+            let page = u16::from_le_bytes(index.as_chunks().0[code / PAGE as usize]);
+            pages[usize::from(page) * PAGE as usize + code % PAGE as usize]
+        }
+    }
+}
+
 /// The characters that a literal or a class reads, position by position.
 pub(in crate::pattern) fn sets_of(hir: &Hir) -> Option<Vec<CharSet>> {
     let range = |start: u32, last: u32| (start, last + 1);
@@ -209,9 +280,7 @@ pub(in crate::pattern) fn sets_of(hir: &Hir) -> Option<Vec<CharSet>> {
             let text = String::from_utf8_lossy(&literal.0);
             text.chars().map(|c| vec![range(c.into(), c.into())]).collect()
         }
-        HirKind::Class(Class::Unicode(class)) => {
-            vec![class.iter().map(|r| range(r.start().into(), r.end().into())).collect()]
-        }
+        HirKind::Class(Class::Unicode(class)) => vec![set_of(class)],
         HirKind::Class(Class::Bytes(class)) => {
             vec![class.iter().map(|r| range(r.start().into(), r.end().into())).collect()]
         }
@@ -219,9 +288,8 @@ pub(in crate::pattern) fn sets_of(hir: &Hir) -> Option<Vec<CharSet>> {
     })
 }
 
-fn collect_sets(hir: &Hir, sets: &mut BTreeSet<CharSet>) {
-    sets.extend(sets_of(hir).into_iter().flatten());
-    hir.kind().subs().iter().for_each(|sub| collect_sets(sub, sets));
+fn set_of(class: &ClassUnicode) -> CharSet {
+    class.iter().map(|range| (range.start().into(), u32::from(range.end()) + 1)).collect()
 }
 
 fn runs_within(runs: &[(u32, u16)], (start, end): (u32, u32)) -> Range<usize> {
@@ -254,7 +322,7 @@ fn partition(sets: &BTreeSet<CharSet>) -> Option<Vec<(u32, u16)>> {
 }
 
 #[cfg(test)]
-simulated_driver::same_in_cuda! { "dfa.cuh": SKIP, FINAL_NEWLINE, EDGE, BASIC_PLANE; }
+simulated_driver::same_in_cuda! { "dfa.cuh": SKIP, ANY_WIDE, FINAL_NEWLINE, EDGE, BASIC_PLANE; }
 
 #[cfg(test)]
 mod tests {

@@ -7,7 +7,8 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::Symbolic;
-use super::context::{Side, holds};
+use super::alphabet::Alphabet;
+use super::context::Side;
 use super::explore::{DONE, Dfa, Move, Nodes, States, Work};
 use super::forward::Stepper;
 use super::table::Table;
@@ -43,6 +44,7 @@ impl Backward {
         let (nfa, sides) = (&pattern.nfa, &pattern.alphabet.sides);
         let mut builder = Builder {
             nfa,
+            alphabet: &pattern.alphabet,
             sources: sources(nfa),
             seen: Closure::new(nfa),
             forward: Stepper::new(pattern),
@@ -55,9 +57,9 @@ impl Backward {
         let enter = |after: &Side| states.number(Viable { nodes: matches.clone(), after: *after });
         let entries = sides.iter().map(enter).collect::<Option<_>>()?;
         let rows = states.explore(sides.len(), |viable, states| {
-            let mut reached = [const { None }; Side::COUNT];
+            let mut reached = pattern.alphabet.by_side();
             let each = |(class, before): (usize, &Side)| {
-                let (readers, flags) = match &mut reached[*before as usize] {
+                let (readers, flags) = match &mut reached[before.index()] {
                     Some(known) => known,
                     unknown => unknown.insert(builder.readers_leading_to(viable, *before)?),
                 };
@@ -79,6 +81,7 @@ impl Backward {
 
 struct Builder<'a> {
     nfa: &'a Nfa,
+    alphabet: &'a Alphabet,
     sources: Vec<Vec<NodeId>>,
     seen: Closure,
     forward: Stepper<'a>,
@@ -102,7 +105,8 @@ impl Builder<'_> {
             for &source in &self.sources[id as usize] {
                 match self.nfa.node(source) {
                     Node::Consume(..) => readers.push(source),
-                    Node::Assert(assertion, _) if !holds(*assertion, before, viable.after) => {}
+                    Node::Assert(assertion, _)
+                        if !self.alphabet.holds(*assertion, before, viable.after) => {}
                     _ => stack.push(source),
                 }
             }
@@ -128,7 +132,7 @@ fn sources(nfa: &Nfa) -> Vec<Vec<NodeId>> {
     let mut stack = vec![nfa.start];
     while let Some(id) = stack.pop() {
         let targets = match nfa.node(id) {
-            Node::Consume(_, to) | Node::Assert(_, to) | Node::Save(_, to) => {
+            Node::Consume(_, to) | Node::Assert(_, to) | Node::Save(_, to) | Node::Do(_, to) => {
                 std::slice::from_ref(to)
             }
             Node::Split(all) => all,

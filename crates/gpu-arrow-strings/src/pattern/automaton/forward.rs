@@ -5,9 +5,10 @@
 use std::ops::ControlFlow;
 
 use super::Symbolic;
-use super::context::{Side, holds};
+use super::context::Side;
 use super::explore::{DONE, Dfa, HALT, Move, Nodes, States, Work};
 use super::table::Table;
+use crate::pattern::loosen::LONG_RUN;
 use crate::pattern::nfa::{Closure, Node, NodeId};
 
 /// A match ends here, unless a preferred one is found further on.
@@ -19,6 +20,8 @@ const CERTAIN: u8 = 2;
 enum Phase {
     /// A match may start at each position.
     Searching,
+    /// As `Searching`, within the leading run, where no new start can do better than the one before.
+    InRun,
     /// As `Searching`, at the end of a match, where an empty one does not count.
     Resuming,
     /// A match is in hand, and only threads that are preferred to it live on.
@@ -50,11 +53,20 @@ pub(super) struct Stepper<'a> {
     pattern: &'a Symbolic,
     closure: Closure,
     work: Work,
+    /// The classes of the leading run, if it is long.
+    run: Vec<u16>,
 }
 
 impl<'a> Stepper<'a> {
     pub(super) fn new(pattern: &'a Symbolic) -> Self {
-        Self { pattern, closure: Closure::new(&pattern.nfa), work: pattern.work }
+        let run = pattern.leading_run.as_ref().filter(|run| run.min >= LONG_RUN);
+        let run = run.map_or_else(Vec::new, |run| pattern.alphabet.classes_of(&run.class));
+        Self { pattern, closure: Closure::new(&pattern.nfa), work: pattern.work, run }
+    }
+
+    /// The phase of a search that has just read this class.
+    fn searching(&self, class: u8) -> Phase {
+        if self.run.contains(&class.into()) { Phase::InRun } else { Phase::Searching }
     }
 
     /// The frontier at a position where only a new match can start.
@@ -64,14 +76,15 @@ impl<'a> Stepper<'a> {
 
     fn frontier(&mut self, key: &Key, after: Side) -> Option<Frontier> {
         let nfa = &self.pattern.nfa;
-        let new_thread = (key.phase != Phase::Extending).then_some(nfa.start);
+        let new_thread =
+            matches!(key.phase, Phase::Searching | Phase::Resuming).then_some(nfa.start);
         let (mut readers, mut visited) = (Vec::new(), 0);
         self.closure.next_round();
         let end = key.threads.iter().copied().chain(new_thread).try_for_each(|root| {
             self.closure.follow(
                 nfa,
                 root,
-                |a| holds(a, key.before, after),
+                |a| self.pattern.alphabet.holds(a, key.before, after),
                 |id, _| {
                     visited += 1;
                     match nfa.node(id) {
@@ -99,7 +112,7 @@ impl<'a> Stepper<'a> {
         match key.phase {
             _ if !key.threads.is_empty() => states.number(key),
             Phase::Extending => Some(HALT),
-            _ if self.pattern.anchored && key.before != Side::Edge => Some(DONE),
+            _ if self.pattern.syntax.is_anchored() && key.before != Side::EDGE => Some(DONE),
             _ => states.number(key),
         }
     }
@@ -107,7 +120,7 @@ impl<'a> Stepper<'a> {
     /// The state after reading a character of `class`, which stands on `side`.
     fn advance(&self, next: Key, states: &mut States<Key>) -> Option<u32> {
         match (next.before, next.phase) {
-            (Side::Edge, Phase::Searching) => Some(DONE),
+            (Side::EDGE, Phase::Searching) => Some(DONE),
             _ => self.state(next, states),
         }
     }
@@ -121,13 +134,13 @@ impl<'a> Stepper<'a> {
         let sides = &self.pattern.alphabet.sides;
         let mut states = States::new();
         let mut enter = |before, phase| self.state(Key::new(before, phase), &mut states);
-        let start = enter(Side::Edge, Phase::Searching)?;
-        let idle = enter(Side::Other, Phase::Searching)?;
+        let start = enter(Side::EDGE, Phase::Searching)?;
+        let idle = enter(Side::PLAIN, Phase::Searching)?;
         let entries = sides.iter().map(|side| enter(*side, resume)).collect::<Option<_>>()?;
         let rows = states.explore(sides.len(), |key, states| {
-            let mut frontiers = [const { None }; Side::COUNT];
+            let mut frontiers = self.pattern.alphabet.by_side();
             let each = |(class, after): (usize, &Side)| {
-                let frontier = match &mut frontiers[*after as usize] {
+                let frontier = match &mut frontiers[after.index()] {
                     Some(frontier) => frontier,
                     unknown => unknown.insert(self.frontier(key, *after)?),
                 };
@@ -152,7 +165,7 @@ pub(super) fn any_match(pattern: &Symbolic) -> Option<Table> {
             threads.sort();
             let before = pattern.alphabet.sides[usize::from(class)];
             stepper
-                .advance(Key { threads, before, phase: Phase::Searching }, states)
+                .advance(Key { threads, before, phase: stepper.searching(class) }, states)
                 .map(Move::plain)
         })?;
     Some(Table::new(&dfa, &pattern.alphabet, 0))
@@ -166,12 +179,12 @@ pub(super) fn match_ends(pattern: &Symbolic) -> Option<Table> {
             let side = pattern.alphabet.sides[usize::from(class)];
             let threads = stepper.read(frontier, class)?;
             let (threads, phase, flags) = match (frontier.matched, key.phase) {
-                (_, Phase::Resuming) | (false, Phase::Searching) => (threads, Phase::Searching, 0),
                 (false, Phase::Extending) => (threads, Phase::Extending, 0),
+                (_, Phase::Resuming) | (false, _) => (threads, stepper.searching(class), 0),
                 (true, _) if !threads.is_empty() => (threads, Phase::Extending, TENTATIVE),
                 (true, _) => {
                     let opening = stepper.opening(key.before, side)?;
-                    (stepper.read(&opening, class)?, Phase::Searching, CERTAIN)
+                    (stepper.read(&opening, class)?, stepper.searching(class), CERTAIN)
                 }
             };
             Some(Move { to: stepper.advance(Key { threads, before: side, phase }, states)?, flags })

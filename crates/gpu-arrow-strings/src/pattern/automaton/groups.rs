@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use super::Symbolic;
 use super::backward::Backward;
-use super::context::{Side, holds};
+use super::context::Side;
 use super::explore::{DONE, States};
 use super::saves::Saves;
 use super::table::Blob;
@@ -42,14 +42,14 @@ impl GroupTable {
 
         let (mut closure, mut work, mut saves) = (Closure::new(nfa), pattern.work, Saves::new());
         walkers.explore(0, |&(root, before), walkers| {
-            let mut options: [Option<Vec<(NodeId, u16)>>; Side::COUNT] = Default::default();
+            let mut options = alphabet.by_side::<Vec<(NodeId, u16)>>();
             words.extend([0; 2 * 2]);
             for viable in &backward.states {
                 let mut visited = 0;
-                let options = options[viable.after as usize].get_or_insert_with(|| {
+                let options = options[viable.after.index()].get_or_insert_with(|| {
                     let mut options = Vec::new();
                     closure.next_round();
-                    let holds = |assertion| holds(assertion, before, viable.after);
+                    let holds = |assertion| alphabet.holds(assertion, before, viable.after);
                     let _ = closure.follow(nfa, root, holds, |id, slots| {
                         visited += 1;
                         if let Node::Consume(..) | Node::Match = nfa.node(id) {

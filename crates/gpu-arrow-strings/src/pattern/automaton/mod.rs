@@ -6,20 +6,22 @@
 
 mod alphabet;
 mod backward;
+mod compile;
 mod context;
 mod explore;
 mod forward;
 mod groups;
-mod loosen;
 mod paths;
 mod saves;
+mod starts;
 mod table;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::nfa::Nfa;
-use super::parse::Syntax;
+use super::loosen;
+use super::nfa::{Nfa, Node};
+use super::syntax::{Dialect, Syntax};
 use super::words::Words;
 use crate::process::OnceLock;
 use alphabet::Alphabet;
@@ -29,6 +31,9 @@ pub(super) use alphabet::sets_of;
 use backward::Backward;
 use explore::Work;
 pub(crate) use groups::GroupTable;
+use paths::Paths;
+pub(super) use paths::{Backtracker, GaveUp};
+use starts::LeadingRun;
 pub(crate) use table::{Blob, Table};
 
 /// From here on, a DFA for a list of words is slower to build and to run than their filter.
@@ -61,36 +66,36 @@ pub(crate) enum Strategy<'a> {
     Words(&'a Words),
 }
 
-/// Accepts every row that holds a match, and perhaps other rows of more than `exact_bytes`.
+/// Accepts every row that holds a match, and perhaps other rows of `exact_below` bytes or more.
 #[derive(Clone, Copy)]
 pub(crate) struct Filter<'a> {
     pub table: &'a Table,
-    pub exact_bytes: u32,
+    pub exact_below: u32,
 }
 
 /// A pattern over its alphabet.
 struct Symbolic {
     alphabet: Alphabet,
     nfa: Nfa,
-    /// Every match starts at the row's start.
-    anchored: bool,
+    syntax: Syntax,
+    leading_run: Option<LeadingRun>,
     work: Work,
 }
 
 impl Symbolic {
     fn new(syntax: &Syntax) -> Option<Self> {
         let alphabet = Alphabet::new(syntax)?;
-        let nfa = Nfa::new(&syntax.with_hir(alphabet.translate(&syntax.hir)))?;
-        Some(Self {
-            alphabet,
-            nfa,
-            anchored: syntax.is_anchored(),
-            work: Work::for_pattern(&syntax.hir),
-        })
+        let nfa = match syntax.dialect {
+            Dialect::Plain => Nfa::new(&syntax.with_hir(alphabet.translate(&syntax.hir)))?,
+            _ => compile::nfa(syntax, &alphabet)?,
+        };
+        let (leading_run, work) = (starts::leading_run(syntax), Work::for_pattern(&syntax.hir));
+        Some(Self { alphabet, nfa, syntax: syntax.clone(), leading_run, work })
     }
 
     fn for_dfas(&self) -> Option<&Self> {
-        self.alphabet.has_symbols().then_some(self)
+        let has_commands = self.nfa.nodes.iter().any(|node| matches!(node, Node::Do(..)));
+        (self.alphabet.has_symbols() && !has_commands).then_some(self)
     }
 }
 
@@ -121,6 +126,8 @@ struct Tables {
     ends: Lazy<Table>,
     backward: Lazy<Backward>,
     groups: Lazy<GroupTable>,
+    /// Only for a pattern that the CPU runs by it.
+    host_paths: Lazy<Paths>,
     paths: Lazy<Blob>,
     words: Lazy<Words>,
 }
@@ -137,7 +144,7 @@ impl Automata {
         Self { syntax, tables: Tables::default(), is_built: Default::default() }
     }
 
-    /// Builds what is missing. `None` if the pattern is too large for any kernel.
+    /// Builds what is missing. `None` if no kernel can run the pattern.
     pub(crate) fn strategy(&self, need: Need) -> Option<Strategy<'_>> {
         let words = self.tables.words.get(|| Words::of_alternation(&self.syntax.hir));
         let strategy = match words {
@@ -155,7 +162,9 @@ impl Automata {
     pub(crate) fn general_strategy(&self, need: Need) -> Option<Strategy<'_>> {
         self.dfas(need).or_else(|| {
             let paths = match need {
-                Need::Any => self.tables.trimmed_paths.get(|| paths::table(self.trimmed()?)),
+                Need::Any => {
+                    self.tables.trimmed_paths.get(|| paths::table(self.trimmed()?)?.blob())
+                }
                 _ => self.paths(),
             };
             Some(Strategy::Backtrack { paths: paths?, filter: self.filter() })
@@ -163,7 +172,27 @@ impl Automata {
     }
 
     pub(crate) fn paths(&self) -> Option<&Blob> {
-        self.tables.paths.get(|| paths::table(self.whole()?))
+        self.tables.paths.get(|| match self.syntax.dialect {
+            Dialect::Plain => paths::table(self.whole()?)?.blob(),
+            _ => self.host_paths()?.blob(),
+        })
+    }
+
+    pub(super) fn host_paths(&self) -> Option<&Paths> {
+        self.tables.host_paths.get(|| paths::table(self.whole()?))
+    }
+
+    pub(super) fn syntax(&self) -> &Syntax {
+        &self.syntax
+    }
+
+    /// A pattern with no commands that matches in all rows that this one does.
+    pub(super) fn loosened(&self) -> Syntax {
+        let regular = |syntax: &Syntax| syntax.with_hir(loosen::regular(syntax, &syntax.hir));
+        match self.syntax.has_references() {
+            true => loosen::trim(&regular(&self.syntax)),
+            false => loosen::trim(&regular(&loosen::trim(&self.syntax))),
+        }
     }
 
     /// Whether [`Self::strategy`] has nothing left to build.
@@ -187,6 +216,10 @@ impl Automata {
             return Some(Strategy::Dfa { forward: self.matcher()?, backward: None, groups: None });
         }
         let (tables, whole) = (&self.tables, self.whole()?.for_dfas()?);
+        // The kernels keep a bit for each end, and here two matches can end in one place.
+        if self.syntax.counts_every_empty_match() {
+            return None;
+        }
         let forward = tables.ends.get(|| forward::match_ends(whole))?;
         if need == Need::Ends || (need == Need::Starts && self.match_length().is_some()) {
             return Some(Strategy::Dfa { forward, backward: None, groups: None });
@@ -199,21 +232,27 @@ impl Automata {
         Some(Strategy::Dfa { forward, backward: Some(&backward.table), groups })
     }
 
-    fn filter(&self) -> Option<Filter<'_>> {
+    pub(crate) fn filter(&self) -> Option<Filter<'_>> {
         let relaxed = || {
-            let mut syntax = loosen::trim(&self.syntax);
-            let trimmed = syntax.hir.clone();
-            [8, 1].into_iter().find_map(|longest_count| {
-                let mut exact_bytes = u32::MAX;
-                let hir = loosen::relax(&trimmed, longest_count, &mut exact_bytes);
-                syntax = (hir != *syntax.hir).then(|| syntax.with_hir(hir))?;
-                Some((forward::any_match(Symbolic::new(&syntax)?.for_dfas()?)?, exact_bytes))
+            let loosened = self.loosened();
+            let is_exact = self.trimmed().and_then(Symbolic::for_dfas).is_some();
+            // The matcher has failed on the trimmed pattern itself.
+            let mut tried = is_exact.then(|| loosened.hir.clone());
+            [u32::MAX, 8, 1].into_iter().find_map(|longest_count| {
+                let mut exact_below = if is_exact { u32::MAX } else { 0 };
+                let syntax = loosened.with_hir(loosen::relax(
+                    &loosened.hir,
+                    longest_count,
+                    &mut exact_below,
+                ));
+                (tried.replace(syntax.hir.clone()).as_ref() != Some(&syntax.hir)).then_some(())?;
+                Some((forward::any_match(Symbolic::new(&syntax)?.for_dfas()?)?, exact_below))
             })
         };
-        let exact = self.matcher().map(|table| Filter { table, exact_bytes: u32::MAX });
+        let exact = self.matcher().map(|table| Filter { table, exact_below: u32::MAX });
         exact.or_else(|| {
-            let (table, exact_bytes) = self.tables.relaxed.get(relaxed)?;
-            Some(Filter { table, exact_bytes: *exact_bytes })
+            let (table, exact_below) = self.tables.relaxed.get(relaxed)?;
+            Some(Filter { table, exact_below: *exact_below })
         })
     }
 
@@ -222,7 +261,10 @@ impl Automata {
     }
 
     fn trimmed(&self) -> Option<&Symbolic> {
-        self.tables.trimmed.get(|| Symbolic::new(&loosen::trim(&self.syntax)))
+        let has_no_references = !self.syntax.has_references();
+        self.tables
+            .trimmed
+            .get(|| Symbolic::new(&has_no_references.then(|| loosen::trim(&self.syntax))?))
     }
 
     fn whole(&self) -> Option<&Symbolic> {

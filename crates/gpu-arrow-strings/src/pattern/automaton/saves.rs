@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-const END_OF_SAVES: u16 = u16::MAX;
+pub(super) const END_OF_SAVES: u16 = u16::MAX;
 
 /// Lists of slots, each stored once. Index 0 is the empty list.
 pub(super) struct Saves {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::alphabet::Alphabet;
-use super::explore::{Dfa, Move};
+use super::alphabet::{Alphabet, EDGE, FINAL_NEWLINE, symbol_of};
+use super::explore::{Dfa, HALT, Move};
 
 /// 256 entries, padded so that the states' rows start in different banks of shared memory.
 const DIRECT_ROW_BYTES: usize = 292;
@@ -93,6 +93,28 @@ impl Table {
             wide_symbols: alphabet.wide_symbols(),
             has_final_newline: alphabet.has_final_newline(),
         }
+    }
+
+    /// Runs a table with no flags on the CPU: whether it halts in this row.
+    pub(crate) fn accepts(&self, row: &str) -> bool {
+        let (bytes, scale) = (&self.blob.bytes[..], self.scale as usize);
+        let step = |state: usize, symbol: u8| match self.direct {
+            true => usize::from(bytes[state * scale + usize::from(symbol)]),
+            false => {
+                let at = 256 + state * scale + 2 * usize::from(bytes[usize::from(symbol)]);
+                usize::from(u16::from_le_bytes([bytes[at], bytes[at + 1]]))
+            }
+        };
+        let inner = row.strip_suffix('\n').filter(|_| self.has_final_newline);
+        let mut state = self.start as usize;
+        for c in inner.unwrap_or(row).chars() {
+            if state <= HALT as usize {
+                break;
+            }
+            state = step(state, symbol_of(c, self.wide_symbols.as_deref()));
+        }
+        let state = if inner.is_some() { step(state, FINAL_NEWLINE) } else { state };
+        step(state, EDGE) == HALT as usize
     }
 }
 

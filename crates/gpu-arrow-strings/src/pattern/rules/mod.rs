@@ -1,5 +1,6 @@
 //! Many regexes, compiled to be tried in one pass.
 
+mod digits;
 mod index;
 mod prefilter;
 mod required;
@@ -78,7 +79,7 @@ impl RegexSet {
                     "the compiled regexes exceed {MAX_COMPILED_BYTES} bytes in all"
                 )));
             }
-            Ok((required::best_clauses(&pattern.syntax.without_groups()), pattern))
+            Ok((required::best_clauses(&pattern.syntax), pattern))
         };
         let compiled = in_parallel(Vec::from_iter(0..list.len()), |index| {
             let note_failure = |_: &_| _ = first_failure.fetch_min(index, Relaxed);

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::Rules;
 use super::index::{ALWAYS, Index};
+use crate::error::Result;
 use crate::pattern::Session;
 use crate::pattern::search_memory::Searching;
 use crate::process::interrupt::Pace;
@@ -15,6 +16,7 @@ const MAX_DFA_BYTES: usize = 60_000;
 pub(super) struct Prefilter {
     automaton: AhoCorasick,
     clauses_by_literal: Vec<Vec<u32>>,
+    clauses_by_digits: Vec<Vec<u32>>,
     /// For each clause, the rules that have it first, and their second.
     rules_by_clause: Vec<Vec<(u32, u32)>>,
 }
@@ -35,6 +37,7 @@ impl Prefilter {
         Self {
             automaton: automaton.expect("the limits keep its states under 2^31"),
             clauses_by_literal: index.literals.into_values().collect(),
+            clauses_by_digits: index.digit_runs,
             rules_by_clause,
         }
     }
@@ -87,6 +90,12 @@ impl<'a> RuleSession<'a> {
         })
     }
 
+    /// As [`Session::check`].
+    pub(crate) fn check(&self) -> Result<()> {
+        let tried = self.sessions.iter().flatten().map(AsRef::as_ref);
+        tried.chain(self.capturing.values()).try_for_each(Session::check)
+    }
+
     /// Calls `found` with each group of the rule's first match.
     pub(crate) fn for_each_group(
         &mut self,
@@ -94,11 +103,12 @@ impl<'a> RuleSession<'a> {
         row: &str,
         mut found: impl FnMut(Option<&str>),
     ) {
-        let searcher = self.rules.patterns[rule].searcher();
+        let pattern = &self.rules.patterns[rule];
+        let groups = pattern.groups().len();
         let session =
-            self.capturing.entry(rule).or_insert_with(|| searcher.session(searcher.groups()));
+            self.capturing.entry(rule).or_insert_with(|| pattern.searcher().session(groups));
         session.for_each_match(row, 1, |first| {
-            (1..searcher.groups()).for_each(|group| found(first.group(group).map(|at| &row[at])));
+            (1..groups).for_each(|group| found(first.group(group).map(|at| &row[at])));
         });
         session.keep_within(self.searching.0, row);
     }
@@ -110,6 +120,16 @@ impl<'a> RuleSession<'a> {
             held.extend((!std::mem::replace(&mut holds[*clause as usize], true)).then_some(clause));
         };
         hold(&ALWAYS);
+        if !prefilter.clauses_by_digits.is_empty() {
+            let longest =
+                row.as_bytes().split(|byte| !byte.is_ascii_digit()).map(<[u8]>::len).max();
+            prefilter
+                .clauses_by_digits
+                .iter()
+                .take(longest.unwrap_or(0))
+                .flatten()
+                .for_each(&mut hold);
+        }
         for hit in prefilter.automaton.find_overlapping_iter(row) {
             let clauses = &prefilter.clauses_by_literal[hit.pattern()];
             if !pace.allows(clauses.len()) {

@@ -1,12 +1,23 @@
-//! The literals that every match of a pattern holds. ASCII letters are in lower case.
+//! The literals, or the run of digits, that every match of a pattern holds. ASCII letters are in lower case.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
-/// A match holds at least one of these.
-pub(super) type Clause = BTreeSet<Vec<u8>>;
+use super::digits;
+use crate::pattern::loosen;
+use crate::pattern::shape;
+use crate::pattern::syntax::{Extension, Syntax};
+
+type Literals = BTreeSet<Vec<u8>>;
+
+/// A match holds one of the literals, or else so many ASCII digits in a row, unless that is 0.
+#[derive(Hash, PartialEq, Eq)]
+pub(super) struct Clause {
+    pub literals: Literals,
+    pub digits: usize,
+}
 
 /// As in `rules.cu`. More bytes would rule out few more rows.
 const MAX_LITERAL_BYTES: usize = 16;
@@ -15,14 +26,23 @@ const MAX_CLASS: usize = 4;
 const MAX_PRODUCT: usize = 32;
 /// So that one rule always fits in a group.
 const MAX_CLAUSE_BYTES: usize = 12_000;
+/// A clause of digits comes only beside literals of this many bytes, for the same reason.
+const FEW_BYTES: usize = 256;
 /// Under `(?i)` these stand for `k` and `s`. Spelling them out would double the literals for each
 /// such letter, so either alone satisfies a clause.
 const KELVIN: char = '\u{212A}';
 const LONG_S: char = 'ſ';
 
 /// The two most telling clauses, or fewer. Two leave a quarter of the rows that one does.
-pub(super) fn best_clauses(hir: &Hir) -> Vec<Clause> {
-    let mut best = clauses(hir);
+pub(super) fn best_clauses(syntax: &Syntax) -> Vec<Clause> {
+    let whole = syntax.without_groups();
+    let looked_for = shape::parts(&whole).iter().filter_map(|part| match syntax.extension(part) {
+        Some(Extension::Around(around)) if !around.negated => Some(&around.body),
+        _ => None,
+    });
+    let needed = Vec::from_iter(looked_for.chain([&whole]).map(|hir| loosen::regular(syntax, hir)));
+    let mut best = most_telling(needed.iter().flat_map(clauses).collect());
+    let is_weak = best.first().is_none_or(|first| shortest(first) < 2);
     best.truncate(if best.get(1).is_some_and(|second| shortest(second) > 2) { 2 } else { 1 });
     for clause in &mut best {
         for (letter, other) in [(b'k', KELVIN), (b's', LONG_S)] {
@@ -31,12 +51,20 @@ pub(super) fn best_clauses(hir: &Hir) -> Vec<Clause> {
             }
         }
     }
-    best
+    let has_room =
+        best.len() < 2 && best.iter().flatten().map(Vec::len).sum::<usize>() <= FEW_BYTES;
+    let digits = needed
+        .iter()
+        .map(digits::longest_run)
+        .max()
+        .filter(|run| has_room && (*run > 1 || is_weak && *run > 0));
+    let digits = digits.map(|digits| Clause { literals: digits::beyond_ascii(&needed), digits });
+    best.into_iter().map(|literals| Clause { literals, digits: 0 }).chain(digits).collect()
 }
 
 /// The most telling first. The parser's nesting limit bounds the recursion.
-fn clauses(hir: &Hir) -> Vec<Clause> {
-    let mut all = match (exactly(hir), hir.kind()) {
+fn clauses(hir: &Hir) -> Vec<Literals> {
+    let all = match (exactly(hir), hir.kind()) {
         (Some(literals), _) => vec![literals],
         (_, HirKind::Repetition(Repetition { min: 1.., sub, .. })) => clauses(sub),
         (_, HirKind::Concat(parts)) => along(parts),
@@ -50,10 +78,20 @@ fn clauses(hir: &Hir) -> Vec<Clause> {
         }
         _ => Vec::new(),
     };
+    most_telling(all)
+}
+
+fn most_telling(mut all: Vec<Literals>) -> Vec<Literals> {
+    // One letter is in nearly every row, but a sign such as `@` is not.
+    let is_telling = |literal: &Vec<u8>| {
+        literal.len() > 1 || literal.first().is_some_and(u8::is_ascii_punctuation)
+    };
     let cut = |literal: &Vec<u8>| literal[..literal.len().min(MAX_LITERAL_BYTES)].to_vec();
     all.iter_mut().for_each(|clause| *clause = clause.iter().map(cut).collect());
     all.retain(|clause| {
-        shortest(clause) > 1 && clause.iter().map(Vec::len).sum::<usize>() <= MAX_CLAUSE_BYTES
+        !clause.is_empty()
+            && clause.iter().all(is_telling)
+            && clause.iter().map(Vec::len).sum::<usize>() <= MAX_CLAUSE_BYTES
     });
     all.sort_by_key(|clause| (Reverse(shortest(clause)), clause.len()));
     all.dedup();
@@ -61,7 +99,7 @@ fn clauses(hir: &Hir) -> Vec<Clause> {
 }
 
 /// Those of each run of parts that are literals, and of the parts between.
-fn along(parts: &[Hir]) -> Vec<Clause> {
+fn along(parts: &[Hir]) -> Vec<Literals> {
     let (mut all, mut run) = (Vec::new(), nothing());
     for part in parts {
         match exactly(part) {
@@ -80,7 +118,7 @@ fn along(parts: &[Hir]) -> Vec<Clause> {
 }
 
 /// All that it matches, if that is a few literals.
-fn exactly(hir: &Hir) -> Option<Clause> {
+fn exactly(hir: &Hir) -> Option<Literals> {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => Some(nothing()),
         HirKind::Literal(literal) => Some([literal.0.to_ascii_lowercase()].into()),
@@ -95,7 +133,7 @@ fn exactly(hir: &Hir) -> Option<Clause> {
             members.iter_mut().for_each(char::make_ascii_lowercase);
             let [has_k, has_s] = ['k', 's'].map(|letter| members.contains(&letter));
             members.retain(|c| !(has_k && *c == KELVIN || has_s && *c == LONG_S));
-            Some(Clause::from_iter(members.iter().map(|c| c.to_string().into())))
+            Some(Literals::from_iter(members.iter().map(|c| c.to_string().into())))
                 .filter(|all| all.len() <= MAX_CLASS)
         }
         HirKind::Capture(group) => exactly(&group.sub),
@@ -119,18 +157,18 @@ fn exactly(hir: &Hir) -> Option<Clause> {
 }
 
 /// `None` if that would be too many, or gain nothing.
-fn product(heads: &Clause, tails: &Clause) -> Option<Clause> {
+fn product(heads: &Literals, tails: &Literals) -> Option<Literals> {
     let is_small = heads.len() * tails.len() <= MAX_PRODUCT || heads.len().min(tails.len()) == 1;
     let joined =
         heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat()));
     (is_small && shortest(heads) < MAX_LITERAL_BYTES).then(|| joined.collect())
 }
 
-fn nothing() -> Clause {
+fn nothing() -> Literals {
     [Vec::new()].into()
 }
 
-fn shortest(clause: &Clause) -> usize {
+fn shortest(clause: &Literals) -> usize {
     clause.iter().map(Vec::len).min().unwrap_or(0)
 }
 

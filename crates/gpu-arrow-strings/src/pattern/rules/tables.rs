@@ -17,8 +17,8 @@ const HIT: u16 = 0x8000;
 /// bytes of a block's shared memory.
 const MAX_RULES: usize = 1024;
 const MAX_CLAUSES: usize = 1100;
-/// Each byte of a literal may be a state, and those are numbered below `HIT`.
-const MAX_LITERAL_BYTES: usize = HIT as usize - 1;
+/// The states of the search for literals are numbered below `HIT`.
+const MAX_STATES: usize = HIT as usize - 1;
 
 /// Tables one after another, each at a multiple of 16 bytes.
 #[derive(Default)]
@@ -65,12 +65,19 @@ pub(crate) struct RuleList {
 
 pub(super) fn groups(rules: &Rules) -> Vec<Group> {
     let plans = in_parallel(Vec::from_iter(&rules.patterns), |pattern| {
-        pattern.automata().general_strategy(Need::Any)
+        match pattern.automata().general_strategy(Need::Any) {
+            Some(Strategy::Dfa { forward, .. }) => {
+                (Some(Filter { table: forward, exact_below: NONE }), None)
+            }
+            Some(Strategy::Backtrack { filter, paths }) => (filter, Some(paths)),
+            _ => (pattern.automata().filter(), None),
+        }
     });
     let (mut groups, mut index, mut first) = (Vec::new(), Index::default(), 0);
     for (rule, required) in rules.required.iter().enumerate() {
-        let bytes = index.literal_bytes + required.iter().flatten().map(Vec::len).sum::<usize>();
-        if rule - first == MAX_RULES || index.clauses() >= MAX_CLAUSES || bytes > MAX_LITERAL_BYTES
+        if rule - first == MAX_RULES
+            || index.clauses() >= MAX_CLAUSES
+            || index.most_states_with(required) > MAX_STATES
         {
             groups.push(Group::new(&std::mem::take(&mut index), first, &plans[first..rule]));
             first = rule;
@@ -82,39 +89,21 @@ pub(super) fn groups(rules: &Rules) -> Vec<Group> {
 }
 
 impl Group {
-    fn new(index: &Index, first_rule: usize, plans: &[Option<Strategy>]) -> Self {
+    fn new(index: &Index, first_rule: usize, plans: &[(Option<Filter>, Option<&Blob>)]) -> Self {
         let (mut packer, mut records) = (Packer::default(), Vec::new());
-        for (plan, [first, second]) in plans.iter().zip(&index.rules) {
-            let (filter, paths) = match *plan {
-                Some(Strategy::Dfa { forward, .. }) => {
-                    (Some(Filter { table: forward, exact_bytes: NONE }), None)
-                }
-                Some(Strategy::Backtrack { filter, paths }) => (filter, Some(paths)),
-                _ => (None, None),
-            };
+        for (&(filter, paths), [first, second]) in plans.iter().zip(&index.rules) {
             let paths = paths.map_or(NONE, |paths| packer.add(&paths.bytes));
             records.push(match filter {
                 None => [second << 16 | first, NONE, NONE, paths, 0, 0, 0, 0],
-                Some(Filter { table, exact_bytes }) => {
+                Some(Filter { table, exact_below }) => {
                     let wide = table
                         .wide_symbols
                         .as_ref()
                         .map_or(NONE, |wide| packer.add_once(&wide.bytes));
                     let flags = u32::from(table.has_final_newline) << 1 | u32::from(table.direct);
-                    let (moves, below) = (
-                        packer.add(&table.blob.bytes[..table.letters_at]),
-                        exact_bytes.saturating_add(1),
-                    );
-                    [
-                        second << 16 | first,
-                        moves,
-                        wide,
-                        paths,
-                        table.scale,
-                        table.start,
-                        flags,
-                        below,
-                    ]
+                    let moves = packer.add(&table.blob.bytes[..table.letters_at]);
+                    let (scale, start) = (table.scale, table.start);
+                    [second << 16 | first, moves, wide, paths, scale, start, flags, exact_below]
                 }
             });
         }
@@ -133,7 +122,7 @@ impl Group {
         };
         Self {
             with_dfa: list(|&[_, moves, ..]| moves != NONE),
-            without_exact_dfa: list(|&[.., exact_bytes]| exact_bytes != NONE),
+            without_exact_dfa: list(|&[.., exact_below]| exact_below != NONE),
             places: places.map(|table| packer.add(table)),
             blob: Blob::new(packer.bytes),
             width: search.width,
@@ -144,7 +133,7 @@ impl Group {
     }
 }
 
-/// An Aho-Corasick DFA. Its states are numbered breadth first, so the busy ones lie together.
+/// An Aho-Corasick DFA that also counts the digits that it has just read. Its states are numbered breadth first, so the busy ones lie together.
 struct LiteralSearch {
     columns: [u8; 256],
     width: u32,
@@ -157,7 +146,8 @@ impl LiteralSearch {
     fn new(index: &Index) -> Self {
         // No UTF-8 holds 0xFF, so it stands for all bytes that are in no literal.
         let used = index.literals.keys().flat_map(|literal| literal.iter().copied());
-        let bytes = Vec::from_iter(BTreeSet::from_iter(used.chain([0xFF])));
+        let digits = (b'0'..=b'9').filter(|_| !index.digit_runs.is_empty());
+        let bytes = Vec::from_iter(BTreeSet::from_iter(used.chain(digits).chain([0xFF])));
         let column =
             |byte: u8| bytes.binary_search(&byte.to_ascii_lowercase()).unwrap_or(bytes.len() - 1);
         let columns = std::array::from_fn(|byte| column(byte as u8) as u8);
@@ -166,19 +156,24 @@ impl LiteralSearch {
         let dfa = dfa.expect("a group has few states");
         let start = dfa.start_state(Anchored::No).expect("it searches unanchored");
         let clauses = Vec::from_iter(index.literals.values());
-        let (mut states, mut numbers) = (vec![start], HashMap::from_iter([(start, 0)]));
+        let (mut states, mut numbers) = (vec![(start, 0)], HashMap::from_iter([((start, 0), 0)]));
         let (mut moves, mut hit_starts, mut hit_clauses) = (Vec::new(), vec![0], Vec::new());
-        while let Some(&state) = states.get(hit_starts.len() - 1) {
+        let by_run = |run: usize| run.checked_sub(1).map_or(&[][..], |run| &index.digit_runs[run]);
+        while let Some(&(state, run)) = states.get(hit_starts.len() - 1) {
             for byte in &bytes {
-                let next = dfa.next_state(Anchored::No, state, *byte);
+                let run =
+                    if byte.is_ascii_digit() { index.digit_runs.len().min(run + 1) } else { 0 };
+                let next = (dfa.next_state(Anchored::No, state, *byte), run);
                 let number = *numbers.entry(next).or_insert_with(|| {
                     states.push(next);
                     states.len() as u16 - 1
                 });
-                moves.push(if dfa.is_match(next) { number | HIT } else { number });
+                let is_hit = dfa.is_match(next.0) || !by_run(run).is_empty();
+                moves.push(if is_hit { number | HIT } else { number });
             }
             let hits = 0..if dfa.is_match(state) { dfa.match_len(state) } else { 0 };
-            let satisfied = hits.flat_map(|hit| clauses[dfa.match_pattern(state, hit)]);
+            let satisfied =
+                hits.flat_map(|hit| clauses[dfa.match_pattern(state, hit)]).chain(by_run(run));
             hit_clauses.extend(BTreeSet::from_iter(satisfied.map(|clause| *clause as u16)));
             hit_starts.push(hit_clauses.len() as u32);
         }
@@ -195,7 +190,7 @@ pub(crate) struct Captures {
 
 pub(super) fn captures(rules: &Rules) -> Captures {
     let tables = in_parallel(Vec::from_iter(&rules.patterns), |pattern| {
-        let groups = pattern.searcher().groups() as u32 - 1;
+        let groups = pattern.groups().len() as u32 - 1;
         ((groups > 0).then(|| pattern.automata().paths()).flatten(), groups)
     });
     let mut packer = Packer::default();

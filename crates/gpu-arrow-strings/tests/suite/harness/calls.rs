@@ -101,7 +101,7 @@ impl Fetch for DeviceArray<ArrayRef> {
     }
 }
 
-/// One pattern, compiled once by the library and once by the `regex` crate.
+/// One pattern, compiled once by the library and once by its twin's engine.
 #[derive(Clone)]
 pub struct Pattern {
     pub ours: Regex,
@@ -140,7 +140,13 @@ impl Pattern {
     }
 
     pub fn groups(&self) -> usize {
-        self.options.twin().unwrap().regex().captures_len()
+        self.options.twin().unwrap().names().len()
+    }
+
+    /// Puts a null in place of each row on which the reference would take too long.
+    pub fn spare_reference(&self, rows: &mut [Option<String>]) {
+        let twin = self.options.twin().unwrap();
+        rows.iter_mut().for_each(|row| drop(row.take_if(|row| twin.is_slow_on(row))));
     }
 
     pub fn call(&self, function: &str) -> Call {
@@ -158,9 +164,7 @@ impl Pattern {
         });
         let is_known = |name: &str| match name.parse::<usize>() {
             Ok(number) => number < self.groups(),
-            Err(_) => {
-                self.options.twin().unwrap().regex().capture_names().any(|own| own == Some(name))
-            }
+            Err(_) => self.options.twin().unwrap().names().contains(&Some(name)),
         };
         let kept = |found: &regex::Captures| match found.get(1).or(found.get(2)) {
             Some(name) if !is_known(name.as_str()) => "${}".to_owned(),

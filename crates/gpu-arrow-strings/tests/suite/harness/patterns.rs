@@ -11,6 +11,8 @@ pub struct Dialect {
     /// For `(?flags:...)` groups.
     pub flags: Alphabet<'static>,
     pub text: Alphabet<'static>,
+    /// Whether it has look-around, atomic groups and possessive repeats.
+    pub is_borrowed: bool,
 }
 
 /// Almost every pattern matches, in many ways, so priorities and groups decide the answer.
@@ -19,6 +21,7 @@ pub const AMBIGUOUS: Dialect = Dialect {
     assertions: &["^", "$", r"\b", r"\B"],
     flags: &["", "U"],
     text: &["a", "a", "a", "b", "b", "b", "c", " "],
+    is_borrowed: false,
 };
 
 pub const LINES: Dialect = Dialect {
@@ -26,6 +29,7 @@ pub const LINES: Dialect = Dialect {
     assertions: &["^", "$", "^", "$", r"\A", r"\z", "(?m:^)", "(?m:$)", "(?mR:^)", "(?mR:$)"],
     flags: &["m", "s", "R", "mR", "-m", "ms"],
     text: &["a", "a", "b", " ", "\n", "\n", "\r", "\r\n"],
+    is_borrowed: false,
 };
 
 #[rustfmt::skip]
@@ -45,6 +49,26 @@ pub const UNICODE: Dialect = Dialect {
         "a", "a", "a", "b", "b", "A", "k", "\u{212A}", "S", "ſ", "é", "É", "ß", "ẞ", "σ", "ς", "Σ",
         "語", "😀", "𐐀", "1", "٣", "_", " ", " ", "-", "\u{301}", "\u{2003}", "\n", "\0",
     ],
+    is_borrowed: false,
+};
+
+pub const BORROWED: Dialect = Dialect {
+    atoms: &["a", "a", "b", "b", "ab", "[ab]", "[^a]", ".", "é", r"\s", r"\S", r"\n", r"\w", ""],
+    assertions: &[
+        "^",
+        "$",
+        r"\b",
+        r"\B",
+        r"\z",
+        "(?=a)",
+        r"(?!\S)",
+        "(?<=b|^)",
+        "(?<![aé])",
+        "(?!b|$)",
+    ],
+    flags: &["", "i", "s", "U"],
+    text: &["a", "a", "a", "a", "b", "b", "b", "A", "é", "😀", " ", "\n"],
+    is_borrowed: true,
 };
 
 const REPEATS: Alphabet = &["*", "*", "+", "+", "?", "?", "{2}", "{0,2}", "{1,3}", "{2,}", "{3,4}"];
@@ -52,18 +76,34 @@ const REPEATS: Alphabet = &["*", "*", "+", "+", "?", "?", "{2}", "{0,2}", "{1,3}
 impl Dialect {
     pub fn pattern(&self, rng: &mut Rng) -> String {
         let depth = pick(rng, &[0, 1, 1, 2, 2, 3]);
-        self.alternation(rng, depth, &mut 0)
+        let pattern = self.alternation(rng, depth, &mut 0, REPEATS);
+        // Without any new syntax, it would follow the `regex` crate's rule for empty rounds.
+        if self.is_borrowed { format!("(?=){pattern}") } else { pattern }
     }
 
-    fn alternation(&self, rng: &mut Rng, depth: usize, groups: &mut usize) -> String {
-        let branches = (0..pick(rng, &[1, 1, 1, 2, 2, 3]))
-            .map(|_| (0..rng.usize(1..4)).map(|_| self.item(rng, depth, groups)).collect());
+    fn alternation(
+        &self,
+        rng: &mut Rng,
+        depth: usize,
+        groups: &mut usize,
+        repeats: Alphabet,
+    ) -> String {
+        let branches = (0..pick(rng, &[1, 1, 1, 2, 2, 3])).map(|_| {
+            (0..rng.usize(1..4)).map(|_| self.item(rng, depth, groups, repeats)).collect()
+        });
         branches.collect::<Vec<String>>().join("|")
     }
 
-    fn item(&self, rng: &mut Rng, depth: usize, groups: &mut usize) -> String {
+    fn item(&self, rng: &mut Rng, depth: usize, groups: &mut usize, repeats: Alphabet) -> String {
         let item = match rng.u8(..10) {
             0 => return pick(rng, self.assertions).to_owned(),
+            4..=6 if depth > 0 && self.is_borrowed => {
+                let opening = pick(rng, &["(?=", "(?!", "(?<=", "(?<!", "(?>", "(?>"]);
+                let repeats = if opening.starts_with("(?<") { &["?", "{2}"] } else { repeats };
+                let group =
+                    format!("{opening}{})", self.alternation(rng, depth - 1, groups, repeats));
+                if opening == "(?>" { group } else { return group }
+            }
             1..=3 if depth > 0 && *groups < 6 => {
                 *groups += 1;
                 let opening = match rng.u8(..5) {
@@ -71,7 +111,7 @@ impl Dialect {
                     2 => format!("(?<g{groups}>"),
                     _ => "(".to_owned(),
                 };
-                format!("{opening}{})", self.alternation(rng, depth - 1, groups))
+                format!("{opening}{})", self.alternation(rng, depth - 1, groups, repeats))
             }
             _ => match pick(rng, self.atoms) {
                 "" => "(?:)".to_owned(),
@@ -79,8 +119,9 @@ impl Dialect {
             },
         };
         match rng.u8(..10) {
-            0..=2 => format!("{item}{}", pick(rng, REPEATS)),
-            3 => format!("{item}{}?", pick(rng, REPEATS)),
+            0..=2 => format!("{item}{}", pick(rng, repeats)),
+            3 => format!("{item}{}?", pick(rng, repeats)),
+            4 if self.is_borrowed => format!("{item}{}+", pick(rng, repeats)),
             _ => item,
         }
     }
