@@ -73,6 +73,18 @@ KERNEL slices_pad_ranges(Ranges out, TextColumn column, const u32* lengths, u32 
     out.set(2 * row + 1 - fill_piece, {from, valid * (to - from)});
 }
 
+// Three pieces a row: its sign, the zeros that bring its `lengths` characters up to `width`, and the
+// rest. The zeros are cut from the constants. Launch: a thread a row.
+KERNEL slices_zfill_ranges(Ranges out, TextColumn column, const u32* lengths, u32 width) {
+    u32 row = thread_index();
+    if (row >= column.rows) return;
+    u32 valid = is_valid(column.validity, row), from = __ldg(column.offsets + row), to = __ldg(column.offsets + row + valid);
+    u32 first = from < to ? __ldg(column.text + from) : 0, sign = first == '+' || first == '-';
+    out.set(3 * row, {from, sign});
+    out.set(3 * row + 1, {FROM_CONSTANTS, valid * (width - min(__ldg(lengths + row), width))});
+    out.set(3 * row + 2, Piece::between(from + sign, to));
+}
+
 struct Joined {
     const u32* offsets;
     u32 base;  // what to add to an offset to get a piece's source

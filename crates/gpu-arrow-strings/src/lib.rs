@@ -119,6 +119,7 @@ pub mod text {
     pub use crate::functions::slices::Side;
     pub use crate::functions::slices::concat::concat;
     pub use crate::functions::slices::strip::{strip_prefix, strip_suffix};
+    pub use crate::functions::slices::zfill::zfill;
     pub use crate::functions::slices::{
         PadOptions, TrimOptions, byte_length, pad, pad_with_options, substring, trim,
         trim_with_options,

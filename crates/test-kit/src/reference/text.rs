@@ -94,6 +94,18 @@ pub(super) fn entries() -> Vec<Entry> {
                 Some(&rest[..length.and_then(|length| byte_at(rest, length)).unwrap_or(rest.len())])
             })
         }),
+        Entry::new("zfill", |c| {
+            let width = c.integer("width") as usize;
+            c.to_texts(|row| {
+                Some(match row.chars().next() {
+                    Some(sign @ ('+' | '-')) => {
+                        format!("{sign}{:0>1$}", &row[1..], width.max(1) - 1)
+                    }
+                    _ => format!("{row:0>width$}"),
+                })
+            })
+        })
+        .trying("width", [13, 0, 1, 5, 40]),
         Entry::new("pad", |c| {
             let (width, at_end) = (c.integer("width") as usize, c.text("side") == "end");
             let fill = c.text("fill").chars().next().unwrap_or(' ');

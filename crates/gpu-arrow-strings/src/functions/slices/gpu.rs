@@ -27,6 +27,7 @@ kernels! { slices:
     SLICES_STRIP_RANGES(Ranges, TextColumn, Address, u32, u32);
     SLICES_SUBSTRING_RANGES(Ranges, TextColumn, Ranked, i64, u32);
     SLICES_PAD_RANGES(Ranges, TextColumn, Address, u32, u32, u32);
+    SLICES_ZFILL_RANGES(Ranges, TextColumn, Address, u32);
     SLICES_CONCAT_RANGES(Ranges, Address, u32, Address);
     SLICES_LENGTHS(Address, u32, Address);
 }
@@ -106,6 +107,18 @@ pub(crate) fn pad(stream: &mut Stream, pad: &Pad, input: &Part) -> GpuResult<Out
     Ok(input
         .with_values(placed.join(stream, [column.text, fill], Address::NULL, column.rows, 2)?)
         .into())
+}
+
+pub(crate) fn zfill(stream: &mut Stream, width: usize, input: &Part) -> GpuResult<Outcome> {
+    let column = input.text();
+    let lengths = char_length_in(stream, column)?;
+    let placed = Placement::of_ranges(stream, 3 * u64::from(column.rows), |stream, out| {
+        let arguments = (out, column, lengths.address(), width as u32);
+        stream.launch(SLICES_ZFILL_RANGES, Grid::threads(column.rows), arguments)
+    })?;
+    let zeros = repeated(stream, '0', width.min(placed.bytes as usize))?;
+    let values = placed.join(stream, [column.text, zeros], Address::NULL, column.rows, 3)?;
+    Ok(input.with_values(values).into())
 }
 
 /// At least `count` times `fill`. A long run is doubled on the device, and not sent.

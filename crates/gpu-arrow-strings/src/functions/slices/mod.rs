@@ -5,6 +5,7 @@ mod cpu;
 #[cfg(feature = "cuda")]
 pub(super) mod gpu;
 pub(crate) mod strip;
+pub(crate) mod zfill;
 
 use std::collections::BTreeSet;
 
@@ -165,7 +166,7 @@ pub fn substring<S: Strings + ?Sized>(
 /// assert_eq!(pad(&StringArray::from(vec!["é", "long"]), 3)?, StringArray::from(vec!["  é", "long"]));
 /// # Ok::<(), ArrowError>(())
 /// ```
-#[doc(alias("lpad", "rpad", "zfill"))]
+#[doc(alias("lpad", "rpad"))]
 pub fn pad<S: Strings + ?Sized>(rows: &S, width: usize) -> Result<S::Text, ArrowError> {
     pad_with_options(rows, width, &PadOptions::default())
 }
@@ -232,6 +233,8 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         => |o| Substring { start: o.get(START), length: o.optional(LENGTH).unwrap_or(usize::MAX) }),
     entry!(pad(ROWS) [WIDTH, PAD_SIDE, FILL] cost 0 "Fills up to a width in characters"
         => |o| PadOptions { side: o.optional(PAD_SIDE), fill: o.optional(FILL) }.op(o.get(WIDTH))?),
+    entry!(zfill(ROWS) [WIDTH] cost 0 "Fills up to a width with zeros, after a leading sign"
+        => |o| zfill::ZeroFill::new(o.get(WIDTH))?),
     entry!(byte_length(ROWS) [] cost 0 "Counts bytes" => |_| ByteLength),
 ];
 
