@@ -68,8 +68,23 @@ fn field_of(schema: &FFI_ArrowSchema) -> Result<Field> {
     }
     reading(|| {
         let field = Field::try_from(schema).map_err(|error| type_error(error.to_string()))?;
-        check_dictionaries(schema).and(Ok(field))
+        check_dictionaries(schema).map(|()| with_enums_ordered(field))
     })
+}
+
+/// Polars 1 says only in a field's metadata that its dictionary is an Enum, which has an order.
+fn with_enums_ordered(field: Field) -> Field {
+    match field.data_type() {
+        DataType::Dictionary(..) if field.metadata().contains_key("_PL_ENUM_VALUES2") => {
+            field.with_dict_is_ordered(true)
+        }
+        DataType::Struct(fields) => {
+            let fields =
+                fields.iter().map(|own| with_enums_ordered(own.as_ref().clone())).collect();
+            field.with_data_type(DataType::Struct(fields))
+        }
+        _ => field,
+    }
 }
 
 /// arrow has no place for the extension type of a dictionary's values, and would drop it.

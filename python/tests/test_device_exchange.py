@@ -204,11 +204,10 @@ def test_a_tensor_holds_neither_nulls_nor_text() -> None:
 def test_without_a_gpu_both_protocols_give_host_memory() -> None:
     lengths = gas.char_length(gas.Engine("cpu").upload(["a", "abc"]))
     assert Export(lengths).struct.device_type == CPU
-    assert pa.Array._import_from_c_device_capsule(*lengths.__arrow_c_device_array__()).tolist() == [
-        1,
-        3,
-    ]
     assert np.from_dlpack(lengths > 1).tolist() == [False, True]
+    pytest.importorskip("pyarrow", "17", "older ones do not read the device interface")
+    imported = pa.Array._import_from_c_device_capsule(*lengths.__arrow_c_device_array__())
+    assert imported.tolist() == [1, 3]
 
 
 def test_the_producer_of_a_tensor_is_told_which_stream_waits(driver: Driver) -> None:

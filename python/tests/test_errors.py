@@ -125,7 +125,7 @@ def test_replacements_that_cannot_pair_by_position_are_refused() -> None:
 
 
 def test_a_column_in_place_of_an_option_is_explained() -> None:
-    rows = pd.Series(["a", None])
+    rows = pd.Series(["a", np.nan])
     with pytest.raises(gas.OptionError, match="'pattern' is one value for the whole column"):
         gas.count(rows, rows)
     with pytest.raises(gas.OptionError, match="item 1 of the option 'patterns' is nan"):

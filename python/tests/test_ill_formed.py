@@ -35,6 +35,7 @@ def text(offsets: list[int], data: bytes, layout: pa.DataType) -> pa.Array:
 
 
 def views(view: bytes, data: bytes = LONG, validity: bytes | None = None) -> pa.Array:
+    pytest.importorskip("pyarrow", "19", "older ones cannot make views from buffers")
     buffers = [own and pa.py_buffer(own) for own in (validity, view, data)]
     return pa.Array.from_buffers(pa.string_view(), len(view) // 16, buffers)
 

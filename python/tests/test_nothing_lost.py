@@ -32,9 +32,11 @@ def whole_schema(table: Any) -> pa.Schema:
 
 def awkward_batch() -> pa.RecordBatch:
     views = pa.array(["{}", "more than twelve bytes"], pa.string_view())
+    # pyarrow 16 exports an extension type of views without the sizes of their buffers.
+    docs = pa.array(views.to_pylist()) if pa.__version__.startswith("16.") else views
     columns = {
         "flag": pa.concat_arrays([flags(), flags()]),
-        "doc": pa.ExtensionArray.from_storage(Wrapped(views.type), views),
+        "doc": pa.ExtensionArray.from_storage(Wrapped(docs.type), docs),
         "image": pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(8.0).reshape(2, 2, 2)),
         "level": pa.DictionaryArray.from_arrays([1, 0], ["low", "high"], ordered=True),
         "nested": pa.StructArray.from_arrays([views], ["view"]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable
 from typing import Any
 
@@ -21,8 +22,12 @@ class StreamOnly:
 
 class Polars(Library):
     def read(self, column: Any, engine: _native.Engine | None) -> Native:
-        if column.dtype.is_object():
+        polars, dtype = sys.modules["polars"], column.dtype
+        if dtype.is_object():
             raise TypeError("a Series of Object holds no Arrow type; cast it to String")
+        if dtype.is_nested() and polars.__version__.startswith("1.") and "Struct" in str(dtype):
+            # Polars 1 exports a slice of structs that has nulls with a wrong offset.
+            column = column.gather(polars.int_range(len(column), eager=True))
         return read_capsules(column)
 
     def describe(self, column: Any) -> str:

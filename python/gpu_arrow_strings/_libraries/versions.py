@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Callable
 from functools import cache
 
 OLDEST = {"pyarrow": (16, 0), "pandas": (2, 0), "polars": (1, 36)}
 
 
-@cache
-def check_version(package: str) -> None:
+def refuse_if_old(package: str) -> None:
     """For a package that has been imported. A build with no release number passes."""
     if package not in OLDEST:
         return
@@ -22,3 +22,6 @@ def check_version(package: str) -> None:
             f"gpu_arrow_strings needs {package} {oldest} or later, and this is {version}: "
             f"run pip install --upgrade {package}"
         )
+
+
+check_version: Callable[[str], None] = cache(refuse_if_old)
