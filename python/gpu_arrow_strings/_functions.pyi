@@ -81,6 +81,7 @@ __all__ = [
     "to_upper",
     "trim",
     "true_count",
+    "zfill",
 ]
 
 @overload
@@ -611,6 +612,15 @@ def pad(
     *,
     engine: Engine | None = None,
 ) -> Any: ...
+@overload
+def zfill(column: _Own, /, width: int, *, engine: Engine | None = None) -> _Own:
+    """Fills up to a width with zeros, after a leading sign.
+
+    width: in characters.
+    """
+
+@overload
+def zfill(column: object, /, width: int, *, engine: Engine | None = None) -> Any: ...
 @overload
 def byte_length(column: _Own, /, *, engine: Engine | None = None) -> _Own:
     """Counts bytes."""
