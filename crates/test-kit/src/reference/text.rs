@@ -56,7 +56,9 @@ pub(super) fn entries() -> Vec<Entry> {
                 }
                 true
             })
-        }),
+        })
+        // The empty one has tests of its own, since no kernel counts its cuts from the end.
+        .trying("pattern", ["ab", "a", "aa", "é", " "]),
         Entry::new("split_part", |c| {
             let (needle, index) = (c.text("pattern"), c.integer("index"));
             c.to_texts(|row| {
