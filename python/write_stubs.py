@@ -15,6 +15,7 @@ from gpu_arrow_strings._catalogue import ENTRIES, Entry, Option
 STUBS = Path(__file__).parent / "gpu_arrow_strings" / "_functions.pyi"
 HEAD = """# Made by python/write_stubs.py.
 
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
@@ -33,9 +34,9 @@ ANNOTATIONS = {
     "Count": "int",
     "Boolean": "bool",
     "Group": "int | str",
-    "Regex": "str | Regex",
+    "Regex": "str | re.Pattern[str] | Regex",
     "Words": "Iterable[str] | StringSet",
-    "Regexes": "Iterable[str] | RegexSet",
+    "Regexes": "Iterable[str | re.Pattern[str]] | RegexSet",
     "Texts": "Iterable[str]",
 }
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from . import _columns, _libraries, _native
 from ._catalogue import ENTRIES
 from ._errors import OptionError
-from ._options import read_options
-from ._patterns import Compiled
+from ._options import native_options, read_options
 
 if TYPE_CHECKING:
     from ._engine import Engine
@@ -82,21 +81,17 @@ def read_all(
 
 def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: Engine | None) -> Any:
     """The names of the function and of its options are those in Python."""
-    entry, own, native_options = ENTRIES[name], native_engine(engine), {}
+    entry, own, read = ENTRIES[name], native_engine(engine), {}
     if options:
         options, columns = read_options(entry, options)
         operands = [*operands, *columns] if columns else operands
-        for key, value in options.items():
-            is_compiled = isinstance(value, Compiled)
-            native_options[entry.options[key].name] = value._native if is_compiled else value
+        read = native_options(entry, options)
     natives, origin = read_all(operands, own)
     if origin is None and not any(isinstance(each, _columns.Expr) for each in operands):
         raise TypeError(f"{name} takes a column or an expression, not {type(operands[0]).__name__}")
     if origin is None and entry.is_reduction:
         raise TypeError(f"{name} takes a column, such as an output of select, not an expression")
-    result = allowing_blanks(
-        lambda each: _native.call(entry.name, each, native_options, own), natives
-    )
+    result = allowing_blanks(lambda each: _native.call(entry.name, each, read, own), natives)
     if origin is None:
         return _columns.Expr(
             result, (call_again, (name, options)), tuple(map(expression, operands))

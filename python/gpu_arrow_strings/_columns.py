@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _call, _constants, _native
+from . import _call, _constants, _native, _re
 from ._errors import brief
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class Expr(Operators):
         )
 
     def __repr__(self) -> str:
-        return str(self._native)
+        return _re.with_own_patterns(str(self._native))
 
 
 def steps(root: Expr) -> list[Expr]:

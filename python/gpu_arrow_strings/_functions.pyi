@@ -1,5 +1,6 @@
 # Made by python/write_stubs.py.
 
+import re
 from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
@@ -259,7 +260,7 @@ def replace(
 def regexp_replace(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     replacement: str,
     max: int | None = None,
     flags: str | None = "",
@@ -282,7 +283,7 @@ def regexp_replace(
 def regexp_replace(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     replacement: str,
     max: int | None = None,
     flags: str | None = "",
@@ -322,7 +323,7 @@ def split(
 def regexp_split(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     max: int | None = None,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -343,7 +344,7 @@ def regexp_split(
 def regexp_split(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     max: int | None = None,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -367,7 +368,7 @@ def split_part(
 def regexp_is_match(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -386,7 +387,7 @@ def regexp_is_match(
 def regexp_is_match(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -397,7 +398,7 @@ def regexp_is_match(
 def regexp_matches_start(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -416,7 +417,7 @@ def regexp_matches_start(
 def regexp_matches_start(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -427,7 +428,7 @@ def regexp_matches_start(
 def regexp_count(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -446,7 +447,7 @@ def regexp_count(
 def regexp_count(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -457,7 +458,7 @@ def regexp_count(
 def regexp_extract(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     group: int | str,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -478,7 +479,7 @@ def regexp_extract(
 def regexp_extract(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     group: int | str,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -490,7 +491,7 @@ def regexp_extract(
 def regexp_captures(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -509,7 +510,7 @@ def regexp_captures(
 def regexp_captures(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -655,7 +656,7 @@ def concat(left: object, right: object, /, *more: object, engine: Engine | None 
 def regexp_extract_all(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     group: int | str | None = 0,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -676,7 +677,7 @@ def regexp_extract_all(
 def regexp_extract_all(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     group: int | str | None = 0,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
@@ -688,7 +689,7 @@ def regexp_extract_all(
 def regexp_extract_groups(
     column: _Own,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -707,7 +708,7 @@ def regexp_extract_groups(
 def regexp_extract_groups(
     column: object,
     /,
-    pattern: str | Regex,
+    pattern: str | re.Pattern[str] | Regex,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1018,7 +1019,7 @@ def replace_many(
 def regexp_first_match(
     column: _Own,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1037,7 +1038,7 @@ def regexp_first_match(
 def regexp_first_match(
     column: object,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1048,7 +1049,7 @@ def regexp_first_match(
 def regexp_which_match(
     column: _Own,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1067,7 +1068,7 @@ def regexp_which_match(
 def regexp_which_match(
     column: object,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1078,7 +1079,7 @@ def regexp_which_match(
 def regexp_first_captures(
     column: _Own,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
@@ -1097,7 +1098,7 @@ def regexp_first_captures(
 def regexp_first_captures(
     column: object,
     /,
-    patterns: Iterable[str] | RegexSet,
+    patterns: Iterable[str | re.Pattern[str]] | RegexSet,
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,

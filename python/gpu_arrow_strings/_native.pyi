@@ -13,6 +13,7 @@ __all__ = [
     "Select",
     "call",
     "catalogue",
+    "class_ranges",
     "import_device_array",
 ]
 
@@ -106,6 +107,7 @@ class Select:
     ) -> tuple[list[Device], Device | None, int]: ...
 
 def catalogue() -> list[dict[str, Any]]: ...
+def class_ranges(text: str) -> list[tuple[int, int]]: ...
 def call(
     name: str, operands: Sequence[_Operand], options: dict[str, Any], engine: Engine | None
 ) -> Any:

@@ -6,10 +6,18 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import _columns, _constants, _libraries
+from . import _columns, _constants, _libraries, _re
 from ._catalogue import Entry, Option
 from ._errors import OptionError, brief
-from ._patterns import Compiled, check_rule_order, is_unordered, texts
+from ._patterns import (
+    Compiled,
+    Regex,
+    RegexSet,
+    check_rule_order,
+    is_unordered,
+    refuse_as_plain_text,
+    texts,
+)
 
 LIST_KINDS = ("Words", "Regexes", "Texts")
 
@@ -24,18 +32,42 @@ def read_options(entry: Entry, given: dict[str, Any]) -> tuple[dict[str, Any], l
             continue
         if isinstance(value, str):
             options[name] = [value] if option.kind == "Texts" else value
-        elif isinstance(value, int | Compiled):
+        elif isinstance(value, int | Compiled) or (option.kind == "Regex" and is_compiled(value)):
             options[name] = value
         elif option.may_be_column and has_rows(value):
             columns.append(value)
         else:
-            options[name] = plain_option(option, value)
+            options[name] = plain_option(entry, option, value)
             is_paired = option.kind == "Texts" and isinstance(options[name], list)
             if is_paired and len(options[name]) > 1 and any(map(is_unordered, given.values())):
                 raise OptionError(
                     f"the option {name!r} pairs with another by position, and a set has no order"
                 )
     return options, columns
+
+
+def native_options(entry: Entry, options: dict[str, Any]) -> dict[str, Any]:
+    """From what `read_options` gave, under the library's names."""
+    natives, regexes = {}, []
+    for name, value in options.items():
+        option = entry.options[name]
+        if isinstance(value, Compiled):
+            if isinstance(value, Regex) and option.kind == "Regex":
+                regexes = [value.pattern]
+            elif isinstance(value, RegexSet) and option.kind == "Regexes" and value._has_re:
+                regexes = list(value.patterns)
+            value = value._native
+        elif option.kind == "Regex" and is_compiled(value):
+            regexes, value = [value], _re.pattern_text(value)
+        elif option.kind == "Regexes" and isinstance(value, list):
+            regexes, value = value, list(map(_re.pattern_text, value))
+        natives[option.name] = value
+    return natives | _re.native_options(entry.name, regexes, options) if regexes else natives
+
+
+def is_compiled(value: Any) -> bool:
+    """Whether it is a pattern of `re`, or of a module like it."""
+    return hasattr(value, "fullmatch")
 
 
 def has_rows(value: Any) -> bool:
@@ -48,10 +80,15 @@ def has_rows(value: Any) -> bool:
         return False
 
 
-def plain_option(option: Option, given: Any) -> Any:
+def plain_option(entry: Entry, option: Option, given: Any) -> Any:
     name = option.name
-    if isinstance(given, bytes | re.Pattern):
-        raise OptionError(f"the option {name!r} cannot be {type(given).__name__}: give a str")
+    if option.kind == "Regexes" and isinstance(given, re.Pattern):
+        raise OptionError(f"the option {name!r} is a list of regexes, not one")
+    refuse_as_plain_text(given, f"the option {name!r} of {entry.name}", entry.name)
+    if isinstance(given, bytes):
+        raise OptionError(f"the option {name!r} cannot be bytes: give a str")
+    if name == "replacement" and callable(given):
+        raise OptionError(f"the option {name!r} cannot be a callable: give a str")
     if option.kind == "Texts" and isinstance(given, Mapping):
         raise OptionError(f"the option {name!r} cannot be a dict: give its values()")
     value = _constants.plain(given)
@@ -64,7 +101,8 @@ def plain_option(option: Option, given: Any) -> Any:
         raise OptionError(f"the option {name!r} is {wanted}, not {type(given).__name__}")
     items = texts(value)
     for place, item in enumerate(items):
-        if not isinstance(item, str):
+        if not isinstance(item, str) and not (option.kind == "Regexes" and is_compiled(item)):
+            refuse_as_plain_text(item, f"the option {name!r} of {entry.name}", entry.name)
             raise OptionError(f"item {place} of the option {name!r} is {brief(item)}, not a str")
     if option.kind == "Regexes":
         check_rule_order(given, items)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from . import _call, _libraries, _native
+from . import _call, _libraries, _native, _re
 from ._columns import DeviceArray, Expr, col
 from ._engine import Engine
 from ._errors import brief
@@ -50,7 +50,7 @@ def explain(
 ) -> str:
     """The steps that `select` takes for these arguments, one a line. Equal ones are run once."""
     query = Query((*columns, outputs), where, engine)
-    return str(query.native_select(query.outputs, query.keeps_all))
+    return _re.with_own_patterns(str(query.native_select(query.outputs, query.keeps_all)))
 
 
 def output_pairs(given: object) -> Iterable[tuple[str, object] | None]:
@@ -182,9 +182,10 @@ class Query:
 
         places = self.places(columns)
         read = [columns.read(name, self.engine) for name in self.names_read]
-        natives, mask, rows = (
-            _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
-        )
+        with _re.showing_own_patterns():
+            natives, mask, rows = (
+                _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
+            )
         computed = dict(zip(self.computed, natives, strict=True))
         like = like if mask is None else library.filtered(like, mask)
         outputs = [

@@ -5,6 +5,7 @@ use gpu_arrow_strings::{FunctionOptions, OptionValue, Regex, RegexOptions, Regex
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
+use regex_syntax::hir::{Class, HirKind};
 
 use crate::work::{OptionError, detached, value_error};
 
@@ -60,6 +61,17 @@ impl Compiled {
     #[staticmethod]
     fn words(py: Python, words: Vec<String>, whole_words: bool) -> PyResult<Self> {
         detached(py, || Ok(Self(StringSet::new(words)?.with_whole_words(whole_words).into())))
+    }
+}
+
+/// The first and last code point of each range of a class, by the library's version of Unicode.
+#[pyfunction]
+pub fn class_ranges(text: &str) -> PyResult<Vec<(u32, u32)>> {
+    match regex_syntax::parse(text).map(|hir| hir.into_kind()) {
+        Ok(HirKind::Class(Class::Unicode(class))) => {
+            Ok(class.iter().map(|range| (range.start().into(), range.end().into())).collect())
+        }
+        _ => Err(value_error(format!("{text:?} is no class of characters")).into()),
     }
 }
 

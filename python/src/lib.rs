@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::catalogue::catalogue;
     #[pymodule_export]
-    use crate::compiled::Compiled;
+    use crate::compiled::{Compiled, class_ranges};
     #[pymodule_export]
     use crate::device::{Device, import_device_array};
     #[pymodule_export]

@@ -7,7 +7,7 @@ import pytest
 import gpu_arrow_strings as gas
 
 # Why the CPU may answer rows under a demanded GPU: no kernel can decide them.
-BEYOND_KERNELS = {"work_limit", "pattern_too_large"}
+BEYOND_KERNELS = {"work_limit", "pattern_too_large", "back_reference"}
 
 
 def pytest_report_header() -> str:

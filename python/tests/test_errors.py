@@ -18,7 +18,7 @@ Mistake = tuple[type[Exception], Callable[..., Any]]
 
 ON_TEXT: dict[str, Mistake] = {
     "bad regex": (ValueError, lambda rows: gas.regexp_is_match(rows, "(")),
-    "look-behind": (ValueError, lambda rows: gas.regexp_count(rows, "(?<=ab+)c")),
+    "unbounded look-behind": (ValueError, lambda rows: gas.regexp_count(rows, "(?<=ab+)c")),
     "bad flag": (ValueError, lambda rows: gas.regexp_count(rows, "a", flags="q")),
     "no such group": (ValueError, lambda rows: gas.regexp_extract(rows, "(a)", 2)),
     "bad side": (ValueError, lambda rows: gas.trim(rows, side="left")),
@@ -32,7 +32,7 @@ ON_TEXT: dict[str, Mistake] = {
     "number for text": (gas.OptionError, lambda rows: gas.contains(rows, 1)),
     "float for integer": (gas.OptionError, lambda rows: gas.substring(rows, 1.5)),
     "bytes for text": (gas.OptionError, lambda rows: gas.contains(rows, b"a")),
-    "pattern of re": (gas.OptionError, lambda rows: gas.regexp_count(rows, re.compile("a"))),
+    "re for needle": (gas.OptionError, lambda rows: gas.contains(rows, re.compile("a"))),
     "regex for needle": (gas.OptionError, lambda rows: gas.contains(rows, gas.Regex("a"))),
     "text for words": (gas.OptionError, lambda rows: gas.is_in(rows, "abc")),
     "null among words": (gas.OptionError, lambda rows: gas.is_in(rows, ["a", None])),

@@ -96,10 +96,15 @@ def test_a_template_that_would_lose_text_is_refused(template: str) -> None:
         gas.regexp_replace(["ab 12"], r"(\w+) (\d+)", template)
 
 
-@pytest.mark.parametrize("pattern", [r"\d{2}+", r"\<b\>", r"\<[^>]*\>"])
+@pytest.mark.parametrize("pattern", [r"\<b\>", r"\<[^>]*\>"])
 def test_a_pattern_with_another_meaning_in_re_is_refused(pattern: str) -> None:
     with pytest.raises(ValueError, match=r"\w"):
         gas.regexp_replace(["1234 <b>"], pattern, "")
+
+
+def test_a_plus_after_a_repeat_makes_it_possessive() -> None:
+    assert gas.regexp_replace(["1234 5"], r"\d{2}+", "#") == ["## 5"]
+    assert gas.regexp_is_match(["1234"], r"\d++4") == [False]
 
 
 @pytest.mark.hard_rows
