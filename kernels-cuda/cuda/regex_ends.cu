@@ -16,9 +16,7 @@ constexpr u32 MAX_PATIENCE = 1024;
 
 struct Ends {
     Dfa dfa;
-    // Zeroed, or null if the ends are only counted. An end's bit is its position plus its row's
-    // index, since one row ends where the next starts.
-    u32* marks;
+    u32* marks;  // zeroed, for a MarkReader; null if the ends are only counted
 };
 
 // Moves bit 2i + 1 to bit i.
@@ -93,19 +91,6 @@ struct EndScanner : Machine<2> {
     }
 };
 
-// Reports the ends that an EndScanner marked, when it ran from the row's start with the same `until`.
-struct MarkReader {
-    const u32* marks;
-
-    DEVICE Cursor begin(Row row) const { return {row.start, 0}; }
-
-    DEVICE void run(Row row, Cursor, u32 until, Sink<true>& sink) const {
-        u32 limit = min(until + 16 * (MAX_PATIENCE + 1), row.end) + 1 + row.index;
-        for (u32 at = row.start + row.index; at < limit && !sink.is_full(); at = (at | 31) + 1)
-            sink.add(__ldg(marks + at / 32) >> at % 32 & low_bits(limit - at), at - row.index);
-    }
-};
-
 EAGER_KERNEL regex_ends_count_rows(Ends ends, TextColumn column, MatchCounts totals, LongRows long_rows) {
     count_sorted_rows(EndScanner(ends.dfa, column.text, ends.marks), column, totals, long_rows);
 }
@@ -115,7 +100,7 @@ KERNEL regex_ends_count_chunks(Ends ends, TextColumn column, MatchCounts totals,
 }
 
 KERNEL regex_ends_store_rows(Ends ends, TextColumn column, Matches matches, LongRows long_rows) {
-    store_rows(MarkReader{ends.marks}, column, matches, long_rows);
+    store_rows(MarkReader{ends.marks, 16 * (MAX_PATIENCE + 1)}, column, matches, long_rows);
 }
 
 KERNEL regex_ends_store_chunks(Ends ends, TextColumn column, Matches matches, LongRows long_rows, Chunks chunks) {

@@ -8,6 +8,7 @@ struct PathSearch {
     const u32* table;
     const u32* candidates;  // the rows that may hold a match; null if all may
     u8* scratch;
+    u32* marks;  // zeroed, for a MarkReader; null if the matches are only counted
 };
 
 struct PathScanner {
@@ -16,8 +17,9 @@ struct PathScanner {
 
     const PathSearch& search;
     const u8* text;
+    u32* marks;
 
-    DEVICE PathScanner(const PathSearch& search, const TextColumn& column) : search(search), text(column.text) {}
+    DEVICE PathScanner(const PathSearch& search, const TextColumn& column, u32* marks = nullptr) : search(search), text(column.text), marks(marks) {}
 
     DEVICE Cursor begin(Row row) const { return {row.start, is_valid(search.candidates, row.index) ? Backtracker::SEARCHING : DONE}; }
 
@@ -25,19 +27,21 @@ struct PathScanner {
 
     // With a probe, it takes turns: it finds where the rare part matches next, and then tries only
     // the starts whose head can reach that place. Both share one call, to keep the code small.
+    // A row's first start goes before any probe, since a pattern that parses a line matches there.
     template <class Sink>
     DEVICE Cursor run(Row row, Cursor cursor, u32 until, Sink& sink) const {
         if (cursor.is_final() || sink.is_full()) return {0, DONE};
         if (cursor.at < row.end) cursor.at = character_start(text, cursor.at, row.start);
         Probe probe(search.table);
-        u32 budget = Paths(search.table).budget(until - min(cursor.at, until)), reach = until;
+        u32 budget = Paths(search.table).budget(until - min(cursor.at, until)), reach = probe.table ? min(row.start + 1, until) : until;
         u32 horizon = min(until + 4 * min(probe.longest_head, MAX_HEAD), row.end);
-        for (bool probes = probe.table; cursor.at < until || until == row.end; probes = !probes) {
+        for (bool probes = probe.table && cursor.at > row.start; cursor.at < until || until == row.end; probes = !probes) {
             u32 place = NONE;
             Backtracker backtracker(probes ? probe.table : search.table, text, search.scratch);
             Cursor exit = backtracker.search<false>(row, cursor, probes ? horizon : reach, budget, {}, [&](u32 start, u32) {
                 if (probes) return place = start, false;
                 sink.add(1, start);
+                if (marks) atomicOr(marks + (start + row.index) / 32, 1u << (start + row.index) % 32);
                 return !sink.is_full();
             });
             if (!probe.table || (exit.is_final() && place == NONE)) return exit;
@@ -62,8 +66,16 @@ struct PathScanner {
     }
 };
 
+// Reads the marks, unless two matches can have one start, for which one bit cannot stand.
+struct StartReader : PathScanner {
+    DEVICE void run(Row row, Cursor cursor, u32 until, Sink<true>& sink) const {
+        if (Paths(search.table).flags & COUNTS_EVERY_EMPTY_MATCH) PathScanner::run(row, cursor, until, sink);
+        else MarkReader{search.marks, 0}.run(row, cursor, until, sink);
+    }
+};
+
 KERNEL regex_paths_count_rows(PathSearch search, TextColumn column, MatchCounts totals, LongRows long_rows) {
-    count_rows(PathScanner(search, column), column, totals, long_rows);
+    count_rows(PathScanner(search, column, search.marks), column, totals, long_rows);
 }
 
 KERNEL regex_paths_count_chunks(PathSearch search, TextColumn column, MatchCounts totals, LongRows long_rows, Chunks chunks, Round round) {
@@ -71,7 +83,7 @@ KERNEL regex_paths_count_chunks(PathSearch search, TextColumn column, MatchCount
 }
 
 KERNEL regex_paths_store_rows(PathSearch search, TextColumn column, Matches matches, LongRows long_rows) {
-    store_rows(PathScanner(search, column), column, matches, long_rows);
+    store_rows(StartReader{{search, column}}, column, matches, long_rows);
 }
 
 KERNEL regex_paths_store_chunks(PathSearch search, TextColumn column, Matches matches, LongRows long_rows, Chunks chunks) {

@@ -253,6 +253,21 @@ DEVICE void store_staged(const Matches& matches, const u32* staged, u32 first_ro
     }
 }
 
+// For `store_rows`, in place of a scanner that left a bit for each match while it counted them. That
+// bit is at the match's position plus its row's index, since one row ends where the next starts.
+struct MarkReader {
+    const u32* marks;
+    u32 overshoot;  // how far past `until` the scanner may have marked
+
+    DEVICE Cursor begin(Row row) const { return {row.start, 0}; }
+
+    DEVICE void run(Row row, Cursor, u32 until, Sink<true>& sink) const {
+        u32 limit = min(until + overshoot, row.end) + 1 + row.index;
+        for (u32 at = row.start + row.index; at < limit && !sink.is_full(); at = (at | 31) + 1)
+            sink.add(__ldg(marks + at / 32) >> at % 32 & low_bits(limit - at), at - row.index);
+    }
+};
+
 // Launch: any grid. A long row's matches may get any value here; its chunks store them later.
 template <class Scanner>
 DEVICE void store_rows(const Scanner& scanner, const TextColumn& column, const Matches& matches, const LongRows& long_rows) {

@@ -81,7 +81,7 @@ impl<'a> Classes<'a> {
     ) -> Result<ClassUnicode> {
         let mut set = self.set(&class.kind, ignore_case)?;
         if class.negated {
-            set.negate();
+            negate(&mut set);
         }
         Ok(set)
     }
@@ -156,7 +156,7 @@ impl<'a> Classes<'a> {
             .map_err(|error| self.source.error(error.span(), error.kind()))?;
         let mut class = if ignore_case { fold(&class_of(hir)) } else { class_of(hir) };
         if negated {
-            class.negate();
+            negate(&mut class);
         }
         self.named.insert(key, class.clone());
         Ok(class)
@@ -201,6 +201,19 @@ fn characters(class: &ClassUnicode) -> impl Iterator<Item = char> {
     class.iter().flat_map(|range| range.start()..=range.end())
 }
 
+/// regex-syntax takes the surrogates between two ranges for a gap, and then gives back the
+/// characters on either side of them.
+pub(super) fn negate(class: &mut ClassUnicode) {
+    let bridge = ClassUnicodeRange::new('\u{D7FF}', '\u{E000}');
+    let touch = |[low, high]: &[ClassUnicodeRange; 2]| {
+        (low.end(), high.start()) == (bridge.start(), bridge.end())
+    };
+    if class.ranges().array_windows().any(touch) {
+        class.push(bridge);
+    }
+    class.negate();
+}
+
 /// Whether they are two cases of one letter.
 pub(super) fn fold_together(one: char, other: char) -> bool {
     FOLDS.binary_search(&(one, other)).is_ok()
@@ -236,6 +249,12 @@ mod tests {
             characters(&class).count() > 1
         };
         assert_eq!(characters(&uncased).find(folds), None);
+    }
+
+    #[test]
+    fn a_negated_class_lacks_the_characters_beside_the_surrogates() {
+        let ours = parse(r"[^\x00-\x{D7FF}\x{E000}]", &RegexOptions::default()).unwrap().hir;
+        assert!(*ours == regex_syntax::parse(r"[\x{E001}-\x{10FFFF}]").unwrap());
     }
 
     #[test]

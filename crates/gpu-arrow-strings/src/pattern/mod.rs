@@ -122,6 +122,7 @@ impl Pattern {
         self.syntax.dialect != syntax::Dialect::Plain
     }
 
+    #[cfg(feature = "cuda")]
     pub(crate) fn has_references(&self) -> bool {
         self.syntax.has_references()
     }

@@ -90,10 +90,12 @@ impl<'p> Preparer<'_, 'p> {
         let Flags { ignore_case, multi_line, unicode, swap_greed } = self.flags;
         match ast {
             Ast::Flags(set) => self.flags.set(&set.flags),
-            Ast::Assertion(assertion) if assertion.kind == ast::AssertionKind::EndLine => {
-                if self.is_dollar_lenient && !multi_line {
-                    *ast = self.group(Construct::LenientDollar, Ast::empty(assertion.span));
-                }
+            Ast::Assertion(end)
+                if end.kind == ast::AssertionKind::EndLine
+                    && self.is_dollar_lenient
+                    && !multi_line =>
+            {
+                *ast = self.group(Construct::LenientDollar, Ast::empty(end.span));
             }
             Ast::Assertion(assertion) if self.ascii => {
                 *ast = without_flag(ast::Flag::Unicode, assertion.span, ast.clone());

@@ -71,7 +71,7 @@ impl Neighbor {
     }
 
     pub(super) fn negated(mut self) -> Self {
-        self.chars.negate();
+        super::classes::negate(&mut self.chars);
         Self { edge: !self.edge, final_newline: !self.final_newline, ..self }
     }
 

@@ -15,6 +15,7 @@ on_both_back_ends!(
     a_leading_run,
     a_long_run_of_one_class_has_a_dfa,
     rules_that_need_digits,
+    a_filter_of_a_part_loses_no_row,
 );
 
 fn a_counted_repeat_before_a_rare_part(t: &Tester) {
@@ -84,4 +85,24 @@ fn rules_that_need_digits(t: &Tester) {
         let rows = Vec::from_iter(padded);
         t.check(rng, &rows, &[Call::of("regexp_which_match").with("patterns", rules)]);
     });
+}
+
+/// None of these has a DFA, even with its repeats loosened.
+fn a_filter_of_a_part_loses_no_row(t: &Tester) {
+    let (knot, rng) = (format!("a{}", "[ab]".repeat(22)), &mut rng(0));
+    let rows =
+        text::short_rows(rng, &["abbabaabbbab", "aaabab", "a", "b", "key = 1234", "é"], 200, 120);
+    let shorter = format!("a{}é", "[ab]".repeat(12));
+    for pattern in
+        [format!("{knot}é"), format!("key = 1234{knot}b"), format!("{knot}key = (?!2)"), shorter]
+    {
+        let pattern = Pattern::new(&pattern);
+        assert_eq!(pattern.ours.path(), RegexPath::Backtrack, "{pattern:?}");
+        let rules = Call::of("regexp_which_match").with("patterns", [pattern.ours.as_str()]);
+        t.check(
+            rng,
+            &rows,
+            &[pattern.call("regexp_is_match"), pattern.call("regexp_count"), rules],
+        );
+    }
 }

@@ -22,7 +22,8 @@ const MAX_SLICE_ROWS: usize = 1 << 22;
 const TILE_BYTES: u32 = 96 << 10;
 const MAX_TILE_WORDS: u32 = 32;
 /// Less text than this, such as one chunk of a host column, cannot fill the card, and takes as long
-/// as its slowest warp. So it gets tiles of half the size, and the scratch of this much.
+/// as its slowest warp. So it gets tiles of half the size, an eighth for backtracking, and the
+/// scratch of this much.
 const FILLING_BYTES: u32 = 32 << 20;
 
 mirror! {
@@ -139,8 +140,10 @@ impl<'a> Passes<'a> {
         mut verified: impl FnMut(&mut Stream, RuleGroup, Matrix) -> GpuResult<()>,
     ) -> GpuResult<()> {
         let (column, undecided) = (self.column, Undecided::new(stream, Some(&self.undecided)));
-        let tile_bytes = if column.bytes < FILLING_BYTES { TILE_BYTES / 2 } else { TILE_BYTES };
-        let tile = (tile_bytes / 32 / (column.bytes / column.rows + 1)).clamp(1, MAX_TILE_WORDS);
+        let [tile, slow_tile] =
+            (if column.bytes < FILLING_BYTES { [2, 8] } else { [1, 1] }).map(|cut| {
+                (TILE_BYTES / cut / 32 / (column.bytes / column.rows + 1)).clamp(1, MAX_TILE_WORDS)
+            });
         for own in self.groups {
             let group = RuleGroup::new(stream, own)?;
             for first_row in (0..column.rows).step_by(self.slice_rows as usize) {
@@ -149,20 +152,24 @@ impl<'a> Passes<'a> {
                 let matrix = Matrix { bits: self.bits, firsts, first_row, rows, stride };
                 let grid = Grid::threads(rows).sharing(4 * WARPS * group.clauses).sparing_cache();
                 stream.launch(RULES_CANDIDATES, grid, (group, column, matrix))?;
-                let warps = |list: RuleList| {
+                let warps = |list: RuleList, tile: u32| {
                     Grid::looping((rows.div_ceil(32 * tile) * list.count).saturating_mul(32))
                 };
                 let list = group.list(own.with_dfa);
                 stream.launch(
                     RULES_RUN_DFAS,
-                    warps(list),
+                    warps(list, tile),
                     (group, list, column, matrix, tile, undecided),
                 )?;
                 if own.without_exact_dfa.count > 0 {
                     let (list, (scratch, blocks)) =
                         (group.list(own.without_exact_dfa), self.scratch(stream)?);
-                    let arguments = (group, list, column, matrix, tile, undecided, scratch);
-                    stream.launch(RULES_BACKTRACK, warps(list).at_most(blocks), arguments)?;
+                    let arguments = (group, list, column, matrix, slow_tile, undecided, scratch);
+                    stream.launch(
+                        RULES_BACKTRACK,
+                        warps(list, slow_tile).at_most(blocks),
+                        arguments,
+                    )?;
                 }
                 verified(stream, group, matrix)?;
             }

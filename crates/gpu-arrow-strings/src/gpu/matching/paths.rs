@@ -13,8 +13,9 @@ use crate::pattern::automaton::{Blob, Filter};
 
 /// For each thread, as in `backtrack.cuh`.
 const SCRATCH_BYTES: usize = 5 << 10;
-/// The scratch is about twice the text, but a small column still gets this many blocks.
-const BYTES_PER_THREAD: u32 = 2 << 10;
+/// With fewer threads, the chunks of a host column would not fill the card between them. A small
+/// column still gets this many blocks.
+const BYTES_PER_THREAD: u32 = 512;
 const MIN_BLOCKS: u32 = 16;
 /// More would not be running at once.
 const BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
@@ -27,6 +28,7 @@ mirror! {
         table: Address,
         candidates: Address,
         scratch: Address,
+        marks: Address,
     }
 
     struct SpanParts {
@@ -56,11 +58,13 @@ pub(crate) fn scratch(stream: &mut Stream, threads: u32, bytes: u32) -> GpuResul
     Ok((stream.hold(scratch), blocks as u32))
 }
 
-/// Runs the filter, and gives the scanner for the rows that pass. It finds where matches start.
+/// Runs the filter, and gives the scanner for the rows that pass. It finds where matches start,
+/// and can store them only if it `stores`.
 pub(crate) fn scanner(
     stream: &mut Stream,
     filter: Option<Filter>,
     paths: &Blob,
+    stores: bool,
     column: TextColumn,
 ) -> GpuResult<Scanner<PathSearch>> {
     let mut candidates = Address::NULL;
@@ -81,8 +85,10 @@ pub(crate) fn scanner(
     }
     let (scratch, max_blocks) =
         scratch(stream, column.rows + column.bytes / CUT.chunk, column.bytes)?;
+    let marks = stores.then(|| stream.zeroed_bits(column.bytes + column.rows)).transpose()?;
+    let marks = marks.map_or(Address::NULL, |marks| stream.hold(marks));
     Ok(Scanner {
-        argument: PathSearch { table: stream.blob(paths)?, candidates, scratch },
+        argument: PathSearch { table: stream.blob(paths)?, candidates, scratch, marks },
         shared_bytes: 0,
         count: (REGEX_PATHS_COUNT_ROWS, REGEX_PATHS_COUNT_CHUNKS),
         store: Some((REGEX_PATHS_STORE_ROWS, REGEX_PATHS_STORE_CHUNKS)),

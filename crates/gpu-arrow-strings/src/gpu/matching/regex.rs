@@ -136,7 +136,7 @@ pub(crate) fn answer(stream: &mut Stream, search: &Search, input: &Part) -> GpuR
             }
         }
         Strategy::Backtrack { filter, paths } => {
-            paths::scanner(stream, filter, paths, column)?.answer(stream, input, wanted)
+            paths::scanner(stream, filter, paths, false, column)?.answer(stream, input, wanted)
         }
         Strategy::Words(all) => {
             words::scanner(stream, all, false, column)?.answer(stream, input, wanted)

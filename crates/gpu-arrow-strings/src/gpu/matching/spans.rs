@@ -177,7 +177,7 @@ fn find_numbered(
             words::find(stream, &scanner, request, Address::NULL, column)
         }
         Strategy::Backtrack { filter, paths } => {
-            let scanner = paths::scanner(stream, filter, paths, column)?;
+            let scanner = paths::scanner(stream, filter, paths, true, column)?;
             let mut found = find_ends(stream, &scanner, request, None, column)?;
             found.spans.make_room_for_groups(stream)?;
             let places = slot_places(stream, pattern, request)?;

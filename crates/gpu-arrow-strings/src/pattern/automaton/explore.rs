@@ -48,6 +48,10 @@ impl Work {
         Self((USUAL_WORK + WORK_PER_KEYWORD_BYTE * keyword_bytes(hir)).min(MAX_WORK))
     }
 
+    pub(super) fn times(self, factor: usize) -> Self {
+        Self((self.0 * factor).min(MAX_WORK))
+    }
+
     /// `None` once the limit is passed.
     pub(super) fn spend(&mut self, units: usize) -> Option<()> {
         self.0 = self.0.checked_sub(units)?;

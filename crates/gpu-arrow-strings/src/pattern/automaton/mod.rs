@@ -9,6 +9,7 @@ mod backward;
 mod compile;
 mod context;
 mod explore;
+mod filter;
 mod forward;
 mod groups;
 mod paths;
@@ -234,20 +235,7 @@ impl Automata {
 
     pub(crate) fn filter(&self) -> Option<Filter<'_>> {
         let relaxed = || {
-            let loosened = self.loosened();
-            let is_exact = self.trimmed().and_then(Symbolic::for_dfas).is_some();
-            // The matcher has failed on the trimmed pattern itself.
-            let mut tried = is_exact.then(|| loosened.hir.clone());
-            [u32::MAX, 8, 1].into_iter().find_map(|longest_count| {
-                let mut exact_below = if is_exact { u32::MAX } else { 0 };
-                let syntax = loosened.with_hir(loosen::relax(
-                    &loosened.hir,
-                    longest_count,
-                    &mut exact_below,
-                ));
-                (tried.replace(syntax.hir.clone()).as_ref() != Some(&syntax.hir)).then_some(())?;
-                Some((forward::any_match(Symbolic::new(&syntax)?.for_dfas()?)?, exact_below))
-            })
+            filter::build(&self.loosened(), self.trimmed().and_then(Symbolic::for_dfas).is_some())
         };
         let exact = self.matcher().map(|table| Filter { table, exact_below: u32::MAX });
         exact.or_else(|| {
