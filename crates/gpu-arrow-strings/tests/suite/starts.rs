@@ -93,9 +93,12 @@ fn a_filter_of_a_part_loses_no_row(t: &Tester) {
     let rows =
         text::short_rows(rng, &["abbabaabbbab", "aaabab", "a", "b", "key = 1234", "é"], 200, 120);
     let shorter = format!("a{}é", "[ab]".repeat(12));
-    for pattern in
-        [format!("{knot}é"), format!("key = 1234{knot}b"), format!("{knot}key = (?!2)"), shorter]
-    {
+    for pattern in [
+        format!("{knot}é"),
+        format!("key = 1234[ab]*{knot}b"),
+        format!("{knot}key = (?!2)"),
+        shorter,
+    ] {
         let pattern = Pattern::new(&pattern);
         assert_eq!(pattern.ours.path(), RegexPath::Backtrack, "{pattern:?}");
         let rules = Call::of("regexp_which_match").with("patterns", [pattern.ours.as_str()]);
