@@ -1,0 +1,1 @@
+"""The drop-in: running unchanged pandas and Polars code on our functions."""
