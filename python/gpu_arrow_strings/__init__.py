@@ -14,6 +14,8 @@ from ._columns import DeviceArray, Expr, HostArray, col, lit
 from ._engine import Engine, Stats, default_engine, start_gpu, stats
 from ._errors import DivisionByZeroError, OptionError
 from ._functions import *  # noqa: F403
+from ._hosts import install, report, uninstall
+from ._hosts.reports import Report
 from ._native import VERSION
 from ._patterns import Regex, RegexSet, StringSet
 from ._select import explain, select
@@ -28,16 +30,20 @@ __all__ = [
     "OptionError",
     "Regex",
     "RegexSet",
+    "Report",
     "Stats",
     "StringSet",
     "col",
     "default_engine",
     "explain",
     "filter",
+    "install",
     "lit",
+    "report",
     "select",
     "start_gpu",
     "stats",
+    "uninstall",
     "upload",
 ]
 __all__ += _functions.__all__
