@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import struct
 from bisect import bisect_right
 from collections.abc import Iterable
 
@@ -78,7 +77,11 @@ def corrected(inside: str, added: Iterable[Range], removed: Iterable[Range]) -> 
 @cached
 def code_points() -> str:
     """Each is at the index of its number."""
-    packed = struct.pack(f"<{LETTERS_END}I", *range(LETTERS_END))
+    # Each byte of the numbers is written for all of them at once, which is far quicker than a loop.
+    packed, planes = bytearray(4 * LETTERS_END), LETTERS_END >> 16
+    packed[0::4] = bytes(range(256)) * 256 * planes
+    packed[1::4] = b"".join(bytes([byte]) * 256 for byte in range(256)) * planes
+    packed[2::4] = b"".join(bytes([plane]) * 65536 for plane in range(planes))
     return packed.decode("utf-32-le", "surrogatepass")
 
 
