@@ -1,0 +1,153 @@
+"""Whether we are quicker than pandas at one call.
+
+No rule can say: the time of a regex varies a thousandfold with the pattern and the text, and ours
+with the machine. So both sides run samples of the column, within a share of pandas' own time.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from time import perf_counter
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ... import _libraries
+from ..._engine import Engine
+from .jobs import Job, Reason, Rows, require
+
+LOSS_SHARE = 0.08
+"""How much of pandas' time may go on finding out that pandas is quicker."""
+SPARE_SECONDS = 4e-4
+"""And this much more."""
+TABLES_SHARE = 0.3
+"""The tables serve all later calls, and `re` is seldom quicker, so more is staked on them."""
+LEAD = 0.75
+"""Our sample must take less than this share of pandas' time, since samples are noisy."""
+SHORTEST_CALL, FEWEST_OVERHEADS = 0.004, 40
+"""A call must take this many seconds, and as long as this many calls on one row, to be raced."""
+LARGEST_SAMPLE = 1 / 64
+SAMPLE_PLACES = 4
+GROWTH = 8
+MOST_CHUNKS_MEASURED = 16
+ROW_WEIGHT = 32
+"""A row costs about as much as this many bytes of text."""
+
+
+class Rival(NamedTuple):
+    """The way in which pandas would run a call."""
+
+    quickest_pace: float
+    """The seconds for each unit of `weight`, with a simple pattern."""
+    lightest_column: int
+    """No column of less `weight` is timed."""
+    seconds_to_compile: float = 0.0
+    """What each of its calls spends on the pattern, and so each sample too."""
+
+
+PYTHON = Rival(quickest_pace=2e-9, lightest_column=200_000)
+PYTHON_FRAMES = Rival(quickest_pace=4e-9, lightest_column=3_000_000)
+ARROW = Rival(quickest_pace=1e-9, lightest_column=4_000_000)
+
+
+def weight(column: pa.ChunkedArray) -> int:
+    size: int
+    if column.num_chunks <= MOST_CHUNKS_MEASURED:
+        size = column.nbytes
+    else:
+        # Measuring a small chunk takes as long as searching it.
+        places = range(0, column.num_chunks, column.num_chunks // MOST_CHUNKS_MEASURED + 1)
+        chunks = list(map(column.chunk, places))
+        size = len(column) * sum(own.nbytes for own in chunks) // max(sum(map(len, chunks)), 1)
+    return size + ROW_WEIGHT * len(column)
+
+
+def warm_up() -> None:
+    """The first column to be read takes milliseconds, which a short call could not make up for."""
+    column = pa.chunked_array([[""]])
+    weight(column)
+    _libraries.PYARROW.read(column, None)
+
+
+def may_be_worth_timing(column: pa.ChunkedArray, rival: Rival) -> bool:
+    own = weight(column)
+    is_slow_to_sample = rival.seconds_to_compile > LOSS_SHARE * rival.quickest_pace * own
+    return own >= rival.lightest_column and not is_slow_to_sample
+
+
+def sample_of(rows: Rows, share: float) -> Rows:
+    """From several places, since a column may be sorted, or start with nulls."""
+    column, wanted = rows._pa_array, max(int(len(rows) * share), 1)
+    places = min(SAMPLE_PLACES, wanted)
+    starts = (len(column) * (2 * place + 1) // (2 * places) for place in range(places))
+    chunks = [chunk for start in starts for chunk in column.slice(start, wanted // places).chunks]
+    # What each chunk costs should count only if the column itself is in small chunks.
+    join = pa.concat_arrays if len(chunks) < 2 * SAMPLE_PLACES else pa.chunked_array
+    return rows._from_pyarrow_array(join(chunks))
+
+
+def seconds(call: Callable[[Rows], object], rows: Rows, again_below: float) -> float:
+    """The lesser of two runs, if time allows. The first may fill caches, or be interrupted."""
+    started = perf_counter()
+    call(rows)
+    first = perf_counter() - started
+    return min(first, seconds(call, rows, 0)) if first < again_below else first
+
+
+def forecast(
+    rows: Rows, whole: int, one_row: Rows, rival: Rival, theirs: Callable[[Rows], object]
+) -> tuple[float, float]:
+    """The seconds that pandas would take, and the share of the rows that showed it."""
+    require(len(rows) * LARGEST_SAMPLE >= 1, Reason.FEW_ROWS)
+    quickest = rival.quickest_pace * whole
+    overhead = seconds(theirs, one_row, again_below=max(LOSS_SHARE * quickest / 2, 3e-4))
+    # The sample is just large enough for its rows to show above the cost of any call.
+    share = min(2 * overhead / quickest, LARGEST_SAMPLE)
+    sample = sample_of(rows, share)
+    part = weight(sample._pa_array) / whole
+    require(part <= 3 * LARGEST_SAMPLE, Reason.FEW_ROWS)
+    shortest = max(SHORTEST_CALL, FEWEST_OVERHEADS * overhead)
+    # A second run guards against a first that was interrupted.
+    expected = math.inf
+    for _ in range(2):
+        expected = min(expected, (seconds(theirs, sample, again_below=0) - overhead) / part)
+        require(expected >= shortest, Reason.SMALL)
+    return expected, share
+
+
+def run(
+    rows: Rows,
+    one_row: Rows,
+    rival: Rival,
+    theirs: Callable[[Rows], object],
+    job: Job,
+    engine: Engine | None,
+) -> None:
+    """Raises `LeftToPandas` unless we win."""
+    started, whole = perf_counter(), weight(rows._pa_array)
+    expected, telling_share = forecast(rows, whole, one_row, rival, theirs)
+    budget, setup = LOSS_SHARE * expected, job.setup()
+    require(setup.pattern <= budget and setup.tables <= TABLES_SHARE * expected, Reason.SETUP)
+
+    def ours(own: Rows) -> None:
+        job.run(own, engine)
+
+    before_setup = perf_counter()
+    ours(one_row)
+    deadline = started + budget + SPARE_SECONDS + (perf_counter() - before_setup)
+    # A real row, since the cost of a call may depend on how many columns it gives.
+    overhead = seconds(ours, sample_of(rows, telling_share)[:1], again_below=budget / 8)
+    # A large sample is led up to, in case we are far slower. One that loses is followed by a
+    # larger one, which may run on more threads or on the GPU.
+    share = telling_share / GROWTH if telling_share * GROWTH > LARGEST_SAMPLE else telling_share
+    while True:
+        sample, is_telling = sample_of(rows, share), share >= telling_share
+        taken = seconds(ours, sample, again_below=(deadline - perf_counter()) / 2 * is_telling)
+        for_rows = max(taken - overhead, 0)
+        projected = overhead + for_rows * whole / weight(sample._pa_array)
+        if is_telling and projected < LEAD * expected:
+            return
+        share *= GROWTH
+        has_time = perf_counter() + overhead + GROWTH * for_rows < deadline
+        require(share <= 1 / 4 and has_time, Reason.SLOWER)
