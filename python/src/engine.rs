@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use gpu_arrow_strings as gas;
+use gpu_arrow_strings::{self as gas, EngineBuilder as Builder};
 use pyo3::prelude::*;
 
 use crate::work::{Result, detached};
@@ -23,6 +23,31 @@ struct Stats {
 }
 
 impl Engine {
+    fn build(
+        py: Python,
+        builder: Builder,
+        backend: Option<&str>,
+        threads: [Option<usize>; 2],
+        limits: [Option<usize>; 2],
+    ) -> PyResult<Self> {
+        detached(py, || {
+            let mut builder = builder;
+            if let Some(backend) = backend {
+                builder = builder.backend(backend.parse()?);
+            }
+            let setters = [
+                Builder::cpu_threads,
+                Builder::copy_threads,
+                Builder::device_memory_limit,
+                Builder::pinned_memory_limit,
+            ];
+            for (set, value) in setters.into_iter().zip([threads, limits].concat()) {
+                builder = value.into_iter().fold(builder, set);
+            }
+            Ok(Self(builder.build()?))
+        })
+    }
+
     pub fn or_global(engine: Option<&Self>) -> Result<&gas::Engine> {
         engine.map_or_else(|| Ok(gas::Engine::global()?), |engine| Ok(&engine.0))
     }
@@ -50,23 +75,19 @@ impl Engine {
         threads: [Option<usize>; 2],
         limits: [Option<usize>; 2],
     ) -> PyResult<Self> {
-        use gas::EngineBuilder as Builder;
-        detached(py, || {
-            let mut builder = gas::Engine::builder().ordinal(ordinal);
-            if let Some(backend) = backend {
-                builder = builder.backend(backend.parse()?);
-            }
-            let setters = [
-                Builder::cpu_threads,
-                Builder::copy_threads,
-                Builder::device_memory_limit,
-                Builder::pinned_memory_limit,
-            ];
-            for (set, value) in setters.into_iter().zip([threads, limits].concat()) {
-                builder = value.into_iter().fold(builder, set);
-            }
-            Ok(Self(builder.build()?))
-        })
+        Self::build(py, gas::Engine::builder().ordinal(ordinal), backend, threads, limits)
+    }
+
+    #[staticmethod]
+    fn worker(
+        py: Python,
+        backend: Option<&str>,
+        ordinal: Option<u32>,
+        threads: [Option<usize>; 2],
+        limits: [Option<usize>; 2],
+    ) -> PyResult<Self> {
+        let builder = ordinal.into_iter().fold(gas::Engine::builder().worker(), Builder::ordinal);
+        Self::build(py, builder, backend, threads, limits)
     }
 
     #[staticmethod]

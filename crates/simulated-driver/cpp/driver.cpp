@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -32,6 +33,11 @@ constexpr int CARDS = 1 << 20, MULTIPROCESSORS = 2, MULTIPROCESSOR_COUNT_ATTRIBU
 constexpr unsigned RELAXED_CAPTURE = 2;
 constexpr size_t MEMORY_BYTES = size_t(8) << 30, USUAL_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 96 << 10;
 constexpr int MAX_SHARED_ATTRIBUTE = 97, DYNAMIC_SHARED_ATTRIBUTE = 8, CARVEOUT_ATTRIBUTE = 9;
+
+int card_count() {
+    const char* count = getenv("SIMULATED_CARDS");
+    return count ? atoi(count) : CARDS;
+}
 
 bool is_fatal(unsigned code) { return code == ILLEGAL_ADDRESS || code == 226 || code == 721 || code == 810 || code == 911; }
 
@@ -238,7 +244,13 @@ EXPORT bool simulated_has_launched(unsigned ordinal, const char* name, size_t le
 
 EXPORT unsigned cuInit(unsigned) { return SUCCESS; }
 EXPORT unsigned cuDriverGetVersion(int* version) { return *version = cuda_version, SUCCESS; }
-EXPORT unsigned cuDeviceGetCount(int* count) { return *count = CARDS, SUCCESS; }
+EXPORT unsigned cuDeviceGetCount(int* count) { return *count = card_count(), SUCCESS; }
+
+// The children of one process see the same cards, and tests that run side by side do not.
+EXPORT unsigned cuDeviceGetUuid_v2(char* uuid, int device) {
+    int64_t parts[2] = {getppid(), device};
+    return card_of(device)->attempt([&] { return memcpy(uuid, parts, sizeof parts), SUCCESS; });
+}
 
 EXPORT unsigned cuGetErrorName(unsigned code, const char** name) {
     static auto& names = *new std::map<unsigned, const char*>{
@@ -253,7 +265,7 @@ EXPORT unsigned cuGetErrorName(unsigned code, const char** name) {
 EXPORT unsigned cuGetErrorString(unsigned code, const char** text) { return cuGetErrorName(code, text); }
 
 EXPORT unsigned cuDeviceGet(int* device, int ordinal) {
-    if (ordinal < 0 || ordinal >= CARDS) return INVALID_DEVICE;
+    if (ordinal < 0 || ordinal >= card_count()) return INVALID_DEVICE;
     return card_of(ordinal)->attempt([&] { return *device = ordinal, SUCCESS; });
 }
 

@@ -9,7 +9,7 @@ use arrow_schema::ArrowError;
 
 use super::Engine;
 use crate::error::{Result, invalid};
-use crate::gpu::Config;
+use crate::gpu::{Config, Sharing};
 
 const BACKEND_VARIABLE: &str = "GPU_ARROW_STRINGS_BACKEND";
 const POOLING_VARIABLE: &str = "GPU_ARROW_STRINGS_POOLING";
@@ -17,6 +17,12 @@ const DEFAULT_PINNED_LIMIT: usize = 4 << 30;
 /// More threads than this do not fill a PCIe link any faster.
 const MAX_DEFAULT_COPY_THREADS: usize = 16;
 const MAX_THREADS: usize = 1024;
+/// Spark and Ray set this to the cores that a task was given.
+const TASK_CORES_VARIABLE: &str = "OMP_NUM_THREADS";
+/// Copy threads spin, and a machine has about one worker a core.
+const MAX_WORKER_COPY_THREADS: usize = 2;
+/// Sixteen workers then pin what one plain engine may.
+const WORKER_PINNED_LIMIT: usize = DEFAULT_PINNED_LIMIT / 16;
 
 /// Where an [`Engine`] runs its calls. It parses from and prints as `auto`, `cpu` and `gpu`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,7 +75,8 @@ impl fmt::Display for Backend {
 #[must_use]
 pub struct EngineBuilder {
     backend: Option<Backend>,
-    ordinal: u32,
+    ordinal: Option<u32>,
+    is_worker: bool,
     cpu_threads: Option<usize>,
     copy_threads: Option<usize>,
     device_limit: Option<usize>,
@@ -85,7 +92,18 @@ impl EngineBuilder {
 
     /// Which GPU to use, as CUDA numbers them. The default is 0.
     pub fn ordinal(mut self, ordinal: u32) -> Self {
-        self.ordinal = ordinal;
+        self.ordinal = Some(ordinal);
+        self
+    }
+
+    /// Gives the defaults for one of several worker processes on a machine. When it starts the GPU,
+    /// the engine takes the card that has the fewest workers. It holds up to 1 GiB there and pins
+    /// up to 256 MiB, with at most two copy threads. Its cores are those of `OMP_NUM_THREADS`.
+    ///
+    /// A card has room for one worker for each 2 GiB. Further ones run on the CPU until there is
+    /// room, unless they demand the GPU or set their own `device_memory_limit`.
+    pub fn worker(mut self) -> Self {
+        self.is_worker = true;
         self
     }
 
@@ -134,15 +152,21 @@ impl EngineBuilder {
         };
         let switch = |value: &str| ["off", "on"].iter().position(|known| *known == value);
         let cores = available_parallelism().map_or(1, NonZero::get);
+        let (cores, most_copy_threads, pinned_limit) = match self.is_worker {
+            true => (
+                task_cores().unwrap_or(cores).min(cores),
+                MAX_WORKER_COPY_THREADS,
+                WORKER_PINNED_LIMIT,
+            ),
+            false => (cores, MAX_DEFAULT_COPY_THREADS, DEFAULT_PINNED_LIMIT),
+        };
+        let may_crowd = backend == Backend::Gpu || self.device_limit.is_some();
         let config = Config {
-            ordinal: self.ordinal,
+            ordinal: self.ordinal.unwrap_or(0),
+            sharing: self.is_worker.then_some(Sharing { only_card: self.ordinal, may_crowd }),
             device_limit: self.device_limit,
-            pinned_limit: self.pinned_limit.unwrap_or(DEFAULT_PINNED_LIMIT),
-            copy_threads: threads(
-                "copy_threads",
-                self.copy_threads,
-                cores.min(MAX_DEFAULT_COPY_THREADS),
-            )?,
+            pinned_limit: self.pinned_limit.unwrap_or(pinned_limit),
+            copy_threads: threads("copy_threads", self.copy_threads, cores.min(most_copy_threads))?,
             pooling: variable(POOLING_VARIABLE, "on or off", switch)? != Some(0),
         };
         let engine = Engine::new(backend, config, threads("cpu_threads", self.cpu_threads, cores)?);
@@ -151,6 +175,11 @@ impl EngineBuilder {
         }
         Ok(engine)
     }
+}
+
+/// The variable is not ours, so a value that is no number is passed over.
+fn task_cores() -> Option<usize> {
+    env::var(TASK_CORES_VARIABLE).ok()?.parse().ok().map(NonZero::get)
 }
 
 fn threads(setting: &str, asked: Option<usize>, default: usize) -> Result<usize> {

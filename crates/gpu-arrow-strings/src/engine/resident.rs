@@ -78,7 +78,11 @@ impl Resident {
         data_type: DataType,
         pending: Pending,
     ) -> Result<Self> {
-        let own = engine.0.config.ordinal;
+        if engine.0.config.sharing.is_some() {
+            // A worker has no card until it starts.
+            engine.attempt(|_| Ok(()))?;
+        }
+        let own = engine.ordinal();
         if ordinal != i64::from(own) {
             return Err(unfit_import(format!(
                 "it is on GPU {ordinal}, and the engine on GPU {own}"
@@ -103,7 +107,7 @@ impl Resident {
     pub(crate) fn export(&self) -> Result<Option<(Exported, u32)>> {
         let Ok(column) = self.on_gpu() else { return Ok(None) };
         Ok(match self.engine.attempt(|gpu| gpu.export(column))? {
-            Attempt::Done(exported) => Some((exported, self.engine.0.config.ordinal)),
+            Attempt::Done(exported) => Some((exported, self.engine.ordinal())),
             Attempt::UseCpu(_) => None,
         })
     }
@@ -142,7 +146,7 @@ impl Resident {
     }
 
     pub(crate) fn ordinal(&self) -> Option<u32> {
-        self.is_on_gpu().then_some(self.engine.0.config.ordinal)
+        self.is_on_gpu().then_some(self.engine.ordinal())
     }
 
     pub(crate) fn is_on_gpu(&self) -> bool {

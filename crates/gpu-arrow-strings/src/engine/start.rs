@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use arrow_array::ArrayRef;
@@ -26,6 +26,8 @@ const MAX_WAITING_REHEARSALS: usize = 8;
 #[derive(Default)]
 pub(super) struct GpuState {
     opened: OnceLock<Gpu>,
+    /// A worker's is settled once the GPU is open.
+    ordinal: AtomicU32,
     /// Held while the driver starts, so only after `claim_driver`. It has the time and cause of a
     /// failure that may pass.
     opening: parking_lot::Mutex<Option<(Instant, String)>>,
@@ -54,12 +56,12 @@ pub(super) enum Attempt<T> {
 }
 
 impl GpuState {
-    pub(super) fn new(backend: Backend) -> Self {
+    pub(super) fn new(backend: Backend, ordinal: u32) -> Self {
         static IS_TOLD: AtomicBool = AtomicBool::new(false);
         if backend == Backend::Auto && !cfg!(feature = "cuda") && !IS_TOLD.swap(true, Relaxed) {
             log::warn!("using the CPU: this build lacks the `cuda` feature");
         }
-        Self::default()
+        Self { ordinal: ordinal.into(), ..Self::default() }
     }
 
     pub(super) fn opened(&self) -> Option<&Gpu> {
@@ -115,9 +117,14 @@ impl Engine {
         self.0.gpu.failures.lock().last().cloned()
     }
 
+    pub(super) fn ordinal(&self) -> u32 {
+        self.0.gpu.ordinal.load(Relaxed)
+    }
+
     /// Whether `gpu` would return quickly.
     pub(super) fn driver_is_up(&self) -> bool {
-        self.0.gpu.opened().is_some() || Gpu::driver_is_up(self.0.config.ordinal)
+        self.0.gpu.opened().is_some()
+            || (self.0.config.sharing.is_none() && Gpu::driver_is_up(self.ordinal()))
     }
 
     /// Starts the driver if need be.
@@ -137,7 +144,8 @@ impl Engine {
             {
                 return Err(GpuError::Failed(cause.clone()));
             }
-            let opened = Gpu::open(&self.0.config, self.0.workers.clone(), self.0.results.clone());
+            let (workers, results) = (self.0.workers.clone(), self.0.results.clone());
+            let opened = Gpu::open(&self.0.config, &state.ordinal, workers, results);
             opened.map(|gpu| state.opened.get_or_init(|| gpu)).inspect_err(|fault| {
                 self.note_failure(fault);
                 *failure = Some((Instant::now(), fault.to_string()));
@@ -189,14 +197,14 @@ impl Engine {
                 // The logger may wait for a thread that is forking.
                 drop(failures);
                 if self.0.backend == Backend::Auto && cfg!(feature = "cuda") && !gpu::is_exiting() {
-                    log::warn!("using the CPU instead of GPU {}: {cause}", self.0.config.ordinal);
+                    log::warn!("using the CPU instead of GPU {}: {cause}", self.ordinal());
                 }
             }
         }
     }
 
     pub(super) fn gpu_failure(&self, fault: &GpuError) -> Error {
-        Error::new(ErrorKind::Gpu, format!("GPU {} cannot be used: {fault}", self.0.config.ordinal))
+        Error::new(ErrorKind::Gpu, format!("GPU {} cannot be used: {fault}", self.ordinal()))
     }
 
     /// Gets the GPU ready for a program, without waiting for that.

@@ -5,6 +5,7 @@
 mod interface;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
@@ -57,7 +58,12 @@ impl Gpu {
         false
     }
 
-    pub(crate) fn open(_: &Config, _: Arc<Workers>, _: Arc<BlockPool>) -> GpuResult<Self> {
+    pub(crate) fn open(
+        _: &Config,
+        _: &AtomicU32,
+        _: Arc<Workers>,
+        _: Arc<BlockPool>,
+    ) -> GpuResult<Self> {
         Err(GpuError::Unavailable("this build lacks the `cuda` feature".into()))
     }
 

@@ -15,12 +15,22 @@ pub(crate) const MIN_RETRY_CHUNK_WEIGHT: usize = 1 << 10;
 #[derive(Clone, Debug)]
 pub(crate) struct Config {
     pub ordinal: u32,
+    /// For a worker, whose seat then gives the ordinal.
+    pub sharing: Option<Sharing>,
     /// `None`: a share of the card's memory.
     pub device_limit: Option<usize>,
     pub pinned_limit: usize,
     pub copy_threads: usize,
     /// Whether freed device memory is kept for reuse.
     pub pooling: bool,
+}
+
+/// Which seats a worker may take.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sharing {
+    pub only_card: Option<u32>,
+    /// Whether it joins a card whose seats are all taken.
+    pub may_crowd: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -13,8 +13,8 @@ pub(crate) mod transfer;
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
@@ -26,7 +26,7 @@ use crate::column::sink::{Forecast, Sink};
 use crate::column::workers::Workers;
 use crate::reason::CpuReason;
 pub(crate) use column::{DeviceColumn, Part};
-use driver::Context;
+use driver::{Context, Seat};
 pub(crate) use driver::{check_process, claim_driver, in_background, is_background, is_exiting};
 pub(crate) use interface::*;
 pub(crate) use primitives::Outcome;
@@ -57,6 +57,8 @@ pub(crate) struct Gpu {
     pub streams: Streams,
     copy_threads: usize,
     is_warm: AtomicBool,
+    /// Last, so that it is given up after the memory.
+    _seat: Option<Seat>,
 }
 
 impl Gpu {
@@ -64,15 +66,23 @@ impl Gpu {
         Context::is_open(ordinal)
     }
 
+    /// A worker sets `ordinal` to the card that it tries.
     pub(crate) fn open(
         config: &Config,
+        ordinal: &AtomicU32,
         workers: Arc<Workers>,
         results: Arc<BlockPool>,
     ) -> GpuResult<Self> {
-        let device = Device::new(Context::open(config.ordinal)?, config, workers, results);
+        let (mut config, seat) = (config.clone(), config.sharing.map(Seat::take).transpose()?);
+        if let Some(seat) = &seat {
+            config.ordinal = seat.ordinal;
+            config.device_limit.get_or_insert(seat.device_limit);
+            ordinal.store(seat.ordinal, Relaxed);
+        }
+        let device = Device::new(Context::open(config.ordinal)?, &config, workers, results);
         let streams =
             Streams::new(device, MIN_STREAMS.max(config.copy_threads * STREAMS_PER_THREAD));
-        Ok(Self { streams, copy_threads: config.copy_threads, is_warm: false.into() })
+        Ok(Self { streams, copy_threads: config.copy_threads, is_warm: false.into(), _seat: seat })
     }
 
     /// Does now what a first large call would: loads the kernels, and sets memory aside.

@@ -80,8 +80,7 @@ impl Context {
     }
 
     fn retain(ordinal: u32) -> GpuResult<Self> {
-        forwarders::library().map_err(|cause| GpuError::Unavailable(cause.clone()))?;
-        check_version()?;
+        start_driver()?;
         let (mut device, mut memory_bytes, mut multiprocessors) = (0, 0, 0);
         let (mut name, mut handle, mut id) = ([0_u8; 256], null_mut(), 0);
         let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
@@ -90,7 +89,6 @@ impl Context {
         // SAFETY: each pointer is to a live local, `name` has the room that is stated, and the
         // release pairs with the retain.
         unsafe {
-            call!(cuInit(0))?;
             call!(cuDeviceGet(&mut device, ordinal.try_into().unwrap_or(i32::MAX)))?;
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
             call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
@@ -183,6 +181,13 @@ impl Context {
         self.compilations.fetch_sub(1, Relaxed);
         loaded.map(|()| module)
     }
+}
+
+pub(super) fn start_driver() -> GpuResult<()> {
+    forwarders::library().map_err(|cause| GpuError::Unavailable(cause.clone()))?;
+    check_version()?;
+    // SAFETY: it takes no pointer, and may be called any number of times.
+    unsafe { call!(cuInit(0)) }
 }
 
 /// An older driver lacks functions that we call, and would only say that they are not found.

@@ -94,6 +94,7 @@ forward! {
     cuDeviceGet(device: *mut i32, ordinal: i32);
     cuDeviceGetCount(count: *mut i32);
     cuDeviceGetName(name: *mut c_char, room: i32, device: i32);
+    cuDeviceGetUuid_v2(uuid: Handle, device: i32);
     cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: i32);
     cuDeviceTotalMem_v2(bytes: *mut usize, device: i32);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32);

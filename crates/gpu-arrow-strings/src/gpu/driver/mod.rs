@@ -3,6 +3,7 @@
 mod background;
 mod context;
 mod forwarders;
+mod seats;
 
 use std::ptr::null_mut;
 
@@ -10,6 +11,7 @@ use super::{GpuError, GpuResult, Pending};
 pub(crate) use background::{in_background, is_background, is_exiting};
 pub(super) use context::{Context, Entered, Function};
 pub(crate) use context::{check_process, claim_driver};
+pub(super) use seats::Seat;
 
 const TOO_OLD: &str = "the driver is too old: version 525 or later is needed";
 
