@@ -18,7 +18,7 @@ from ._hosts import install, report, uninstall
 from ._hosts.reports import Report
 from ._native import VERSION
 from ._patterns import Regex, RegexSet, StringSet
-from ._select import explain, select
+from ._query import Query, explain, select
 
 __version__ = VERSION
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "Expr",
     "HostArray",
     "OptionError",
+    "Query",
     "Regex",
     "RegexSet",
     "Report",

@@ -8,10 +8,11 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _columns, _libraries, _native
+from . import _columns, _libraries, _native, _polars, _workers
 from ._catalogue import ENTRIES
 from ._errors import OptionError
 from ._options import native_options, read_options
+from ._patterns import is_unordered
 
 if TYPE_CHECKING:
     from ._engine import Engine
@@ -81,7 +82,7 @@ def read_all(
 
 def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: Engine | None) -> Any:
     """The names of the function and of its options are those in Python."""
-    entry, own, read = ENTRIES[name], native_engine(engine), {}
+    entry, own, read, given = ENTRIES[name], native_engine(engine), {}, options
     if options:
         options, columns = read_options(entry, options)
         operands = [*operands, *columns] if columns else operands
@@ -91,11 +92,12 @@ def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: En
         raise TypeError(f"{name} takes a column or an expression, not {type(operands[0]).__name__}")
     if origin is None and entry.is_reduction:
         raise TypeError(f"{name} takes a column, such as an output of select, not an expression")
+    if origin is not None and not origin[0].is_on_device:
+        own = _workers.for_host_columns(own)
     result = allowing_blanks(lambda each: _native.call(entry.name, each, read, own), natives)
     if origin is None:
-        return _columns.Expr(
-            result, (call_again, (name, options)), tuple(map(expression, operands))
-        )
+        recipe = call_again, (name, in_fixed_order(options, given))
+        return _columns.Expr(result, recipe, tuple(map(expression, operands)))
     return result if entry.is_reduction else origin[0].write(result, origin[1])
 
 
@@ -117,12 +119,22 @@ def function_of(name: str) -> Callable[..., Any]:
             # In Python's own words, by which Polars learns what to leave out in `map_batches`.
             refusal = f"{name}() got an unexpected keyword argument {unknown!r}"
             raise OptionError(f"{refusal}; its options are: {takes}")
+        if _polars.has_expression((*arguments, *options.values())):
+            return _polars.call(name, arguments[:most], options, engine)
         return call(name, arguments[:most], options, engine)
 
     function.__name__ = function.__qualname__ = name
     function.__module__, function.__doc__ = "gpu_arrow_strings", entry.docstring()
     function.__signature__ = entry.signature()  # type: ignore[attr-defined]
     return function
+
+
+def in_fixed_order(options: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Sorts the lists that were given as sets, so that every process pickles them alike."""
+    return {
+        name: sorted(value) if isinstance(value, list) and is_unordered(given[name]) else value
+        for name, value in options.items()
+    }
 
 
 def call_again(name: str, options: dict[str, Any], *operands: _columns.Expr) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from . import _call, _native
+from . import _call, _native, _workers
 from ._catalogue import in_snake_case
 from ._columns import DeviceArray
 
@@ -29,23 +29,28 @@ class Engine:
 
     `backend` is "auto", "cpu" or "gpu". Its default is the value of GPU_ARROW_STRINGS_BACKEND, or
     else "auto". The memory limits are in bytes.
+
+    It pickles as its settings. A process has one engine for all that it unpickles with equal ones.
+    The default `ordinal` is 0, or, once unpickled in a worker, the card with the fewest workers.
     """
 
-    __slots__ = ("_native",)
+    __slots__ = ("_native", "_settings")
 
     def __init__(
         self,
         backend: str | None = None,
         *,
-        ordinal: int = 0,
+        ordinal: int | None = None,
         cpu_threads: int | None = None,
         copy_threads: int | None = None,
         device_memory_limit: int | None = None,
         pinned_memory_limit: int | None = None,
     ) -> None:
         threads, limits = (cpu_threads, copy_threads), (device_memory_limit, pinned_memory_limit)
+        settings = _workers.Settings(backend, ordinal, threads, limits)
+        self._settings: _workers.Settings | None = settings
         try:
-            self._native = _native.Engine(backend, ordinal, threads, limits)
+            self._native = settings.plain_engine()
         except OverflowError as error:
             raise ValueError(f"a setting is out of range: {error}") from None
 
@@ -72,14 +77,28 @@ class Engine:
         """As the function `upload`, on this engine."""
         return _call.upload(column, engine=self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return received_engine, (self._settings,)
+
     def __repr__(self) -> str:
         return f"Engine({self.backend!r})"
+
+
+def received_engine(settings: _workers.Settings | None) -> Engine:
+    """None stands for the default engine."""
+    _workers.note_work_from_parent()
+    if settings is None:
+        return default_engine()
+    engine = Engine.__new__(Engine)
+    engine._native, engine._settings = _workers.engine_with(settings), settings
+    return engine
 
 
 def default_engine() -> Engine:
     """The engine behind calls that name none."""
     engine = Engine.__new__(Engine)
-    engine._native = _native.Engine.default()
+    engine._native = _workers.for_host_columns(None) or _native.Engine.default()
+    engine._settings = None
     return engine
 
 

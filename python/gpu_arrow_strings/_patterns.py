@@ -131,3 +131,14 @@ class StringSet(Compiled):
         self._native = _native.Compiled.words(self.patterns, whole_words)
         words = frozenset(self.patterns) if is_unordered(patterns) else self.patterns
         self._arguments = (words, whole_words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A set's order differs between processes, and caches go by the bytes of a pickle."""
+        words, whole_words = self._arguments
+        if isinstance(words, frozenset):
+            return unordered_words, (sorted(words), whole_words)
+        return super().__reduce__()
+
+
+def unordered_words(words: list[str], whole_words: bool) -> StringSet:
+    return StringSet(frozenset(words), whole_words)

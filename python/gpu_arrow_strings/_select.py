@@ -2,55 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from . import _call, _libraries, _native, _re
+from . import _call, _libraries, _native, _re, _workers
 from ._columns import DeviceArray, Expr, col
 from ._engine import Engine
 from ._errors import brief
 from ._libraries import Output
-from ._readers import run_on_reader
-
-
-def select(
-    table: Any,
-    /,
-    *columns: str | Expr | Sequence[str | Expr] | Mapping[str, object],
-    where: Expr | None = None,
-    engine: Engine | None = None,
-    **outputs: object,
-) -> Any:
-    """Keeps the rows for which `where` is true, and computes the named outputs for them.
-
-    `table` is one of pyarrow, pandas, Polars or cuDF, pyarrow's RecordBatchReader, a dict of
-    columns, or any value with Arrow's PyCapsule interface. The same kind comes back.
-
-    `columns` are the names of columns to keep, lists of those, or dicts of outputs whose names are
-    no keywords. "*" keeps every column: an output then takes the place of the column that has its
-    name, or else comes last. With neither `columns` nor `outputs`, every column is kept.
-    """
-    query = Query((*columns, outputs), where, engine)
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow and isinstance(table, pyarrow.RecordBatchReader):
-        # Here no column has a value, so its type alone must do.
-        strict = Query((*columns, outputs), where, engine, allows_blanks=False)
-        schema = strict.run(pyarrow.Table.from_batches([], table.schema)).schema
-        return run_on_reader(query.run, table, schema)
-    return query.run(table)
-
-
-def explain(
-    *columns: str | Expr | Sequence[str | Expr] | Mapping[str, object],
-    where: Expr | None = None,
-    engine: Engine | None = None,
-    **outputs: object,
-) -> str:
-    """The steps that `select` takes for these arguments, one a line. Equal ones are run once."""
-    query = Query((*columns, outputs), where, engine)
-    return _re.with_own_patterns(str(query.native_select(query.outputs, query.keeps_all)))
 
 
 def output_pairs(given: object) -> Iterable[tuple[str, object] | None]:
@@ -123,26 +83,40 @@ class Query:
             if name in self.outputs:
                 raise ValueError(f"two outputs are named {brief(name)}")
             self.outputs[name] = _call.expression(value)
-        self.where = None if where is None else _call.expression(where)._native
+        self.where = None if where is None else _call.expression(where)
+        self.arguments = (*["*"] * self.keeps_all, self.outputs), self.where, engine
         self.engine, self.allows_blanks = _call.native_engine(engine), allows_blanks
         self.computed = {name: own for name, own in self.outputs.items() if own._column is None}
         self.select = self.native_select(self.computed, keeps_all=False)
         self.names_read = self.select.columns()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (*self.arguments, self.allows_blanks)
+
+    def by_types_alone(self) -> Query:
+        """For a schema, in which no column has a value."""
+        return Query(*self.arguments, allows_blanks=False)
+
+    def needs(self, name: str) -> bool:
+        """Whether a column of the input is read or kept."""
+        kept = (own._column for own in self.outputs.values())
+        return self.keeps_all or name in self.names_read or name in kept
+
     def native_select(self, outputs: dict[str, Expr], keeps_all: bool) -> _native.Select:
         natives = [(name, own._native) for name, own in outputs.items()]
-        return _native.Select(self.where, natives, keeps_all)
+        where = None if self.where is None else self.where._native
+        return _native.Select(where, natives, keeps_all)
 
     def run(self, table: Any, rows_before: int = 0) -> Any:
         """`rows_before` is for the row that an error names."""
         if isinstance(table, Mapping):
-            return self.run_on_dict(table)
+            return self.run_on_dict(table, rows_before)
         library = _libraries.of_table(type(table))
         table = library.settled(table, self.engine)
         columns, like = Columns(library.columns(table), len(table)), library.describe_table(table)
         return library.table(table, *self.results(columns, library, like, rows_before))
 
-    def run_on_dict(self, table: Mapping[Any, Any]) -> dict[Any, Any]:
+    def run_on_dict(self, table: Mapping[Any, Any], rows_before: int) -> dict[Any, Any]:
         pairs = [(name, library_of(own).settled(own, self.engine)) for name, own in table.items()]
         columns = Columns(pairs)
         origins = [
@@ -151,7 +125,8 @@ class Query:
         if len({library.is_on_device for library, _ in origins}) > 1:
             raise TypeError("host columns and columns on the device do not mix in one table")
         _libraries.check_aligned(origins)
-        return {own.name: own.column for own in self.results(columns, *origins[0], 0)[0]}
+        outputs, _, _ = self.results(columns, *origins[0], rows_before)
+        return {own.name: own.column for own in outputs}
 
     def places(self, columns: Columns) -> list[tuple[Any, int | None]]:
         """For each column of the result, its name, and its place in the input if it is kept."""
@@ -166,26 +141,31 @@ class Query:
                 places.append((name, place))
         return places
 
-    def results(
-        self, columns: Columns, library: _libraries.Library, like: Any, rows_before: int
-    ) -> tuple[list[Output], Any, int]:
-        """The result's columns, their description, and their rows."""
+    def compute(
+        self, columns: Columns, library: _libraries.Library, rows_before: int
+    ) -> tuple[list[Any], Any, int]:
+        """The computed outputs, the filter's mask if there is one, and the rows that pass."""
 
         def attempt(natives: list[Any]) -> tuple[list[Any], Any, int]:
             read = list(zip(self.names_read, natives, strict=True))
             if not library.is_on_device:
-                return self.select.on_host(read, columns.rows, rows_before, self.engine)
+                engine = _workers.for_host_columns(self.engine)
+                return self.select.on_host(read, columns.rows, rows_before, engine)
             # Where no column is read, an upload still says which engine is to hold the constants.
             uploads = (own._native for own in columns.values if isinstance(own, DeviceArray))
             read = read or [("", own) for own in islice(uploads, 1)]
             return self.select.on_device(read, columns.rows, self.engine)
 
-        places = self.places(columns)
         read = [columns.read(name, self.engine) for name in self.names_read]
         with _re.showing_own_patterns():
-            natives, mask, rows = (
-                _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
-            )
+            return _call.allowing_blanks(attempt, read) if self.allows_blanks else attempt(read)
+
+    def results(
+        self, columns: Columns, library: _libraries.Library, like: Any, rows_before: int
+    ) -> tuple[list[Output], Any, int]:
+        """The result's columns, their description, and their rows."""
+        places = self.places(columns)
+        natives, mask, rows = self.compute(columns, library, rows_before)
         computed = dict(zip(self.computed, natives, strict=True))
         like = like if mask is None else library.filtered(like, mask)
         outputs = [

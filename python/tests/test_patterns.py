@@ -68,10 +68,9 @@ def test_an_expression_pickles_with_its_constants_and_patterns() -> None:
     assert gas.select({"text": ["a", "ba", "c"]}, n=length) == {"n": [None, 4, None]}
 
 
-def test_what_holds_memory_or_threads_does_not_pickle() -> None:
-    for value in (gas.upload(["a"]), gas.Engine("cpu")):
-        with pytest.raises(TypeError, match="pickle"):
-            pickle.dumps(value)
+def test_an_uploaded_column_does_not_pickle() -> None:
+    with pytest.raises(TypeError, match="pickle"):
+        pickle.dumps(gas.upload(["a"]))
 
 
 def test_a_long_expression_pickles_and_keeps_what_it_shares() -> None:

@@ -22,12 +22,14 @@ from .versions import check_version
 __all__ = [
     "NUMPY",
     "ON_DEVICE",
+    "POLARS",
     "Library",
     "Native",
     "Origin",
     "Output",
     "check_aligned",
     "check_version",
+    "has_capsules",
     "of_column",
     "of_table",
     "origin_on_device",
@@ -105,6 +107,6 @@ def of_table(kind: type) -> Library:
     if has_capsules(kind):
         return CAPSULES
     raise TypeError(
-        f"expected a table of pyarrow, pandas, Polars or cuDF, a dict of columns, or a value with "
-        f"Arrow's PyCapsule interface, not {kind.__name__}"
+        f"expected a table of pyarrow, pandas, Polars or cuDF, a dict of columns, an iterator of "
+        f"batches, or a value with Arrow's PyCapsule interface, not {kind.__name__}"
     )
