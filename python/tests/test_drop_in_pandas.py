@@ -1,5 +1,6 @@
 """Under the drop-in, pandas gives what it gives without it."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -144,7 +145,10 @@ def test_a_race_is_won_by_the_quicker_and_costs_little(
     from gpu_arrow_strings._hosts.pandas import jobs, race
 
     watch, column = Stopwatch(), pd.array(pa.repeat("a" * 60, rows), dtype="str")
-    monkeypatch.setattr(race, "perf_counter", lambda: watch.now)
+    monkeypatch.setattr(race, "process_time", lambda: watch.now)
+    # Other processes take turns, which must not sway the choice.
+    pauses = itertools.count()
+    monkeypatch.setattr(race, "perf_counter", lambda: watch.now + 0.004 * (next(pauses) // 5))
     theirs, ours = watch.side(pace), watch.side(pace * ratio)
     try:
         race.run(column, column[:1], race.PYTHON, theirs, jobs.Job(ours), None)

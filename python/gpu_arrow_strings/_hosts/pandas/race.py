@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -23,8 +23,9 @@ SPARE_SECONDS = 4e-4
 """And this much more."""
 TABLES_SHARE = 0.3
 """The tables serve all later calls, and `re` is seldom quicker, so more is staked on them."""
-LEAD = 0.75
-"""Our sample must take less than this share of pandas' time, since samples are noisy."""
+LEAD = 0.65
+"""Our sample must take less than this share of pandas' time, since samples are noisy, and do
+not pay for the fresh memory of a large result."""
 SHORTEST_CALL, FEWEST_OVERHEADS = 0.004, 40
 """A call must take this many seconds, and as long as this many calls on one row, to be raced."""
 LARGEST_SAMPLE = 1 / 64
@@ -87,33 +88,54 @@ def sample_of(rows: Rows, share: float) -> Rows:
     return rows._from_pyarrow_array(join(chunks))
 
 
-def seconds(call: Callable[[Rows], object], rows: Rows, again_below: float) -> float:
-    """The lesser of two runs, if time allows. The first may fill caches, or be interrupted."""
-    started = perf_counter()
-    call(rows)
-    first = perf_counter() - started
-    return min(first, seconds(call, rows, 0)) if first < again_below else first
+class Race:
+    def __init__(self, rows: Rows, one_row: Rows) -> None:
+        self.rows, self.one_row, self.whole = rows, one_row, weight(rows._pa_array)
+        self.spent = 0.0
 
+    def seconds(self, call: Callable[[Rows], object], rows: Rows, again_below: float = 0) -> float:
+        """The lesser of two runs, if the first is short. That one may have filled caches."""
+        started, started_on_cpu = perf_counter(), process_time()
+        call(rows)
+        # CPU time leaves out the turns of other processes. Some systems count it in coarse ticks.
+        first = min(perf_counter() - started, process_time() - started_on_cpu or math.inf)
+        self.spent += first
+        return min(first, self.seconds(call, rows)) if first < again_below else first
 
-def forecast(
-    rows: Rows, whole: int, one_row: Rows, rival: Rival, theirs: Callable[[Rows], object]
-) -> tuple[float, float]:
-    """The seconds that pandas would take, and the share of the rows that showed it."""
-    require(len(rows) * LARGEST_SAMPLE >= 1, Reason.FEW_ROWS)
-    quickest = rival.quickest_pace * whole
-    overhead = seconds(theirs, one_row, again_below=max(LOSS_SHARE * quickest / 2, 3e-4))
-    # The sample is just large enough for its rows to show above the cost of any call.
-    share = min(2 * overhead / quickest, LARGEST_SAMPLE)
-    sample = sample_of(rows, share)
-    part = weight(sample._pa_array) / whole
-    require(part <= 3 * LARGEST_SAMPLE, Reason.FEW_ROWS)
-    shortest = max(SHORTEST_CALL, FEWEST_OVERHEADS * overhead)
-    # A second run guards against a first that was interrupted.
-    expected = math.inf
-    for _ in range(2):
-        expected = min(expected, (seconds(theirs, sample, again_below=0) - overhead) / part)
-        require(expected >= shortest, Reason.SMALL)
-    return expected, share
+    def part(self, sample: Rows) -> float:
+        return weight(sample._pa_array) / self.whole
+
+    def forecast(self, rival: Rival, theirs: Callable[[Rows], object]) -> tuple[float, float]:
+        """The seconds that pandas would take, and the share of the rows that showed it."""
+        require(len(self.rows) * LARGEST_SAMPLE >= 1, Reason.FEW_ROWS)
+        quickest = rival.quickest_pace * self.whole
+        overhead = self.seconds(theirs, self.one_row, max(LOSS_SHARE * quickest / 2, SPARE_SECONDS))
+        # The sample is just large enough for its rows to show above the cost of any call.
+        share = min(2 * overhead / quickest, LARGEST_SAMPLE)
+        sample = sample_of(self.rows, share)
+        part = self.part(sample)
+        require(part <= 3 * LARGEST_SAMPLE, Reason.FEW_ROWS)
+        expected, shortest = math.inf, max(SHORTEST_CALL, FEWEST_OVERHEADS * overhead)
+        for _ in range(2):
+            expected = min(expected, (self.seconds(theirs, sample) - overhead) / part)
+            require(expected >= shortest, Reason.SMALL)
+        return expected, share
+
+    def wins(self, ours: Callable[[Rows], object], expected: float, telling_share: float) -> bool:
+        budget = LOSS_SHARE * expected + SPARE_SECONDS
+        # A real row, since the cost of a call may depend on how many columns it gives.
+        overhead = self.seconds(ours, sample_of(self.rows, telling_share)[:1], budget / 8)
+        # A large sample is led up to, in case we are far slower. One that loses is followed by a
+        # larger one, which may run on more threads or on the GPU.
+        share = telling_share / GROWTH if telling_share * GROWTH > LARGEST_SAMPLE else telling_share
+        while True:
+            sample = sample_of(self.rows, share)
+            for_rows = max(self.seconds(ours, sample, (budget - self.spent) / 2) - overhead, 0)
+            if share >= telling_share and overhead + for_rows / self.part(sample) < LEAD * expected:
+                return True
+            share *= GROWTH
+            if share > 1 / 4 or self.spent + overhead + GROWTH * for_rows > budget:
+                return False
 
 
 def run(
@@ -125,29 +147,10 @@ def run(
     engine: Engine | None,
 ) -> None:
     """Raises `LeftToPandas` unless we win."""
-    started, whole = perf_counter(), weight(rows._pa_array)
-    expected, telling_share = forecast(rows, whole, one_row, rival, theirs)
-    budget, setup = LOSS_SHARE * expected, job.setup()
-    require(setup.pattern <= budget and setup.tables <= TABLES_SHARE * expected, Reason.SETUP)
-
-    def ours(own: Rows) -> None:
-        job.run(own, engine)
-
-    before_setup = perf_counter()
-    ours(one_row)
-    deadline = started + budget + SPARE_SECONDS + (perf_counter() - before_setup)
-    # A real row, since the cost of a call may depend on how many columns it gives.
-    overhead = seconds(ours, sample_of(rows, telling_share)[:1], again_below=budget / 8)
-    # A large sample is led up to, in case we are far slower. One that loses is followed by a
-    # larger one, which may run on more threads or on the GPU.
-    share = telling_share / GROWTH if telling_share * GROWTH > LARGEST_SAMPLE else telling_share
-    while True:
-        sample, is_telling = sample_of(rows, share), share >= telling_share
-        taken = seconds(ours, sample, again_below=(deadline - perf_counter()) / 2 * is_telling)
-        for_rows = max(taken - overhead, 0)
-        projected = overhead + for_rows * whole / weight(sample._pa_array)
-        if is_telling and projected < LEAD * expected:
-            return
-        share *= GROWTH
-        has_time = perf_counter() + overhead + GROWTH * for_rows < deadline
-        require(share <= 1 / 4 and has_time, Reason.SLOWER)
+    race = Race(rows, one_row)
+    expected, share = race.forecast(rival, theirs)
+    setup = job.setup()
+    require(setup.pattern <= LOSS_SHARE * expected, Reason.SETUP)
+    require(setup.tables <= TABLES_SHARE * expected, Reason.SETUP)
+    job.run(one_row, engine)
+    require(race.wins(lambda sample: job.run(sample, engine), expected, share), Reason.SLOWER)
