@@ -174,3 +174,7 @@ def test_the_first_program_in_the_manual_reaches_us() -> None:
     source = re.findall(r"```python\n(.*?)```", page, re.S)[0]
     # A debug build may lose to pandas, and must still be offered the call.
     assert "pandas   str.extract" in run_script(source)
+
+
+def test_pyarrow_may_be_what_imports_pandas() -> None:
+    assert run_script("gas.install(); import pyarrow; print(pyarrow.array([1]).sum())") == "1"

@@ -66,7 +66,8 @@ def weight(column: pa.ChunkedArray) -> int:
 
 def warm_up() -> None:
     """The first column to be read takes milliseconds, which a short call could not make up for."""
-    column = pa.chunked_array([[""]])
+    # pyarrow may be what is importing pandas, under a lock that converting a list would wait for.
+    column = pa.chunked_array([pa.nulls(1, pa.string())])
     weight(column)
     _libraries.PYARROW.read(column, None)
 
