@@ -19,13 +19,8 @@ import gpu_arrow_strings as gas
 from gpu_arrow_strings import _select
 from gpu_arrow_strings._hosts.polars import TESTED
 
-pytestmark = [
-    pytest.mark.skipif(
-        tuple(map(int, pl.__version__.split(".")[:2])) not in TESTED,
-        reason="the drop-in leaves this version of Polars alone",
-    ),
-    pytest.mark.filterwarnings("ignore:the drop-in of gpu_arrow_strings leaves pandas"),
-]
+if tuple(map(int, pl.__version__.split(".")[:2])) not in TESTED:
+    pytest.skip("the drop-in leaves this version of Polars alone", allow_module_level=True)
 
 TEXT, NUMBER = pl.col("text"), pl.col("number")
 TABLE = pl.DataFrame(
@@ -196,6 +191,12 @@ def test_an_error_is_polars_own_even_in_a_row_that_a_filter_drops() -> None:
         query()
     with installed(), pytest.raises(pl.exceptions.InvalidOperationError, match=message):
         query()
+
+
+def test_an_eager_filter_fails_on_a_row_that_its_other_part_drops() -> None:
+    parts = (TEXT.str.to_uppercase() == "none", TEXT.cast(pl.Int64) > 0)
+    assert outcome(lambda: TABLE.filter(*parts)) is pl.exceptions.InvalidOperationError
+    check_same(lambda: TABLE.filter(*parts))
 
 
 def test_faults_in_a_query_show_when_polars_would_show_them(tmp_path: Path) -> None:

@@ -45,7 +45,8 @@ class Planner:
             return applied((own.step for own in run.steps), frame)
         inputs = applied([*program.first, selecting(program.inputs)], frame)
         if self.eager_threads is not None:
-            return lazy(program(inputs._collect_eager()))
+            program.is_eager = True
+            return lazy(program(inputs._collect_eager(optimizations=pl.QueryOptFlags._eager())))
         if table is None:
             return inputs.map_batches(program, schema=program.schema, streamable=True)
         program.engine = "streaming"

@@ -244,6 +244,8 @@ class Program:
     has_rest: bool
     engine: Literal["in-memory", "streaming"] = "in-memory"
     """The engine of Polars for its share of a batch."""
+    is_eager: bool = False
+    """Eagerly, Polars does not optimise, and so meets every row that fails."""
     is_counted: bool = False
     failures: int = 0
 
@@ -258,6 +260,8 @@ class Program:
         if DOUBT in self.query.outputs and result.get_column(DOUBT).any():
             raise Unsupported
         rest = applied(self.rest, lazy(result))
+        if self.is_eager:
+            return rest._collect_eager(optimizations=pl.QueryOptFlags._eager())
         engine = self.engine if self.has_rest else "in-memory"
         return rest.collect(engine=engine, optimizations=WITHOUT_PUSH_DOWN)
 
@@ -274,6 +278,8 @@ class Program:
                 self.count()
                 return result
         plain = applied(self.plain, lazy(batch))
+        if self.is_eager:
+            return plain._collect_eager(optimizations=pl.QueryOptFlags._eager())
         return plain.collect(engine=self.engine)
 
     def count(self) -> None:

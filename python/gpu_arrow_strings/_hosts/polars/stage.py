@@ -152,18 +152,18 @@ class Resolver(LazyFrameResolver):
     ) -> tuple[pl.LazyFrame, ResolvedLazyFrameProps]:
         host, schema, base, steps = self.planner.host, self.schema(), self.base, self.run.steps
         is_left = not host.is_active
-        pushed = {}
-        if limit is None:  # A limit comes before the filters.
-            for place, own in enumerate(filters):
-                step = Step("filter", [own.expr])
-                # Polars still applies the others, such as one that a join makes as it runs.
-                with contextlib.suppress(Unsupported):
-                    pushed[place] = RowStep(step, row_outputs(step, schema, schema), schema)
-        elif host.min_bytes is None:
+        if limit is not None and host.min_bytes is None:
             self.planner.leave(self.run, LIMITED)
             is_left = True
-        elif all(own.step.method != "filter" for own in steps):
-            base = base.head(limit)
+        if limit is not None and all(own.step.method != "filter" for own in steps):
+            base, limit = base.head(limit), None
+        pushed = {}
+        # A limit comes before the filters.
+        for place, own in enumerate(filters if limit is None else []):
+            step = Step("filter", [own.expr])
+            # Polars still applies the others, such as one that a join makes as it runs.
+            with contextlib.suppress(Unsupported, pl.exceptions.PolarsError):
+                pushed[place] = RowStep(step, row_outputs(step, schema, schema), schema)
         names = schema if projection is None else projection
         run = Run(self.run.schema, [*steps, *pushed.values()], [])
         if is_left:
