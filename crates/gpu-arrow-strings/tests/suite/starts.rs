@@ -33,13 +33,16 @@ fn a_counted_repeat_before_a_rare_part(t: &Tester) {
         let (head, rare, tail) =
             (pick(rng, &heads), pick(rng, &rares), pick(rng, &["", ".{0,40}"]));
         let never = without_dfa("").replacen("(?:)", "", 1);
-        let pattern = Pattern::new(&format!("{head}{rare}(?:{never}){tail}"));
+        // With look-around, the CPU probes too.
+        let around = pick(rng, &["", "(?<!bb)"]);
+        let pattern = Pattern::new(&format!("{head}{rare}(?:{never}){around}{tail}"));
         assert_eq!(pattern.ours.path_for(RegexUse::Count), RegexPath::Backtrack);
         let rare_in_text =
             [&[letters.as_slice(); 12].concat()[..], &["key", "key1", "é", "\n"]].concat();
         let mut rows = text::short_rows(rng, &rare_in_text, 30, 200);
         rows.push(Some(text::text(rng, &rare_in_text, 6_000)));
         rows.push(Some(text::marked(rng, "b", &["key", "\nkey1 "], 1_024, 6_000)));
+        pattern.spare_reference(&mut rows);
         let calls = calls::with_pattern(&pattern, "<$0>", text::max(rng));
         t.check(rng, &rows, &calls);
     });

@@ -8,7 +8,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use regex_automata::util::primitives::NonMaxUsize;
 
-use super::{Cell, FAILED, MATCHED, Paths, RETRY, START};
+use super::{Cell, FAILED, HEAD, MATCHED, Paths, RETRY, START};
 use crate::pattern::automaton::alphabet::PAGE;
 use crate::pattern::automaton::saves::END_OF_SAVES;
 use crate::pattern::classes::fold_together;
@@ -51,6 +51,8 @@ struct Opened {
 pub(crate) struct Backtracker<'a> {
     paths: &'a Paths,
     syntax: &'a Syntax,
+    /// For the table of its probe.
+    prober: Option<Box<Self>>,
     frames: Vec<Frame>,
     groups: Vec<Opened>,
     /// A bit for each walker and position that was tried.
@@ -70,6 +72,7 @@ impl<'a> Backtracker<'a> {
         Self {
             paths,
             syntax,
+            prober: paths.probe.as_ref().map(|(probe, _)| Self::new(probe, syntax).into()),
             frames: Vec::new(),
             groups: Vec::new(),
             visited: HashMap::default(),
@@ -85,6 +88,11 @@ impl<'a> Backtracker<'a> {
     /// Comes before the searches of each row.
     pub(crate) fn begin_row(&mut self) {
         (self.steps, self.next_look) = (0, STEPS_PER_LOOK);
+        self.forget();
+        self.prober.iter_mut().for_each(|prober| prober.begin_row());
+    }
+
+    fn forget(&mut self) {
         if std::mem::take(&mut self.remembers) {
             self.visited = HashMap::default();
         }
@@ -96,6 +104,7 @@ impl<'a> Backtracker<'a> {
         self.frames.clear();
         self.frames.shrink_to(STEPS_PER_LOOK / 8);
         self.trail.shrink_to(STEPS_PER_LOOK / 8);
+        self.prober.iter_mut().for_each(|prober| prober.shrink());
     }
 
     /// The first match from `from` on, with the groups in `slots`. With `must_advance`, an empty one
@@ -108,8 +117,14 @@ impl<'a> Backtracker<'a> {
         slots: &mut [Slot],
     ) -> Result<Option<Range<usize>>, GaveUp> {
         let (paths, mut start, mut entrance) = (self.paths, from, START);
+        // The starts up to here need no probe. As on the device, a row's first is among them.
+        let mut probed = if self.prober.is_some() { 0 } else { row.len() };
         slots.fill(None);
         loop {
+            if start > probed {
+                let Some(starts) = self.probe(row, start)? else { return Ok(None) };
+                (start, probed, entrance) = (starts.start, starts.end, START);
+            }
             if let Some(opens) = &paths.opening_bytes {
                 let rest = row.as_bytes()[start..].iter();
                 start += rest.take_while(|byte| opens[usize::from(**byte)] == 0).count();
@@ -139,6 +154,22 @@ impl<'a> Backtracker<'a> {
             }
             (start, entrance) = (start + next.1, RETRY);
         }
+    }
+
+    /// From the first start whose head can reach the probe's next match, to that match.
+    fn probe(&mut self, row: &str, from: usize) -> Result<Option<Range<usize>>, GaveUp> {
+        let (Some(prober), Some((_, longest_head))) = (&mut self.prober, &self.paths.probe) else {
+            return Ok(Some(from..row.len()));
+        };
+        let found = prober.search(row, from, false, &mut [])?;
+        // The next probe may join the path that has just matched.
+        prober.forget();
+        let in_head =
+            |at: &usize| self.paths.cell(HEAD, self.paths.class_at(row, *at).0).target != FAILED;
+        Ok(found.map(|Range { start: place, .. }| {
+            let before = row[from..place].char_indices().rev().map(|(at, _)| from + at);
+            before.take(*longest_head).take_while(in_head).last().unwrap_or(place)..place
+        }))
     }
 
     /// Where the match that starts at `start` ends.
