@@ -38,6 +38,7 @@ ANNOTATIONS = {
     "Words": "Iterable[str] | StringSet",
     "Regexes": "Iterable[str | re.Pattern[str]] | RegexSet",
     "Texts": "Iterable[str]",
+    "Integers": "Iterable[int]",
 }
 
 

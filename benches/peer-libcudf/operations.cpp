@@ -3,6 +3,8 @@
 #include <cudf/aggregation.hpp>
 #include <cudf/binaryop.hpp>
 #include <cudf/copying.hpp>
+#include <cudf/filling.hpp>
+#include <cudf/hashing.hpp>
 #include <cudf/lists/count_elements.hpp>
 #include <cudf/lists/extract.hpp>
 #include <cudf/lists/lists_column_view.hpp>
@@ -30,6 +32,7 @@
 #include <cudf/strings/strip.hpp>
 #include <cudf/unary.hpp>
 #include <cudf/utilities/traits.hpp>
+#include <nvtext/minhash.hpp>
 
 #include <map>
 #include <optional>
@@ -253,12 +256,28 @@ Op lists(std::string const& f, Job const& job)
   OP("list_join", str::join_list_elements(Lists{c}, *separator, *for_null));
   return {};
 }
+
+Op hashes(std::string const& f, Job const&)
+{
+  OP("hash", cudf::hashing::xxhash_64(cudf::table_view{in}, 0));
+  OP("md5", cudf::hashing::md5(cudf::table_view{in}));
+  OP("sha1", cudf::hashing::sha1(cudf::table_view{in}));
+  OP("sha256", cudf::hashing::sha256(cudf::table_view{in}));
+  if (f != "minhash") return {};
+  // As many 5-grams and permutations as ours by default, but of another hash.
+  using Number = cudf::numeric_scalar<uint64_t>;
+  std::shared_ptr<cudf::column> const numbers =
+    cudf::sequence(112, Number{0x0123456789abcdef}, Number{0x0013579bdf024681});
+  cudf::device_span<uint64_t const> const a(numbers->view().data<uint64_t>(), 112);
+  OP(f, (numbers, nvtext::minhash64_ngrams(cudf::lists_column_view{c}, 5, 0, a, a)));
+  return {};
+}
 }  // namespace
 
 Op make_op(Job const& job)
 {
   std::string const function = job.function;
-  for (auto family : {reduction, text, regex, concat, binary, choice, lists}) {
+  for (auto family : {reduction, text, regex, concat, binary, choice, lists, hashes}) {
     if (auto op = family(function, job)) return op;
   }
   throw std::invalid_argument("unknown function: " + function);

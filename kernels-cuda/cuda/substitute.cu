@@ -173,3 +173,13 @@ KERNEL substitute_items(TextColumn column, Substitution job, Lists lists, const 
         lists.item_offsets[match + lists.valid_before(from.x + place) + 1] = job.moved(at, match);
     }
 }
+
+// The offsets of the matches of a class, once the text between them is gone: that is what
+// `job.runs` covers here. Launch: a thread for each 32 bytes up to the text's end, inclusive.
+KERNEL substitute_matches(TextColumn column, Substitution job, u32* item_offsets) {
+    u32 word = thread_index(), at = 32 * word;
+    if (at > column.bytes) return;
+    u32 item = __ldg(job.hits.ranks + word), before = at - __ldg(job.runs.ranks + word), kept = ~__ldg(job.runs.bits + word);
+    u32 starts = __ldg(job.hits.bits + word) | (column.bytes - at < 32 ? 1u << (column.bytes - at) : 0);
+    for (; starts; starts &= starts - 1) item_offsets[item++] = before + __popc(kept & low_bits(lowest_bit(starts)));
+}

@@ -24,6 +24,7 @@ __all__ = [
     "contains_any",
     "count",
     "count_any",
+    "digest",
     "div",
     "ends_with",
     "eq",
@@ -32,21 +33,26 @@ __all__ = [
     "find",
     "gt",
     "gt_eq",
+    "hash",
     "if_else",
     "ilike",
     "is_in",
     "is_null",
     "like",
+    "list_duplicates",
     "list_element",
     "list_filter",
     "list_join",
     "list_length",
+    "list_mode",
     "list_sum",
     "lt",
     "lt_eq",
+    "minhash",
     "modulo",
     "mul",
     "neq",
+    "normalize",
     "not_",
     "or_kleene",
     "pad",
@@ -71,6 +77,7 @@ __all__ = [
     "split",
     "split_part",
     "starts_with",
+    "strip_accents",
     "strip_prefix",
     "strip_suffix",
     "sub",
@@ -653,6 +660,23 @@ def concat(left: _Own, right: object, /, *more: object, engine: Engine | None = 
 @overload
 def concat(left: object, right: object, /, *more: object, engine: Engine | None = None) -> Any: ...
 @overload
+def normalize(column: _Own, /, form: str | None = "NFC", *, engine: Engine | None = None) -> _Own:
+    """One of Unicode's normal forms.
+
+    form: the normal form; one of 'NFC', 'NFD', 'NFKC', 'NFKD'.
+    """
+
+@overload
+def normalize(
+    column: object, /, form: str | None = "NFC", *, engine: Engine | None = None
+) -> Any: ...
+@overload
+def strip_accents(column: _Own, /, *, engine: Engine | None = None) -> _Own:
+    """Decomposes, and drops the nonspacing marks."""
+
+@overload
+def strip_accents(column: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
 def regexp_extract_all(
     column: _Own,
     /,
@@ -927,6 +951,116 @@ def list_join(column: _Own, /, separator: str, *, engine: Engine | None = None) 
 
 @overload
 def list_join(column: object, /, separator: str, *, engine: Engine | None = None) -> Any: ...
+@overload
+def list_duplicates(
+    column: _Own, /, n: int | None = 1, separator: str | None = "", *, engine: Engine | None = None
+) -> _Own:
+    """The count and the chars of the n-grams that came before in a list, as a struct.
+
+    n: the items in an n-gram.
+    separator: what stands between the items of an n-gram.
+    """
+
+@overload
+def list_duplicates(
+    column: object,
+    /,
+    n: int | None = 1,
+    separator: str | None = "",
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def list_mode(
+    column: _Own, /, n: int | None = 1, separator: str | None = "", *, engine: Engine | None = None
+) -> _Own:
+    """The value and the count of a list's most frequent n-gram, as a struct.
+
+    n: the items in an n-gram.
+    separator: what stands between the items of an n-gram.
+    """
+
+@overload
+def list_mode(
+    column: object,
+    /,
+    n: int | None = 1,
+    separator: str | None = "",
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def hash(
+    column: _Own,
+    /,
+    algorithm: str | None = "xxh64",
+    seed: int | None = 0,
+    *,
+    engine: Engine | None = None,
+) -> _Own:
+    """A hash of 64 bits.
+
+    algorithm: the hash of 64 bits; one of 'xxh64', 'sha1'.
+    seed: for xxh64.
+    """
+
+@overload
+def hash(
+    column: object,
+    /,
+    algorithm: str | None = "xxh64",
+    seed: int | None = 0,
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def digest(column: _Own, /, algorithm: str, *, engine: Engine | None = None) -> _Own:
+    """A digest, in hexadecimal digits.
+
+    algorithm: the digest; one of 'md5', 'sha1', 'sha256'.
+    """
+
+@overload
+def digest(column: object, /, algorithm: str, *, engine: Engine | None = None) -> Any: ...
+@overload
+def minhash(
+    column: _Own,
+    /,
+    n: int | None = 5,
+    separator: str | None = " ",
+    permutations: int | None = 112,
+    seed: int | None = 1,
+    a: Iterable[int] | None = None,
+    b: Iterable[int] | None = None,
+    algorithm: str | None = "xxh64",
+    *,
+    engine: Engine | None = None,
+) -> _Own:
+    """The MinHash signature of a list's n-grams.
+
+    n: the items in an n-gram.
+    separator: what stands between the items of an n-gram.
+    permutations: the length of a signature.
+    seed: from which a and b are drawn, as in datatrove.
+    a: the factors, in place of permutations and seed.
+    b: an addend for each factor.
+    algorithm: the hash of 64 bits; one of 'xxh64', 'sha1'.
+    """
+
+@overload
+def minhash(
+    column: object,
+    /,
+    n: int | None = 5,
+    separator: str | None = " ",
+    permutations: int | None = 112,
+    seed: int | None = 1,
+    a: Iterable[int] | None = None,
+    b: Iterable[int] | None = None,
+    algorithm: str | None = "xxh64",
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
 @overload
 def is_in(
     column: _Own, /, patterns: Iterable[str] | StringSet, *, engine: Engine | None = None

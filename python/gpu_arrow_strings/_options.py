@@ -96,6 +96,8 @@ def plain_option(entry: Entry, option: Option, given: Any) -> Any:
         return [value] if option.kind == "Texts" else value
     if not isinstance(value, Iterable | _columns.Expr):
         return value
+    if option.kind == "Integers" and not isinstance(value, _columns.Expr):
+        return integers(name, value)
     if option.kind not in LIST_KINDS or isinstance(value, _columns.Expr):
         wanted = "a str or a column" if option.may_be_column else "one value for the whole column"
         raise OptionError(f"the option {name!r} is {wanted}, not {type(given).__name__}")
@@ -107,3 +109,14 @@ def plain_option(entry: Entry, option: Option, given: Any) -> Any:
     if option.kind == "Regexes":
         check_rule_order(given, items)
     return items
+
+
+def integers(name: str, values: Iterable[Any]) -> list[int]:
+    numbers = list(map(_constants.plain, values))
+    for place, number in enumerate(numbers):
+        if type(number) is not int or not 0 <= number < 2**64:
+            raise OptionError(
+                f"item {place} of the option {name!r} is {brief(number)}, "
+                "not an int from 0 to 2**64 - 1"
+            )
+    return numbers

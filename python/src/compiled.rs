@@ -91,10 +91,16 @@ fn option_value(value: &Bound<PyAny>) -> PyResult<OptionValue> {
         flag.is_true().into()
     } else if let Ok(compiled) = value.cast::<Compiled>() {
         compiled.get().0.clone()
-    } else if value.is_instance_of::<PyList>() {
-        OptionValue::Texts(value.extract()?)
+    } else if let Ok(list) = value.cast::<PyList>() {
+        match list.iter().next().is_some_and(|first| first.is_instance_of::<PyInt>()) {
+            true => OptionValue::Integers(value.extract()?),
+            false => OptionValue::Texts(value.extract()?),
+        }
     } else if value.is_instance_of::<PyInt>() {
-        value.extract::<i64>()?.into()
+        value
+            .extract::<u64>()
+            .map(Into::into)
+            .or_else(|_| value.extract::<i64>().map(Into::into))?
     } else {
         return Err(PyTypeError::new_err(format!("no option takes {}", value.get_type().name()?)));
     })

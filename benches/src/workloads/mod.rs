@@ -44,7 +44,7 @@ pub enum Suite {
     Patterns,
     /// Thousands of words or regexes.
     Sets,
-    /// Functions that libcudf's runner lacks, on the device.
+    /// Functions that count in no mean, on the device.
     Extra,
     /// All of these but `extra`.
     #[default]

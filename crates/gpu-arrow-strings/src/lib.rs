@@ -17,8 +17,8 @@
 //! # Ok::<(), gpu_arrow_strings::ArrowError>(())
 //! ```
 //!
-//! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`] and [`list`] have more
-//! functions. The GPU back end is behind the `cuda` feature.
+//! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`], [`list`] and
+//! [`hash`] have more functions. The GPU back end is behind the `cuda` feature.
 
 // Each module imports only from those before it in this order, which a test checks:
 // error, reason, process, column, pattern, gpu, program, engine, call, functions, registry, interop.
@@ -104,13 +104,14 @@ pub mod expr {
     pub use crate::program::{Constant, Expr, col, lit};
 }
 
-/// Trimming, cutting, padding, joining, parsing and printing text.
+/// Trimming, cutting, padding, joining, normalizing, parsing and printing text.
 ///
 /// These names stand apart from the crate's root, since arrow and DataFusion use some of them too.
 pub mod text {
     pub use crate::functions::case::{capitalize, to_title};
     pub use crate::functions::matches::groups::{field, regexp_extract_all, regexp_extract_groups};
     pub use crate::functions::matches::split::split_part;
+    pub use crate::functions::normalize::{NormalForm, normalize, strip_accents};
     pub use crate::functions::parse::{
         ParseOptions, parse_float, parse_float_with_options, parse_int, parse_int_with_options,
         parse_timestamp, parse_timestamp_with_options,
@@ -137,6 +138,15 @@ pub mod ops {
 /// Functions of whole lists. Every other function works on the items of lists, and keeps the lists.
 pub mod list {
     pub use crate::functions::list::{list_element, list_filter, list_join, list_length, list_sum};
+    pub use crate::functions::repeats::{list_duplicates, list_mode};
+}
+
+/// Hashes, digests and MinHash signatures. Their values are the same in every release.
+pub mod hash {
+    pub use crate::functions::hash::minhash::{MinHashOptions, minhash, minhash_with_options};
+    pub use crate::functions::hash::{
+        DigestAlgorithm, HashAlgorithm, HashOptions, digest, hash, hash_with_options,
+    };
 }
 
 /// Thousands of words or regexes in one pass.

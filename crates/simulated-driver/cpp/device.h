@@ -85,6 +85,7 @@ template <class T> T atomicAnd(T* at, T value) { return updated(at, [=](T old) {
 template <class T> T atomicXor(T* at, T value) { return updated(at, [=](T old) { return old ^ value; }); }
 template <class T> T atomicMin(T* at, T value) { return updated(at, [=](T old) { return min(old, value); }); }
 template <class T> T atomicMax(T* at, T value) { return updated(at, [=](T old) { return max(old, value); }); }
+template <class T> T atomicCAS(T* at, T expected, T value) { return updated(at, [=](T old) { return old == expected ? value : old; }); }
 template <class T> T atomicExch(T* at, T value) { return updated(at, [=](T) { return value; }); }
 
 template <class T>
@@ -106,6 +107,13 @@ inline unsigned __ballot_sync(unsigned, bool vote) {
     const uint64_t* votes = simulated::exchange_in_warp(vote);
     unsigned bits = 0;
     for (int lane = 0; lane < 32; lane++) bits |= unsigned(votes[lane]) << lane;
+    return bits;
+}
+
+inline unsigned __match_any_sync(unsigned, unsigned value) {
+    const uint64_t* values = simulated::exchange_in_warp(value);
+    unsigned bits = 0;
+    for (int lane = 0; lane < 32; lane++) bits |= unsigned(values[lane] == value) << lane;
     return bits;
 }
 

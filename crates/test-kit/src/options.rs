@@ -37,7 +37,8 @@ impl Options {
     /// The members of a JSON object. A call checks their names, and that each is of the right kind.
     pub fn from_json(object: &Map<String, Json>) -> anyhow::Result<Self> {
         object.iter().try_fold(Self::default(), |options, (name, json)| {
-            let kinds = "text, an integer, a boolean or a list of texts";
+            let kinds =
+                "text, an integer, a boolean, or a list of texts or of integers of 0 or more";
             let value = option_value(json)
                 .with_context(|| format!("the option {name:?} must be {kinds}, not {json}"))?;
             Ok(options.with(name, value))
@@ -112,7 +113,19 @@ impl Options {
 
     /// 0 if the option is left out.
     pub fn integer(&self, name: &str) -> i64 {
-        if let Some(OptionValue::Integer(integer)) = self.get(name) { *integer } else { 0 }
+        match self.get(name) {
+            Some(OptionValue::Integer(integer)) => *integer,
+            Some(OptionValue::LargeInteger(_)) => i64::MAX,
+            _ => 0,
+        }
+    }
+
+    /// As [`integer`](Self::integer), for one that may need all 64 bits.
+    pub fn unsigned(&self, name: &str) -> u64 {
+        match self.get(name) {
+            Some(OptionValue::LargeInteger(integer)) => *integer,
+            _ => self.integer(name) as u64,
+        }
     }
 
     /// `None` if the option is left out.
@@ -131,8 +144,11 @@ pub fn option_value(json: &Json) -> Option<OptionValue> {
     match json {
         Json::String(text) => Some(text.into()),
         Json::Bool(flag) => Some((*flag).into()),
+        Json::Array(items) if items.first().is_some_and(Json::is_number) => {
+            items.iter().map(Json::as_u64).collect::<Option<_>>().map(OptionValue::Integers)
+        }
         Json::Array(items) => items.iter().map(Json::as_str).collect(),
-        other => other.as_i64().map(Into::into),
+        other => other.as_i64().map(Into::into).or(other.as_u64().map(Into::into)),
     }
 }
 

@@ -89,7 +89,7 @@ impl Call {
                 options = options.set(name, choose(samples(entry, option), is_required));
             }
         }
-        Self::new(function, options)
+        Self::new(function, (entry.mend)(options))
     }
 
     /// Makes one option unknown, missing, negative or of the wrong kind, and gives its name too.
@@ -105,6 +105,7 @@ impl Call {
             Some(ParameterKind::Count | ParameterKind::Group) => {
                 [(if rng.bool() { -1 } else { i64::MIN }).into(), false.into()]
             }
+            Some(ParameterKind::Integers) => [["1"].into(), 1.into()],
             Some(ParameterKind::Words | ParameterKind::Regexes | ParameterKind::Texts) => {
                 ["a".into(), true.into()]
             }

@@ -5,10 +5,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use datafusion::arrow::array::AsArray;
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::datatypes::{DataType, UInt64Type};
 use datafusion::common::{DataFusionError, Result, ScalarValue, plan_datafusion_err};
 use datafusion::logical_expr::{DocSection, Documentation, Expr, Signature, Volatility};
-use gpu_arrow_strings::catalogue::Parameter;
+use gpu_arrow_strings::catalogue::{Parameter, ParameterKind};
 use gpu_arrow_strings::{Function, OptionValue};
 
 use crate::call::Call;
@@ -106,6 +106,22 @@ impl Entry {
         };
         let (data_type, texts) =
             (plain(&constant.data_type()), DataType::new_list(DataType::Utf8, true));
+        if let DataType::List(item) = &data_type
+            && (item.data_type().is_integer() || item.data_type().is_decimal())
+            && option.kind() == ParameterKind::Integers
+        {
+            // DataFusion makes whole decimals of a list that has integers of both sizes.
+            let has_fraction = matches!(item.data_type(), DataType::Decimal128(_, 1..));
+            let integers = constant.cast_to(&DataType::new_list(DataType::UInt64, true));
+            let integers = match integers {
+                Ok(ScalarValue::List(list)) if !has_fraction => {
+                    list.value(0).as_primitive::<UInt64Type>().iter().collect()
+                }
+                _ => None,
+            };
+            let unfit = || refusal(&"a list that holds anything but integers of 0 or more");
+            return integers.map(OptionValue::Integers).ok_or_else(unfit);
+        }
         let common_type = match &data_type {
             own if own.is_signed_integer() => &DataType::Int64,
             own if own.is_unsigned_integer() => &DataType::UInt64,

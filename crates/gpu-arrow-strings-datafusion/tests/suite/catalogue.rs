@@ -42,6 +42,7 @@ fn values(kind: Kind) -> Vec<OptionValue> {
         Kind::Regex => vec![r"(?P<a>[aé])\d?".into()],
         Kind::Words | Kind::Regexes => vec![["a", "é2"].into()],
         Kind::Texts => vec![["<", ">"].into()],
+        Kind::Integers => vec![OptionValue::Integers(vec![3, 1 << 62])],
         other => panic!("no sample option is of the kind {other:?}"),
     }
 }
@@ -52,6 +53,10 @@ fn literal(session: &SessionContext, value: &OptionValue) -> String {
         OptionValue::Integer(number) => number.to_string(),
         OptionValue::Boolean(flag) => flag.to_string(),
         OptionValue::Texts(texts) => list_literal(session, texts),
+        OptionValue::Integers(numbers) => {
+            let texts = Vec::from_iter(numbers.iter().map(u64::to_string));
+            format!("gpu_parse_int({})", list_literal(session, &texts))
+        }
         other => panic!("SQL has no literal for {other:?}"),
     }
 }

@@ -36,7 +36,9 @@ async fn patterns_that_the_library_refuses() {
     let uses = |pattern| {
         [
             format!("s ~ '{pattern}' OR regexp_like(lower(r), '{pattern}', 's')"),
-            format!("regexp_replace(s, '{pattern}', '-', 'g') || regexp_count(r, '{pattern}')"),
+            format!(
+                "concat(regexp_replace(s, '{pattern}', '-', 'g'), regexp_count(r, '{pattern}'))"
+            ),
             format!("{set} OR s ~ '{pattern}'"),
         ]
     };

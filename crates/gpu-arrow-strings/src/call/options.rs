@@ -15,10 +15,14 @@ pub enum OptionValue {
     Text(String),
     /// Such as `start`, `max` or a numbered `group`.
     Integer(i64),
+    /// An integer beyond `i64`, as a `seed` may be.
+    LargeInteger(u64),
     /// For `skip_nulls`, `ascii` and the like.
     Boolean(bool),
     /// For `patterns` and `replacements`.
     Texts(Vec<String>),
+    /// For `a` and `b` of `minhash`.
+    Integers(Vec<u64>),
     /// For `patterns`, compiled already.
     Words(StringSet),
     /// For `patterns`, compiled already with their flags.
@@ -67,7 +71,7 @@ option_value_from!(StringSet => Words, RegexSet => Regexes, Regex => Regex);
 
 impl From<u64> for OptionValue {
     fn from(value: u64) -> Self {
-        Self::Integer(value.try_into().unwrap_or(i64::MAX))
+        value.try_into().map_or(Self::LargeInteger(value), Self::Integer)
     }
 }
 
@@ -106,7 +110,8 @@ impl FunctionOptions {
         let plain = match self.given(option) {
             None => option.default?,
             Some(OptionValue::Text(text)) => Plain::Text(text),
-            Some(OptionValue::Integer(number)) => Plain::Integer(*number),
+            Some(OptionValue::Integer(number)) => Plain::Integer((*number).into()),
+            Some(OptionValue::LargeInteger(number)) => Plain::Integer((*number).into()),
             Some(OptionValue::Boolean(flag)) => Plain::Boolean(*flag),
             Some(_) => return None,
         };
@@ -115,6 +120,11 @@ impl FunctionOptions {
 
     pub(crate) fn texts(&self, option: Parameter) -> &[String] {
         if let Some(OptionValue::Texts(texts)) = self.given(option) { texts } else { &[] }
+    }
+
+    pub(crate) fn integers(&self, option: Parameter) -> Option<&[u64]> {
+        let OptionValue::Integers(numbers) = self.given(option)? else { return None };
+        Some(numbers)
     }
 }
 
@@ -136,7 +146,8 @@ macro_rules! from_plain {
 from_plain! {
     &'a str: Text => Some;
     char: Text => |text: &str| text.parse().ok();
-    i64: Integer => Some;
-    usize: Integer => |number: i64| Some(number.try_into().unwrap_or(usize::MAX));
+    i64: Integer => |number: i128| Some(number.try_into().unwrap_or(i64::MAX));
+    u64: Integer => |number: i128| number.try_into().ok();
+    usize: Integer => |number: i128| Some(number.try_into().unwrap_or(usize::MAX));
     bool: Boolean => Some;
 }

@@ -52,13 +52,15 @@ pub enum ParameterKind {
     Regexes,
     /// A list of texts.
     Texts,
+    /// A list of integers of 0 or more.
+    Integers,
 }
 
 /// An option's value, where that is neither a list nor compiled.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Plain<'a> {
     Text(&'a str),
-    Integer(i64),
+    Integer(i128),
     Boolean(bool),
 }
 
@@ -105,7 +107,7 @@ impl Parameter {
     pub fn default(&self) -> Option<OptionValue> {
         self.default.map(|default| match default {
             Plain::Text(text) => text.into(),
-            Plain::Integer(number) => number.into(),
+            Plain::Integer(number) => (number as i64).into(),
             Plain::Boolean(flag) => flag.into(),
         })
     }
@@ -121,8 +123,14 @@ impl Parameter {
             None if self.is_required => {
                 return Err(wrong_option(format!("the option {name:?} is missing")));
             }
-            Some(OptionValue::Texts(_)) if !given.is_some_and(|list| self.kind.takes(list)) => {
-                "a list".into()
+            Some(list @ OptionValue::Texts(texts)) if !self.kind.takes(list) => match self.kind {
+                ParameterKind::Integers if texts.is_empty() => "an empty one",
+                ParameterKind::Integers => "one of texts",
+                _ => "a list",
+            }
+            .into(),
+            Some(list @ OptionValue::Integers(_)) if !self.kind.takes(list) => {
+                "a list of integers".into()
             }
             Some(value) if !self.kind.takes(value) => excerpt(&format!("{value:?}"), 200),
             _ => return Ok(()),
@@ -141,9 +149,12 @@ impl ParameterKind {
                 _ => matches!(self, Self::Text | Self::Group | Self::Regex),
             },
             OptionValue::Integer(..0) => self == Self::Integer,
-            OptionValue::Integer(_) => matches!(self, Self::Integer | Self::Count | Self::Group),
+            OptionValue::Integer(_) | OptionValue::LargeInteger(_) => {
+                matches!(self, Self::Integer | Self::Count | Self::Group)
+            }
             OptionValue::Boolean(_) => self == Self::Boolean,
             OptionValue::Texts(_) => matches!(self, Self::Texts | Self::Words | Self::Regexes),
+            OptionValue::Integers(_) => self == Self::Integers,
             OptionValue::Words(_) => self == Self::Words,
             OptionValue::Regexes(_) => self == Self::Regexes,
             OptionValue::Regex(_) => self == Self::Regex,
@@ -160,6 +171,7 @@ impl ParameterKind {
             Self::Choice([first @ .., last]) => format!("{} or {last}", first.join(", ")),
             Self::Group => "a name, or an integer of 0 or more".into(),
             Self::Words | Self::Regexes | Self::Texts => "a list of texts".into(),
+            Self::Integers => "a list of integers of 0 or more".into(),
             _ => "a column".into(),
         }
     }

@@ -15,6 +15,7 @@ use super::typed_select::{Origin, TypedSelect, read_inputs, run_resident, table_
 use crate::column::masks::Reduction;
 use crate::engine::Engine;
 use crate::error::{Error, Result, in_context, invalid};
+use crate::process::OnceLock;
 use crate::program::Expr;
 use crate::program::lower::{Lowered, Outputs, Schedule, column_index};
 
@@ -44,6 +45,17 @@ pub struct Select {
     outputs: Vec<(String, Expr)>,
     keeps_all: bool,
     engine: Option<Engine>,
+    schedule: Kept,
+}
+
+/// The steps, once they have been worked out. A query may run on many small batches.
+#[derive(Clone, Default)]
+struct Kept(Arc<OnceLock<Schedule>>);
+
+impl fmt::Debug for Kept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Select {
@@ -58,14 +70,14 @@ impl Select {
             Some(earlier) => earlier & condition,
             None => condition.into(),
         });
-        self
+        Self { schedule: Kept::default(), ..self }
     }
 
     /// Adds a column to the result. A bare [`col`](crate::expr::col) of any type passes through, with its
     /// whole field.
     pub fn output(mut self, name: impl Into<String>, value: impl Into<Expr>) -> Self {
         self.outputs.push((name.into(), value.into()));
-        self
+        Self { schedule: Kept::default(), ..self }
     }
 
     /// Keeps every column of the input. An output takes the place of the column that has its name,
@@ -254,11 +266,14 @@ impl Select {
         Engine::or_global(self.engine.as_ref())
     }
 
-    /// The steps of all outputs but those that pass through.
-    fn schedule(&self) -> Result<Schedule> {
+    fn schedule(&self) -> Result<&Schedule> {
+        if let Some(schedule) = self.schedule.0.get() {
+            return Ok(schedule);
+        }
         let computed = self.outputs.iter().map(|(_, value)| value);
         let computed = Vec::from_iter(computed.filter(|value| value.as_column().is_none()));
-        Schedule::new(self.filter.as_ref(), &computed, Outputs::Columns)
+        let schedule = Schedule::new(self.filter.as_ref(), &computed, Outputs::Columns)?;
+        Ok(self.schedule.0.get_or_init(|| schedule))
     }
 
     pub(super) fn typed(&self, input: &Schema) -> Result<TypedSelect> {

@@ -162,6 +162,17 @@ impl<'a> Rows<'a> {
         self.text_bytes(0..self.len())
     }
 
+    /// The bytes of the longest row, or more: it counts what lies under a null.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn longest(self) -> usize {
+        let longest = match self {
+            Self::Utf8(a) => a.offsets().lengths().max(),
+            Self::LargeUtf8(a) => a.offsets().lengths().max(),
+            Self::Utf8View(a) => a.views().iter().map(|view| *view as u32 as usize).max(),
+        };
+        longest.unwrap_or(0)
+    }
+
     /// The text in these rows. Views under nulls may be garbage, so they count as empty.
     pub(crate) fn text_bytes(self, range: Range<usize>) -> usize {
         match self {

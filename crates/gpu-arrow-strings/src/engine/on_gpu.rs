@@ -4,8 +4,10 @@ use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
 use super::chunk::{Chunk, Evaluated, Patience, Want};
+use crate::column::layout::Rows;
 use crate::column::operands::{Few, item_type};
 use crate::error::offset_overflow;
+use crate::gpu::column::Values;
 use crate::gpu::primitives::{export, import, masks};
 use crate::gpu::{DeviceColumn, Gpu, GpuError, GpuResult, Part, nvtx, transfer};
 use crate::program::on_stream::OnStream;
@@ -34,10 +36,14 @@ impl Gpu {
         loan.run(|stream| {
             stream.may_compile = patience != Patience::Impatient;
             let uploading = nvtx::range("upload");
-            let inputs = columns
+            let mut inputs = columns
                 .iter()
                 .map(|slices| transfer::upload_chunk(stream, slices))
                 .collect::<GpuResult<Few<_>>>()?;
+            // While the copy runs. It spares each regex a wait to learn whether some row is long.
+            if program.steps().filter(|step| step.op.search().is_some()).nth(1).is_some() {
+                inputs.iter_mut().zip(columns).for_each(|(part, own)| note_longest_row(part, own));
+            }
             if is_text_unchecked {
                 inputs.iter().try_for_each(|part| import::check_text(stream, part))?;
             }
@@ -100,5 +106,12 @@ impl Gpu {
             Err(_) => {}
         }
         Ok(DeviceColumn { data_type, parts: parts? })
+    }
+}
+
+fn note_longest_row(part: &mut Part, slices: &[ArrayRef]) {
+    if let Values::Text { offsets, .. } = &mut part.values {
+        let longest = slices.iter().flat_map(|slice| Rows::of(slice)).map(Rows::longest).max();
+        offsets.longest_row = longest.and_then(|bytes| bytes.try_into().ok());
     }
 }

@@ -5,14 +5,18 @@ pub(crate) mod arithmetic;
 pub(crate) mod case;
 pub(crate) mod choose;
 pub(crate) mod compare;
+pub(crate) mod hash;
 pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod matches;
+mod ngrams;
+pub(crate) mod normalize;
 mod parameters;
 pub(crate) mod parse;
 mod prelude;
 pub(crate) mod print;
 pub(crate) mod reduce;
+pub(crate) mod repeats;
 pub(crate) mod rules;
 pub(crate) mod search;
 pub(crate) mod slices;
@@ -31,6 +35,7 @@ pub(crate) const FAMILIES: &[&[Function]] = &[
     slices::FUNCTIONS,
     slices::strip::FUNCTIONS,
     slices::concat::FUNCTIONS,
+    normalize::FUNCTIONS,
     matches::groups::FUNCTIONS,
     parse::FUNCTIONS,
     print::FUNCTIONS,
@@ -40,6 +45,9 @@ pub(crate) const FAMILIES: &[&[Function]] = &[
     logic::FUNCTIONS,
     choose::FUNCTIONS,
     list::FUNCTIONS,
+    repeats::FUNCTIONS,
+    hash::FUNCTIONS,
+    hash::minhash::FUNCTIONS,
     words::FUNCTIONS,
     rules::FUNCTIONS,
 ];

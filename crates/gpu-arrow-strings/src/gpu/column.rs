@@ -98,6 +98,10 @@ impl Part {
         }
     }
 
+    pub(crate) fn longest_row(&self) -> Option<u32> {
+        if let Values::Text { offsets, .. } = &self.values { offsets.longest_row } else { None }
+    }
+
     pub(crate) fn bits(&self) -> &Buffer {
         let Values::Bits(bits) = &self.values else {
             unreachable!("the operand's type was checked");

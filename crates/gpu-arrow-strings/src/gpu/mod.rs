@@ -43,9 +43,11 @@ const MAX_CHUNK_WEIGHT: usize = 8 << 20;
 /// The launches of all threads go through one lock in the driver, so a longer program has larger
 /// bounds on its chunks: twice as large for each this many steps, up to eight times.
 const STEPS_PER_CHUNK_SIZE: usize = 8;
-/// With fewer, the link is idle for much of the first and the last. A long program gets
-/// half as many, since its launches cost more than that, and one with slow rows gets one fewer.
+/// With fewer, the link is idle for much of the first and the last. A program of `MANY_STEPS` gets
+/// half as many, since its calls to the driver cost more than that, and one with slow rows gets one
+/// fewer.
 const CHUNKS_PER_THREAD: usize = 4;
+const MANY_STEPS: usize = 4;
 /// The device memory that most steps need, as a multiple of the chunk's weight.
 const WORKING_FACTOR: usize = 12;
 /// Under a small cap, fewer threads are better than chunks smaller than this.
@@ -143,7 +145,7 @@ impl Gpu {
             / (WORKING_FACTOR + steps.min(4 * WORKING_FACTOR));
         let threads = self.copy_threads.min(room / MIN_SHARED_CHUNK).max(1);
         let scale = 1 << (steps / STEPS_PER_CHUNK_SIZE).min(3);
-        let chunks = match scale > 2 {
+        let chunks = match steps >= MANY_STEPS {
             true => CHUNKS_PER_THREAD / 2,
             false => CHUNKS_PER_THREAD - usize::from(has_slow_rows),
         };

@@ -25,7 +25,6 @@ mod regex;
 mod resolve;
 mod rewrite;
 pub(crate) mod rules;
-#[cfg(feature = "cuda")]
 mod runs;
 mod search_memory;
 mod searcher;
@@ -66,8 +65,6 @@ pub(crate) struct Pattern {
     searcher: Searcher,
     automata: Arc<Automata>,
     at_start: OnceLock<Arc<Pattern>>,
-    #[cfg(feature = "cuda")]
-    runs: OnceLock<Option<Runs>>,
 }
 
 impl Pattern {
@@ -80,8 +77,6 @@ impl Pattern {
             automata,
             syntax,
             at_start: OnceLock::new(),
-            #[cfg(feature = "cuda")]
-            runs: OnceLock::new(),
         }))
     }
 
@@ -110,7 +105,7 @@ impl Pattern {
 
     #[cfg(feature = "cuda")]
     pub(crate) fn runs(&self) -> Option<&Runs> {
-        self.runs.get_or_init(|| Runs::classify(&self.syntax)).as_ref()
+        self.searcher.runs()
     }
 
     pub(crate) fn groups(&self) -> &GroupNames {

@@ -3,15 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use regex_automata::util::primitives::NonMaxUsize;
+use regex_syntax::hir::Hir;
+
 use super::automaton::{Automata, GaveUp};
 use super::extended::{Extended, ExtendedSession};
 use super::group_names::GroupNames;
 use super::limits::too_much_work;
 use super::pike::Slot;
 use super::plain::{Plain, PlainSession};
+use super::runs::Runs;
 use super::search_memory::SearchMemory;
 use super::syntax::Dialect;
 use crate::error::Result;
+use crate::process::OnceLock;
 use crate::process::interrupt::Pace;
 
 pub(crate) struct Searcher {
@@ -19,6 +24,8 @@ pub(crate) struct Searcher {
     groups: Arc<GroupNames>,
     /// How many groups every search must find.
     needed_groups: usize,
+    hir: Arc<Hir>,
+    runs: OnceLock<Option<Runs>>,
 }
 
 enum Either<P, E> {
@@ -36,7 +43,12 @@ impl Searcher {
                 (Either::Extended(Extended::new(automata)?), groups)
             }
         };
-        Ok(Self { engine, groups: syntax.groups.clone(), needed_groups })
+        let (groups, hir) = (syntax.groups.clone(), syntax.hir.clone());
+        Ok(Self { engine, groups, needed_groups, hir, runs: OnceLock::new() })
+    }
+
+    pub(super) fn runs(&self) -> Option<&Runs> {
+        self.runs.get_or_init(|| Runs::classify(&self.hir)).as_ref()
     }
 
     pub(super) fn memory_usage(&self) -> usize {
@@ -53,6 +65,7 @@ impl Searcher {
                 Either::Plain(plain) => Either::Plain(plain.session()),
                 Either::Extended(extended) => Either::Extended(extended.session().into()),
             },
+            runs: self.runs().filter(|runs| groups <= 1 && runs.is_frequent()),
             groups: &self.groups,
             slots: vec![None; 2 * groups.max(self.needed_groups)],
             pace: Pace::new(),
@@ -64,6 +77,8 @@ impl Searcher {
 /// One thread's use of a [`Searcher`]. Its answers count only if [`Session::check`] then passes.
 pub(crate) struct Session<'a> {
     engine: Either<PlainSession<'a>, Box<ExtendedSession<'a>>>,
+    /// If a plain loop finds the matches sooner than the engine.
+    runs: Option<&'a Runs>,
     groups: &'a GroupNames,
     slots: Vec<Slot>,
     pace: Pace,
@@ -72,11 +87,26 @@ pub(crate) struct Session<'a> {
 
 impl Session<'_> {
     pub(crate) fn is_match(&mut self, row: &str) -> bool {
+        if let Some(runs) = self.runs {
+            return runs.next(row, 0, true) < row.len();
+        }
         self.load(row).unwrap_or_else(|| self.search(row, 0, Stop::AtAnyEnd).is_some())
     }
 
     /// Calls `found` after each of the first `max` matches.
     pub(crate) fn for_each_match(&mut self, row: &str, max: usize, mut found: impl FnMut(&Self)) {
+        if let Some(runs) = self.runs {
+            for span in runs.matches(row).take(max) {
+                if !self.pace.allows(span.len()) {
+                    break;
+                }
+                if let [start, end, ..] = &mut self.slots[..] {
+                    (*start, *end) = (NonMaxUsize::new(span.start), NonMaxUsize::new(span.end));
+                }
+                found(self);
+            }
+            return;
+        }
         if self.load(row) == Some(false) {
             return;
         }

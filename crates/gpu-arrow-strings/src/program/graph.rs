@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::expr::Node;
 use super::operation::Op;
 use super::{Expr, Id, Kind, constant};
 use crate::error::{Error, Result, invalid};
@@ -17,7 +16,7 @@ pub(crate) struct Graph {
     pub nodes: Vec<(Kind, Vec<Id>)>,
     by_content: HashMap<Key, Id>,
     /// Holds each expression too, so that no other takes its address.
-    by_address: HashMap<*const Node, (Id, Expr)>,
+    by_address: HashMap<usize, (Id, Expr)>,
 }
 
 #[derive(Hash, PartialEq, Eq)]
@@ -25,12 +24,16 @@ enum Key {
     Column(String),
     /// Its type and printed value, and then its place among those that differ all the same.
     Constant(String, usize),
-    Uploaded(*const Node),
+    Uploaded(usize),
     Call(Op, Vec<Id>),
 }
 
 pub(crate) fn too_large() -> Error {
     invalid(format!("too large an expression: the limit is {MAX_NODES} steps, outputs or operands"))
+}
+
+fn address(expr: &Expr) -> usize {
+    Arc::as_ptr(&expr.0).addr()
 }
 
 impl Graph {
@@ -51,7 +54,7 @@ impl Graph {
             if open.len() == before {
                 open.pop();
                 let id = self.intern(expr)?;
-                self.by_address.insert(Arc::as_ptr(&expr.0), (id, expr.clone()));
+                self.by_address.insert(address(expr), (id, expr.clone()));
             }
         }
         Ok(self.id_of(root).expect("it was just added"))
@@ -63,7 +66,7 @@ impl Graph {
     }
 
     fn id_of(&self, expr: &Expr) -> Option<Id> {
-        self.by_address.get(&Arc::as_ptr(&expr.0)).map(|(id, _)| *id)
+        self.by_address.get(&address(expr)).map(|(id, _)| *id)
     }
 
     fn intern(&mut self, expr: &Expr) -> Result<Id> {
@@ -82,7 +85,7 @@ impl Graph {
                     .find(fits)
                     .expect("one is free")
             }
-            Kind::Uploaded(_) => Key::Uploaded(Arc::as_ptr(&expr.0)),
+            Kind::Uploaded(_) => Key::Uploaded(address(expr)),
             Kind::Call(op) => Key::Call(op.clone(), operands.clone()),
         };
         let id = *self.by_content.entry(key).or_insert(self.nodes.len());

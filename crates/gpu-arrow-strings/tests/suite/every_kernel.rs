@@ -15,7 +15,10 @@ use crate::harness::layout::Layout;
 use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
-use crate::{backtracking, chains, crowds, exchange, expressions, reduce, sets, undecided};
+use crate::{
+    backtracking, chains, crowds, exchange, expressions, hashes, names, ngrams, normal_forms,
+    reduce, sets, undecided,
+};
 
 #[test]
 fn every_kernel() {
@@ -42,7 +45,10 @@ fn every_kernel() {
         }
         // No null holds bytes here, which the kernels for runs require.
         let whole = rows_of([40, 0, 3_000].map(|bytes| text::text(rng, MIXED, bytes)));
-        t.check_in(Layout::PLAIN, &whole, &calls::with_pattern(&Pattern::new(r"\w+"), "<>", None));
+        let word = Pattern::new(r"\w+");
+        t.check_in(Layout::PLAIN, &whole, &calls::with_pattern(&word, "<>", None));
+        t.check_in(Layout::PLAIN, &whole, &[word.call("regexp_extract_all")]);
+        names::check_branches(t, rng, 70);
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);
         t.check_in(Layout::PLAIN, &many, &calls::of_every_result_kind());
@@ -65,6 +71,10 @@ fn every_kernel() {
             }
         }
         special_operands(t, rng, &rows);
+        t.check_in(Layout::PLAIN, &rows, &hashes::calls());
+        let marked = text::short_rows(rng, normal_forms::TRICKY, 40, 100);
+        t.check_in(Layout::PLAIN, &marked, &normal_forms::calls());
+        ngrams::check_sizes(t, rng, &[8, 0, 1_000, 4_200, 32]);
         (0..3).for_each(|_| expressions::check_a_select(t, rng, 70, 6));
         sets::check_some_words(t, rng, 600);
         sets::regexes_without_a_dfa(t);
@@ -89,6 +99,8 @@ fn special_operands(t: &Tester, rng: &mut Rng, long_rows: &[Option<String>]) {
     let words = |_: &mut Rng, count| Layout::PLAIN.build(&rows_of(vec!["ab"; count]));
     let lists = columns::lists(rng, &[Some(3), None, Some(0)], words);
     Case::on_columns("list_join", Options::default().with("separator", ", "), &[&lists]).check(t);
+    let by_sha1 = Options::default().with("n", 2).with("algorithm", "sha1");
+    Case::on_columns("minhash", by_sha1, &[&lists]).check(t);
     for data_type in [DataType::Int16, DataType::Float32] {
         let numbers = |rng: &mut Rng, count| Style::default().numbers(rng, &data_type, count);
         let lists = columns::lists(rng, &[Some(3), None, Some(5_000), Some(0)], numbers);

@@ -1,14 +1,17 @@
-//! Rows that the kernels cut into chunks: over 2 KB for regexes, and over 16 KB for needles.
+//! Rows that the kernels cut into chunks: over 1 or 2 KB for regexes, and over 16 KB for needles.
 
 use fastrand::Rng;
+use gpu_arrow_strings::expr::col;
+use gpu_arrow_strings::{Regex, regexp_is_match};
 use test_kit::{Rows, rows_of};
 
-use crate::harness::Tester;
 use crate::harness::calls::{self, Pattern};
 use crate::harness::layout::Layout;
 use crate::harness::patterns::{self, AMBIGUOUS, LINES, UNICODE};
 use crate::harness::text::{self, Alphabet, MIXED, pick};
+use crate::harness::{Tester, assert_values, batch_of};
 
+/// Those of a small column are half as long.
 const CHUNK_BYTES: usize = 480;
 
 on_both_back_ends!(
@@ -22,6 +25,7 @@ on_both_back_ends!(
     generated_patterns,
     generated_patterns_that_never_settle,
     a_match_at_every_byte,
+    several_regexes_on_both_sides_of_the_threshold,
     a_quadratic_search_is_still_answered,
 );
 
@@ -146,4 +150,24 @@ fn a_quadratic_search_is_still_answered(t: &Tester) {
     let rows = rows_of([&"A".repeat(6_000), "AAa", &"A".repeat(2_000), "", "A"]);
     let calls = ["regexp_count", "regexp_split"].map(|name| calls::search(name, ".*[^A-Z]|[A-Z]"));
     t.check_in(Layout::PLAIN, &rows, &calls);
+}
+
+/// The host measures the rows for a select with several regexes, which then wait for nothing.
+fn several_regexes_on_both_sides_of_the_threshold(t: &Tester) {
+    let patterns = [r"b\d$", r"\d[xy]", r"^a*\d"];
+    for (layout, longest) in Layout::UNPACKED.into_iter().cycle().zip([1_023, 1_024, 1_025, 9_000])
+    {
+        let rows = rows_of(["a".repeat(longest - 2) + "b1", "a1x".into(), String::new()]);
+        let select = patterns.iter().fold(t.select(), |select, pattern| {
+            select.output(
+                *pattern,
+                regexp_is_match(&col("s"), &Regex::new(pattern).unwrap()).unwrap(),
+            )
+        });
+        let answers = select.run(&batch_of([("s", layout.build(&rows))])).unwrap();
+        for pattern in patterns {
+            let expected = calls::expected(&calls::search("regexp_is_match", pattern), &rows);
+            assert_values(&answers[pattern], &expected, &(pattern, longest));
+        }
+    }
 }

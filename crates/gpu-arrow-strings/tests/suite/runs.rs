@@ -1,4 +1,4 @@
-//! Replacing and splitting by one class of characters, or by its runs, which needs no automaton.
+//! Counting, replacing, splitting and extracting by one class of characters, or by its runs, which needs no automaton.
 
 use test_kit::{Call, rows_of};
 
@@ -27,9 +27,11 @@ const CHARACTERS: Alphabet = &[
     "\u{10FFFF}",
 ];
 
-fn calls(pattern: &str, with: &str) -> [Call; 2] {
+fn calls(pattern: &str, with: &str) -> [Call; 5] {
     let pattern = Pattern::new(pattern);
-    [pattern.replacing(with), pattern.call("regexp_split")]
+    let [split, all, count, any] = ["split", "extract_all", "count", "is_match"]
+        .map(|name| pattern.call(&format!("regexp_{name}")));
+    [pattern.replacing(with), split, all, count, any]
 }
 
 fn check(t: &Tester, patterns: &[String]) {
@@ -41,6 +43,9 @@ fn check(t: &Tester, patterns: &[String]) {
             let calls = calls(pattern, pick(rng, &["", "#", "é語", "<six.>"]));
             t.check_in(Layout::PLAIN, &rows, &calls);
             t.check(rng, &rows, &calls);
+            let pages =
+                rows_of([2_000, 0, 1_024, 700].map(|bytes| text::text(rng, CHARACTERS, bytes)));
+            t.check(rng, &[pages, vec![None]].concat(), &calls);
         }
     });
 }

@@ -53,7 +53,7 @@ pub(super) fn entries() -> Vec<Entry> {
     ]
 }
 
-fn lists<'a>(c: &Given<'a>, operand: usize) -> Result<&'a ListArray> {
+pub(super) fn lists<'a>(c: &Given<'a>, operand: usize) -> Result<&'a ListArray> {
     let column = c.operands[operand].array();
     column.as_list_opt().ok_or_else(|| unfit(column))
 }

@@ -5,6 +5,7 @@
 
 mod given;
 mod lists;
+mod ngrams;
 mod operands;
 mod parse;
 mod regexes;
@@ -22,7 +23,7 @@ use gpu_arrow_strings::catalogue::FunctionKind;
 use gpu_arrow_strings::{Function, OptionValue};
 use rayon::prelude::*;
 
-use crate::{Call, Form, Operand, Sort, Value, read};
+use crate::{Call, Form, Operand, Options, Sort, Value, read};
 use given::Given;
 
 /// The result on operands that are no dictionaries, and no lists unless the function takes whole
@@ -36,13 +37,14 @@ pub(crate) struct Entry {
     pub signatures: &'static [&'static [Sort]],
     pub samples: Vec<(&'static str, Vec<OptionValue>)>,
     pub only_for: Vec<(&'static str, Sort)>,
+    pub mend: fn(Options) -> Options,
     pub forms: OnceLock<Vec<Form>>,
 }
 
 impl Entry {
     fn new(name: &'static str, answer: Answer) -> Self {
         let (samples, only_for, forms) = Default::default();
-        Self { name, answer, signatures: &[], samples, only_for, forms }
+        Self { name, answer, signatures: &[], samples, only_for, mend: |options| options, forms }
     }
 
     /// The sorts of operands to try, where the catalogue's kinds leave them open.
@@ -58,6 +60,11 @@ impl Entry {
     ) -> Self {
         self.samples.push((option, values.into_iter().map(Into::into).collect()));
         self
+    }
+
+    /// For options that depend on each other: `mend` makes any choice of samples a valid one.
+    fn mending(self, mend: fn(Options) -> Options) -> Self {
+        Self { mend, ..self }
     }
 
     /// The option goes only with a first operand of this sort.
@@ -76,6 +83,7 @@ pub(crate) fn entry(function: &Function) -> Result<&'static Entry> {
             parse::entries,
             operands::entries,
             lists::entries,
+            ngrams::entries,
         ];
         families.into_iter().flat_map(|entries| entries()).collect()
     });

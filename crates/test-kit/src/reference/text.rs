@@ -7,6 +7,8 @@ use arrow::compute::cast;
 use arrow::compute::kernels::comparison;
 use arrow::compute::kernels::length::length;
 use arrow::error::Result;
+use unicode_normalization::UnicodeNormalization;
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::Entry;
 use super::given::{Given, Strings, erased, position};
@@ -25,6 +27,16 @@ pub(super) fn entries() -> Vec<Entry> {
             c.to_texts(|row| Some(lower_but(row, |last| !last.is_some_and(char::is_alphanumeric))))
         }),
         Entry::new("capitalize", |c| c.to_texts(|row| Some(lower_but(row, |last| last.is_none())))),
+        Entry::new("normalize", |c| match c.text("form") {
+            "NFD" => c.to_texts(|row| Some(String::from_iter(row.nfd()))),
+            "NFKC" => c.to_texts(|row| Some(String::from_iter(row.nfkc()))),
+            "NFKD" => c.to_texts(|row| Some(String::from_iter(row.nfkd()))),
+            _ => c.to_texts(|row| Some(String::from_iter(row.nfc()))),
+        }),
+        Entry::new("strip_accents", |c| {
+            let stays = |own: &char| own.general_category() != GeneralCategory::NonspacingMark;
+            c.to_texts(|row| Some(String::from_iter(row.nfd().filter(stays))))
+        }),
         Entry::new("char_length", |c| c.to_counts(|row| row.chars().count())),
         Entry::new("byte_length", |c| length(c.first())),
         Entry::new("contains", |c| by_arrow(c, comparison::contains)),

@@ -57,6 +57,11 @@ impl NumberColumn {
             step: 1,
         }
     }
+
+    /// Whether its integers fit `i32`, so that no sum or product of two overflows.
+    fn is_narrow(self) -> bool {
+        matches!(self.kind, 0..=3 | 5..=6)
+    }
 }
 
 /// The bits of the NaN that this CPU makes of 0 / 0, whose sign differs between processors.
@@ -125,7 +130,10 @@ fn compute(
         grid,
         (operation, left, right, rows, out.address(), flag),
     )?;
-    if stream.wait()?.flag == 0 { Ok(out) } else { Err(GpuError::Declined(CpuReason::WorkLimit)) }
+    match (left.is_narrow() && right.is_narrow()) || stream.wait()?.flag == 0 {
+        true => Ok(out),
+        false => Err(GpuError::Declined(CpuReason::WorkLimit)),
+    }
 }
 
 #[cfg(test)]

@@ -1,20 +1,67 @@
 //! Choosing between two operands in each row.
 
 use arrow_array::new_null_array;
+use arrow_buffer::ToByteSlice;
 
 use crate::column::operands::Argument;
 use crate::functions::arithmetic::gpu::widen;
-use crate::gpu::column::Part;
+use crate::gpu::column::{Part, Values};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::Outcome;
 use crate::gpu::primitives::masks::{self, Ranked};
+use crate::gpu::primitives::new_text::{NewText, measure_and_write};
 use crate::gpu::primitives::take::{Picks, column, take};
-use crate::gpu::stream::Stream;
+use crate::gpu::stream::{Stream, Writer, kernels};
 use crate::gpu::transfer::constant;
 use crate::gpu::{GpuResult, OnGpu};
 
-/// From the last branch to the first, so that the first true condition has the last word.
+/// One thread copies a row's constant, byte by byte.
+const MAX_NAME_BYTES: u32 = 64;
+
+kernels! { choose:
+    CHOOSE_TEXT(NewText, Address, Address);
+}
+
 pub(crate) fn branches(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    let (pairs, last) = call.operands.as_chunks::<2>();
+    let is_name = |own: &Argument<Part>| {
+        own.is_constant && matches!(own.value.values, Values::Text { bytes: ..=MAX_NAME_BYTES, .. })
+    };
+    let is_named =
+        |[condition, value]: &[Argument<Part>; 2]| !condition.is_constant && is_name(value);
+    match pairs.len() > 1 && pairs.iter().all(is_named) && last.iter().all(is_name) {
+        true => among_names(stream, call),
+        false => one_by_one(stream, call),
+    }
+}
+
+/// All branches in one pass.
+fn among_names(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
+    // The fields of a `Branch`.
+    let branch = |condition: Option<&Part>, name: Option<&Part>| {
+        let name = name.filter(|name| name.validity.is_none()).map(Part::text);
+        let validity = condition.and_then(|mask| mask.validity.as_ref());
+        let [bits, validity] = [condition.map(Part::bits), validity].map(Address::of);
+        let (text, length) = name.map_or((Address::NULL, 0), |own| (own.text, own.bytes));
+        [bits.0, validity.0, text.0, length.into()]
+    };
+    let (pairs, last) = call.operands.as_chunks::<2>();
+    let pairs =
+        pairs.iter().map(|[condition, name]| branch(Some(&condition.value), Some(&name.value)));
+    let all = Vec::from_iter(pairs.chain([branch(None, last.first().map(|name| &name.value))]));
+    let bytes = all.as_flattened().to_byte_slice();
+    let table = stream.bytes(bytes.len()).map(|buffer| stream.hold(buffer))?;
+    Writer::run(stream, table, bytes.len(), |writer| writer.write(bytes))?;
+
+    let (rows, validity) = (call.rows as u32, stream.bits(call.rows as u32)?);
+    let values = measure_and_write(stream, rows, |stream, grid, job| {
+        stream.launch(CHOOSE_TEXT, grid, (job, table, validity.address()))
+    })?;
+    Ok(Part { rows, validity: Some(validity), values }.into())
+}
+
+/// From the last branch to the first, so that the first true condition has the last word.
+fn one_by_one(stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
     let mut otherwise = match call.operands.as_chunks::<2>().1 {
         [last] => last.clone(),
         _ => call.like_result(constant(stream, &new_null_array(call.result_type, 1))?, true),

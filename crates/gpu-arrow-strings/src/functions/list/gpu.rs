@@ -48,12 +48,17 @@ pub(crate) fn element(stream: &mut Stream, index: i64, input: &Part) -> GpuResul
 
 pub(crate) fn filter(stream: &mut Stream, input: &Part, masks: &Part) -> GpuResult<Outcome> {
     let both = alike(stream, &[input, masks])?;
-    let (input, masks) = (&both[0], &both[1]);
-    let (bits, items) = (masks::true_bits(stream, masks.lists().1)?, input.lists().1);
+    let bits = masks::true_bits(stream, both[1].lists().1)?;
+    keep_items(stream, &both[0], bits).map(Outcome::from)
+}
+
+/// The lists with only the items whose bit is set.
+pub(crate) fn keep_items(stream: &mut Stream, input: &Part, bits: Buffer) -> GpuResult<Part> {
+    let items = input.lists().1;
     let (kept, listed) = RankedBits::listed(stream, bits, items.rows)?;
-    let offsets = rank_offsets(stream, input, &kept)?;
+    let offsets = rank_offsets(stream, input.lists().0.address(), input.rows, kept.ranked())?;
     let items = take::keep(stream, items, &listed)?.into();
-    Ok(input.with_values(Values::Lists { offsets, items }).into())
+    Ok(input.with_values(Values::Lists { offsets, items }))
 }
 
 pub(crate) fn join(stream: &mut Stream, separator: &str, input: &Part) -> GpuResult<Outcome> {
@@ -83,7 +88,7 @@ pub(crate) fn sum(stream: &mut Stream, input: &Part, item_type: &DataType) -> Gp
     if *item_type == DataType::Boolean {
         let bits = masks::true_bits(stream, items)?;
         let ranked = RankedBits::new(stream, bits, items.rows)?;
-        let sums = rank_offsets(stream, input, &ranked)?;
+        let sums = rank_offsets(stream, offsets.address(), rows, ranked.ranked())?;
         return Ok(input.with_counts(differences(stream, &sums, rows)?).into());
     }
     let lists = NumberLists {
@@ -96,13 +101,16 @@ pub(crate) fn sum(stream: &mut Stream, input: &Part, item_type: &DataType) -> Gp
         (stream.bytes(rows as usize * 8)?, stream.zeroed_bits(rows)?, Grid::threads(rows));
     let (out, flag, undecided) =
         (data.address(), Flag::new(stream)?, Undecided::new(stream, Some(&open)));
-    match item_type.is_floating() {
-        true => stream.launch(LISTS_SUM_FLOATS, grid, (lists, fresh_nan(), out, undecided))?,
-        false => {
-            stream.launch(LISTS_SUM_INTEGERS, grid, (lists, Address::NULL, out, flag, undecided))?
-        }
-    }
-    if stream.wait()?.flag != 0 {
+    let has_long_lists = if item_type.is_floating() {
+        stream.launch(LISTS_SUM_FLOATS, grid, (lists, fresh_nan(), out, undecided))?;
+        stream.wait().map(|_| false)?
+    } else if items.rows / rows <= HEAD_ITEMS {
+        stream.launch(LISTS_SUM_INTEGERS, grid, (lists, Address::NULL, out, flag, undecided))?;
+        stream.wait()?.flag != 0
+    } else {
+        true
+    };
+    if has_long_lists {
         let tails = stream.filled(0, rows as usize * 16)?.address();
         stream.launch(
             LISTS_SUM_TAILS,
@@ -116,13 +124,18 @@ pub(crate) fn sum(stream: &mut Stream, input: &Part, item_type: &DataType) -> Gp
     Ok(Outcome { part, undecided: Some(open) })
 }
 
-/// The offsets that the lists would have with only the `kept` items.
-fn rank_offsets(stream: &mut Stream, input: &Part, kept: &RankedBits) -> GpuResult<Buffer> {
-    let (count, out) = (input.rows + 1, stream.words(input.rows + 1)?);
+/// The offsets that `rows` would have with only the `kept` items or bytes.
+pub(crate) fn rank_offsets(
+    stream: &mut Stream,
+    offsets: Address,
+    rows: u32,
+    kept: Ranked,
+) -> GpuResult<Buffer> {
+    let (count, out) = (rows + 1, stream.words(rows + 1)?);
     stream.launch(
         LISTS_RANK_OFFSETS,
         Grid::threads(count),
-        (input.lists().0.address(), count, kept.ranked(), out.address()),
+        (offsets, count, kept, out.address()),
     )?;
     Ok(out)
 }

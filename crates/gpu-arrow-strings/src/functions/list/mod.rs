@@ -2,7 +2,7 @@
 
 mod cpu;
 #[cfg(feature = "cuda")]
-mod gpu;
+pub(super) mod gpu;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Int32Array, ListArray};
@@ -119,7 +119,7 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         => |o| ListJoin(o.get::<&str>(SEPARATOR).to_owned())),
 ];
 
-fn items_of(lists: &DataType) -> Result<&DataType> {
+pub(super) fn items_of(lists: &DataType) -> Result<&DataType> {
     match lists {
         DataType::List(field) => Ok(field.data_type()),
         other => Err(wrong_type(format!("expected a List, not {other}"))),

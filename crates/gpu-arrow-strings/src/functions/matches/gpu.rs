@@ -29,6 +29,13 @@ kernels! { edit:
     EDIT_CAPTURES_LISTS(Spans, u32, Address, Address);
 }
 
+pub(crate) fn count(stream: &mut Stream, plan: &Plan, input: &Part) -> GpuResult<Outcome> {
+    match substitute::count(stream, plan, input)? {
+        Some(part) => Ok(part.into()),
+        None => spans::count(stream, plan, input),
+    }
+}
+
 pub(crate) fn replace(
     stream: &mut Stream,
     plan: &Plan,
@@ -160,8 +167,13 @@ pub(crate) fn extract_all(
     group: usize,
     input: &Part,
 ) -> GpuResult<Outcome> {
+    if let (0, Some(runs)) = (group, search.pattern.runs())
+        && let Some(part) = substitute::extract_all(stream, runs, input)?
+    {
+        return Ok(part.into());
+    }
     let (found, place) = find_group(stream, search, group, usize::MAX, input.text())?;
-    let items = group_strings(
+    let mut items = group_strings(
         stream,
         EDIT_GROUP_PIECES,
         found.spans.count,
@@ -169,6 +181,8 @@ pub(crate) fn extract_all(
         place,
         input.text(),
     )?;
+    // A whole match is never null, and later steps do less for items that have no validity.
+    items.validity.take_if(|_| group == 0);
     let part = input.with_values(Values::Lists { offsets: found.first, items: items.into() });
     Ok(Outcome { part, undecided: Some(found.undecided) })
 }

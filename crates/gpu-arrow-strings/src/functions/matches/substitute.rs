@@ -1,12 +1,15 @@
-//! The short way to replace or split at every occurrence of a needle, of a class of characters or
-//! of its runs. Each function gives `None` for a call that must go the general way.
+//! The short way to count, replace, split at or extract every occurrence of a needle, of a class of
+//! characters or of its runs. Each function gives `None` for a call that must go the general way.
 
+use crate::column::masks::Logic;
+use crate::functions::list::gpu::rank_offsets;
+use crate::functions::slices::gpu::differences;
 use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn, Values, padded};
 use crate::gpu::matching::{occurrences, runs};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::gather::{addressable, text_size};
-use crate::gpu::primitives::masks::{Ranked, RankedBits};
+use crate::gpu::primitives::masks::{Ranked, RankedBits, combine_bits};
 use crate::gpu::primitives::{Flag, offsets_grid};
 use crate::gpu::stream::{BLOCK, Grid, MAX_SHARED_BYTES, Stream, WARPS, kernels, mirror};
 use crate::pattern::plan::{Plan, Search};
@@ -16,6 +19,8 @@ const MAX_NEEDLE_BYTES: usize = 32;
 const STRETCH: usize = 1024;
 const SHARE: u32 = 32 * (BLOCK - 2);
 const ROW_WORK: u32 = 4;
+/// Shorter rows are counted as quickly by a thread each.
+const MIN_COUNTED_ROW_BYTES: u32 = 512;
 
 mirror! {
     struct Substitution {
@@ -39,6 +44,7 @@ kernels! { substitute:
     SUBSTITUTE_OFFSETS(TextColumn, Substitution, Address);
     SUBSTITUTE_SHARES(TextColumn, Address, u32);
     SUBSTITUTE_ITEMS(TextColumn, Substitution, Lists, Address);
+    SUBSTITUTE_MATCHES(TextColumn, Substitution, Address);
 }
 
 /// The matches, and what is to become of them.
@@ -103,6 +109,70 @@ pub(super) fn split(stream: &mut Stream, plan: &Plan, input: &Part) -> GpuResult
     Ok(Some(input.with_values(Values::Lists { offsets, items })))
 }
 
+pub(super) fn extract_all(
+    stream: &mut Stream,
+    runs: &Runs,
+    input: &Part,
+) -> GpuResult<Option<Part>> {
+    let (column, flag) = (input.text(), Flag::new(stream)?);
+    let [starts, covered] = runs::mark(stream, runs, column, flag)?;
+    let gaps = combine_bits(stream, Logic::Not, &covered, &covered, column.bytes + 1)?;
+    let Some(marked) = Marked::of_bits(stream, [starts, gaps], "", column)? else {
+        return Ok(None);
+    };
+    let ((text, bytes), item_offsets) =
+        (marked.copy(stream, column)?, stream.words(marked.count + 1)?);
+    let arguments = (column, marked.job, item_offsets.address());
+    stream.launch(SUBSTITUTE_MATCHES, Grid::threads(column.bytes / 32 + 1), arguments)?;
+    let offsets = rank_offsets(stream, column.offsets, column.rows, marked.job.hits)?;
+    let values = Values::Text { text, offsets: item_offsets, bytes };
+    let items = Box::new(Part { rows: marked.count, validity: None, values });
+    Ok(Some(input.with_values(Values::Lists { offsets, items })))
+}
+
+/// However long a row is, this waits for nothing.
+pub(super) fn count(stream: &mut Stream, plan: &Plan, input: &Part) -> GpuResult<Option<Part>> {
+    let column = input.text();
+    if column.bytes / column.rows < MIN_COUNTED_ROW_BYTES {
+        return Ok(None);
+    }
+    // What lies under a null counts only for that row.
+    let flag = Flag::unread(stream)?;
+    let starts = match plan {
+        Plan::Literal(Literal { text, .. }) if is_plain(text) => {
+            mark_needle(stream, text, column, flag)?
+        }
+        Plan::Automata(search) if let Some(runs) = search.pattern.runs() => {
+            let [starts, _] = runs::mark(stream, runs, column, flag)?;
+            starts
+        }
+        _ => return Ok(None),
+    };
+    let starts = RankedBits::new(stream, starts, column.bytes)?;
+    let sums = rank_offsets(stream, column.offsets, column.rows, starts.ranked())?;
+    Ok(Some(input.with_counts(differences(stream, &sums, column.rows)?)))
+}
+
+/// Whether every occurrence of the needle counts, and the kernels can mark what it covers.
+fn is_plain(needle: &str) -> bool {
+    needle.len() <= MAX_NEEDLE_BYTES && !occurrences::can_overlap(needle.as_bytes())
+}
+
+/// A bit for each occurrence that lies within a row. Sets `flag` if a null row holds bytes.
+fn mark_needle(
+    stream: &mut Stream,
+    needle: &str,
+    column: TextColumn,
+    flag: Flag,
+) -> GpuResult<Buffer> {
+    let bits = occurrences::mark(stream, needle, column)?;
+    if needle.len() > 1 || column.validity != Address::NULL {
+        let arguments = (column, bits.address(), needle.len() as u32, flag);
+        stream.launch(SUBSTITUTE_CLIP, Grid::threads(column.rows), arguments)?;
+    }
+    Ok(bits)
+}
+
 /// The shared bytes that a warp needs, if a block has them.
 fn room(shortest_match: usize, added: usize) -> Option<u32> {
     // A stretch may start anywhere in sixteen bytes, and its last hit may lie mostly past it.
@@ -135,8 +205,22 @@ impl Marked {
         replacement: &str,
         column: TextColumn,
     ) -> GpuResult<Option<Self>> {
+        if room(1, replacement.len()).is_none() {
+            return Ok(None);
+        }
+        let flag = Flag::new(stream)?;
+        let marks = runs::mark(stream, runs, column, flag)?;
+        Self::of_bits(stream, marks, replacement, column)
+    }
+
+    /// From the bits at which a match starts, and those of the bytes that go.
+    fn of_bits(
+        stream: &mut Stream,
+        [starts, covered]: [Buffer; 2],
+        replacement: &str,
+        column: TextColumn,
+    ) -> GpuResult<Option<Self>> {
         let Some(room) = room(1, replacement.len()) else { return Ok(None) };
-        let [starts, covered] = runs::mark(stream, runs, column)?;
         let hits = RankedBits::new(stream, starts, column.bytes)?;
         let report = stream.wait()?;
         if report.flag != 0 {
@@ -162,15 +246,11 @@ impl Marked {
         column: TextColumn,
     ) -> GpuResult<Option<Self>> {
         let (removed, added) = (needle.len(), replacement.len());
-        let is_plain = removed <= MAX_NEEDLE_BYTES && !occurrences::can_overlap(needle.as_bytes());
-        let Some(room) = room(removed, added).filter(|_| is_plain) else { return Ok(None) };
+        let Some(room) = room(removed, added).filter(|_| is_plain(needle)) else { return Ok(None) };
         let replacement = stream.constant(replacement.as_bytes())?;
         let (removed, added) = (removed as u32, added as u32);
-        let bits = occurrences::mark(stream, needle, column)?;
-        if removed > 1 || column.validity != Address::NULL {
-            let arguments = (column, bits.address(), removed, Flag::new(stream)?);
-            stream.launch(SUBSTITUTE_CLIP, Grid::threads(column.rows), arguments)?;
-        }
+        let flag = Flag::new(stream)?;
+        let bits = mark_needle(stream, needle, column, flag)?;
         let hits = RankedBits::new(stream, bits, column.bytes)?;
         let report = stream.wait()?;
         Ok(Some(Self {

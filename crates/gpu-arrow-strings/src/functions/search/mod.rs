@@ -9,8 +9,6 @@ pub(crate) mod like;
 use self::by_row::ByRow;
 use super::prelude::*;
 use crate::call::dispatch::run_beside;
-#[cfg(feature = "cuda")]
-use crate::gpu::matching;
 use crate::pattern::plan::{Plan, Search};
 use crate::pattern::{Anchor, Literal, RegexUse};
 
@@ -393,6 +391,6 @@ impl Operation for Count {
 
     #[cfg(feature = "cuda")]
     fn on_gpu(&self, stream: &mut Stream, call: &OnGpu) -> GpuResult<Outcome> {
-        matching::spans::count(stream, &self.0, call.first())
+        super::matches::gpu::count(stream, &self.0, call.first())
     }
 }

@@ -112,6 +112,10 @@ impl Dfa {
 }
 
 fn cut(column: TextColumn) -> Cut {
+    // A small column leaves most of the card idle, so its slowest thread sets the time.
+    if column.bytes < 8 << 20 {
+        return Cut { threshold: 1024, chunk: 240, warm_up: 60 };
+    }
     // A row is long once its thread would take about as long as all the others together.
     Cut { threshold: (column.bytes / 30_000).clamp(2048, 16384), chunk: 480, warm_up: 60 }
 }
@@ -131,7 +135,7 @@ pub(crate) fn answer(stream: &mut Stream, search: &Search, input: &Part) -> GpuR
         Strategy::Dfa { forward, .. } => {
             let dfa = Dfa::new(stream, forward)?;
             match need {
-                Need::Any => dfa.match_scanner(column).answer(stream, input, wanted),
+                Need::Any => dfa.match_scanner(column).has_match(stream, input),
                 _ => dfa.end_counter(Address::NULL, column).answer(stream, input, wanted),
             }
         }

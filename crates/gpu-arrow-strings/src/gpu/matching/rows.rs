@@ -122,7 +122,7 @@ pub(crate) struct Counted {
     long_rows: LongRows,
     chunks: Option<Chunks>,
     /// What `long_rows` and `chunks` point into.
-    _buffers: Vec<Buffer>,
+    buffers: Vec<Buffer>,
 }
 
 impl Counted {
@@ -151,14 +151,25 @@ impl<A: Argument> Scanner<A> {
         Ok(Outcome { part, undecided: Some(undecided) })
     }
 
-    pub(crate) fn count(
+    /// As [`Self::answer`], for a scanner that decides every short row. If the column is known to
+    /// have no other, this waits for nothing.
+    pub(crate) fn has_match(&self, stream: &mut Stream, input: &Part) -> GpuResult<Outcome> {
+        if input.longest_row().is_none_or(|bytes| bytes > self.cut.threshold) {
+            return self.answer(stream, input, Wanted::Bits);
+        }
+        let (counted, _) = self.count_short_rows(stream, input.text(), Wanted::Bits)?;
+        Ok(input.with_values(Values::Bits(counted.values)).into())
+    }
+
+    /// Queues the pass that also lists the long rows.
+    fn count_short_rows(
         &self,
         stream: &mut Stream,
         column: TextColumn,
         wanted: Wanted,
-    ) -> GpuResult<Counted> {
+    ) -> GpuResult<(Counted, MatchCounts)> {
         let undecided = stream.bits(column.rows)?;
-        let (mut values, max, extra) = match wanted {
+        let (values, max, extra) = match wanted {
             Wanted::Bits => (stream.bits(column.rows)?, 1, 0),
             Wanted::Counts => (stream.words(column.rows)?, u32::MAX, 0),
             Wanted::Sums { max, row_ends } => (stream.words(column.rows)?, max, row_ends.into()),
@@ -175,22 +186,30 @@ impl<A: Argument> Scanner<A> {
         let long_rows = LongRows { counter, list: list.address(), report, cut: self.cut };
         let grid = self.fitted(Grid::looping(column.rows));
         stream.launch(self.count.0, grid, (self.argument, column, totals, long_rows))?;
+        let (total, chunks, buffers) = (0, None, vec![list]);
+        Ok((Counted { values, total, undecided, extra, long_rows, chunks, buffers }, totals))
+    }
 
+    pub(crate) fn count(
+        &self,
+        stream: &mut Stream,
+        column: TextColumn,
+        wanted: Wanted,
+    ) -> GpuResult<Counted> {
+        let (mut counted, totals) = self.count_short_rows(stream, column, wanted)?;
+        let Counted { values, long_rows, chunks, buffers, .. } = &mut counted;
         // Most columns have no long row, so the sums are queued before that is known.
         let sum_and_wait = |stream: &mut Stream| -> GpuResult<_> {
             let summed = matches!(wanted, Wanted::Sums { .. });
-            let sums = summed.then(|| running_sums(stream, &values, column.rows)).transpose()?;
+            let sums = summed.then(|| running_sums(stream, values, column.rows)).transpose()?;
             Ok((sums, stream.wait()?))
         };
         let (mut sums, mut report) = sum_and_wait(stream)?;
-        let (mut chunks, mut buffers) = (None, vec![list]);
         if report.flag != 0 {
-            chunks = Some(self.count_long_rows(stream, column, totals, long_rows, &mut buffers)?);
+            *chunks = Some(self.count_long_rows(stream, column, totals, *long_rows, buffers)?);
             (sums, report) = sum_and_wait(stream)?;
         }
-        values = sums.unwrap_or(values);
-        let total = report.total;
-        Ok(Counted { values, total, undecided, extra, long_rows, chunks, _buffers: buffers })
+        Ok(Counted { values: sums.unwrap_or(counted.values), total: report.total, ..counted })
     }
 
     /// Writes the end of each match that was counted, and its row unless `rows` is null.

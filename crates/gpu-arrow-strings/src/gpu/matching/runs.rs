@@ -21,9 +21,14 @@ kernels! { runs:
     RUNS_BREAK(TextColumn, Address, Address, Flag);
 }
 
-/// A bit for each byte at which a match starts, and for each that one covers. They are wrong if the
-/// next report has its flag set, which says that a null row holds bytes.
-pub(crate) fn mark(stream: &mut Stream, runs: &Runs, column: TextColumn) -> GpuResult<[Buffer; 2]> {
+/// A bit for each byte at which a match starts, and for each that one covers. Sets `flag` if
+/// a null row holds bytes, which are then marked like any others.
+pub(crate) fn mark(
+    stream: &mut Stream,
+    runs: &Runs,
+    column: TextColumn,
+    flag: Flag,
+) -> GpuResult<[Buffer; 2]> {
     let class = Class {
         members: stream.blob(&runs.members)?,
         last: runs.last,
@@ -38,7 +43,7 @@ pub(crate) fn mark(stream: &mut Stream, runs: &Runs, column: TextColumn) -> GpuR
         (column, class, starts, covered),
     )?;
     if runs.repeats || column.validity != Address::NULL {
-        let arguments = (column, starts, covered, Flag::new(stream)?);
+        let arguments = (column, starts, covered, flag);
         stream.launch(RUNS_BREAK, Grid::threads(column.rows), arguments)?;
     }
     Ok(bits)

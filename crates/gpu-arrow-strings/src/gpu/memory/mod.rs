@@ -51,6 +51,8 @@ pub(crate) struct Buffer {
     start: usize,
     /// The host's bits that it is a copy of, which need then not come back.
     host_twin: Option<Arc<BooleanBuffer>>,
+    /// Of offsets: the bytes of the longest row, if the host has measured them.
+    pub longest_row: Option<u32>,
 }
 
 impl Buffer {
@@ -60,7 +62,12 @@ impl Buffer {
 
     /// The part after the first `bytes`, which keeps the whole alive.
     pub(crate) fn after(&self, bytes: usize) -> Self {
-        Self { block: self.block.clone(), start: self.start + bytes, host_twin: None }
+        Self {
+            block: self.block.clone(),
+            start: self.start + bytes,
+            host_twin: None,
+            longest_row: None,
+        }
     }
 
     pub(crate) fn with_host_twin(self, bits: Option<BooleanBuffer>) -> Self {
@@ -107,7 +114,12 @@ impl Memory {
     }
 
     pub(crate) fn on_device(&self, bytes: usize) -> GpuResult<Buffer> {
-        Ok(Buffer { block: Arc::new(self.device.take(bytes)?), start: 0, host_twin: None })
+        Ok(Buffer {
+            block: Arc::new(self.device.take(bytes)?),
+            start: 0,
+            host_twin: None,
+            longest_row: None,
+        })
     }
 
     /// Sets aside what `users` threads will need on the device for their chunks.

@@ -13,7 +13,7 @@ pub(crate) mod take;
 use super::GpuResult;
 use super::column::{Part, TextColumn};
 use super::memory::{Address, Buffer};
-use super::stream::{Grid, Stream, mirror};
+use super::stream::{Grid, Report, Stream, mirror};
 
 /// What one thread takes in the kernels that move offsets or numbers, as in `common.cuh`.
 pub(crate) const OFFSETS: u32 = 4;
@@ -41,6 +41,12 @@ mirror! {
 impl Flag {
     pub(crate) fn new(stream: &mut Stream) -> GpuResult<Self> {
         Ok(Self { latch: stream.counters(1)?, report: stream.report() })
+    }
+
+    /// One that reaches no report, so that nothing need wait for it.
+    pub(crate) fn unread(stream: &mut Stream) -> GpuResult<Self> {
+        let latch = stream.counters(1 + size_of::<Report>().div_ceil(8) as u32)?;
+        Ok(Self { latch, report: latch.plus(8) })
     }
 }
 
