@@ -23,12 +23,15 @@ def parse_arguments() -> argparse.Namespace:
     polars = commands.add_parser("polars", help="Polars Series in and out, against Polars")
     jobs = commands.add_parser("jobs", help="the three whole jobs, through select on Polars frames")
     views = commands.add_parser("views", help="writes those jobs in Polars' layout to DIR/views")
+    steps = commands.add_parser("steps", help="eight predicates in one select, against one")
+    curation = commands.add_parser("curation", help="FineWeb's recipe, against datatrove's answers")
+    curation.add_argument("folder", type=Path, metavar="DIR", help="from whole-jobs/curation.py")
     commands.add_parser("small", help="contains on a pyarrow array of 100 rows")
     for own in (cudf, polars):
         own.add_argument("corpus", type=Path, metavar="CORPUS", help="from fetch-corpus.py")
         own.add_argument("--megabytes", type=int, default=256, help="of text in each column (256)")
     cudf.add_argument("--pool", action="store_true", help="give cuDF a memory pool")
-    for own in (jobs, views):
+    for own in (jobs, views, steps):
         own.add_argument("folder", type=Path, metavar="DIR", help="from whole-jobs/jobs.py")
     arguments = parser.parse_args()
     if getattr(arguments, "megabytes", 1) < 1:
@@ -50,6 +53,14 @@ def run(arguments: argparse.Namespace) -> Iterator[Figures]:
         import on_whole_jobs
 
         yield from on_whole_jobs.run(arguments.folder)
+    elif arguments.command == "steps":
+        import on_many_steps
+
+        yield from on_many_steps.run(arguments.folder)
+    elif arguments.command == "curation":
+        import on_curation
+
+        yield from on_curation.run(arguments.folder)
     else:
         import on_few_rows
 

@@ -8,7 +8,7 @@
 {'n': [7]}
 """
 
-from . import _functions
+from . import _functions, curation
 from ._call import filter, upload
 from ._columns import DeviceArray, Expr, HostArray, col, lit
 from ._engine import Engine, Stats, default_engine, start_gpu, stats
@@ -35,6 +35,7 @@ __all__ = [
     "Stats",
     "StringSet",
     "col",
+    "curation",
     "default_engine",
     "explain",
     "filter",
