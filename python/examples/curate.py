@@ -205,7 +205,7 @@ class Part:
 class Curator:
     def __init__(self, column: str, folder: Path, keeps_bands: bool) -> None:
         self.column, self.folder, self.keeps_bands = column, folder, keeps_bands
-        self.recipe = curation.fineweb(gas.col("text"))
+        self.recipe = gas.Query(curation.fineweb(gas.col("text")))
         self.counts, self.text_bytes, self.lock = Counter[str](), 0, threading.Lock()
 
     def curate(self, number: int, pages: Slice) -> list[Part]:
@@ -224,7 +224,7 @@ class Curator:
             raise ValueError(f"there is no column {self.column!r} among {table.column_names}")
         for name in {"hash", "signature"}.intersection(table.column_names):
             raise ValueError(f"the column {name!r} would be overwritten")
-        answers = gas.select(pa.table({"text": table[self.column]}), self.recipe)
+        answers = self.recipe(pa.table({"text": table[self.column]}))
         passes, rules = pc.is_valid(answers["text"]), pc.value_counts(answers["rule"].drop_null())
         place = table.column_names.index(self.column)
         kept = table.remove_column(place).filter(passes)

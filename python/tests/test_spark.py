@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import gpu_arrow_strings as gas
+from gpu_arrow_strings import curation
 
 sql = pytest.importorskip("pyspark.sql")
 
@@ -55,15 +56,8 @@ def documents() -> list[str | None]:
     return [*good, good[0], None, "", "Too short.", "lorem ipsum " + good[1], "a line\n" * 90]
 
 
-@pytest.mark.hard_rows
 def test_the_curation_recipe_gives_what_it_does_here(spark: Any) -> None:
-    size = gas.fill_null(gas.char_length(TEXT), 0)
-    outputs = {
-        "rule": gas.if_else(size < 20, "short", None),
-        "text": gas.trim(TEXT),
-        "hash": gas.if_else(size % 2 == 0, LARGEST, 2**63),
-    }
-    query, texts = gas.Query("id", outputs), documents()
+    query, texts = gas.Query("id", curation.fineweb(TEXT)), documents()
     here = query(pa.table({"id": range(len(texts)), "text": texts}))
     assert max(filter(None, here["hash"].to_pylist())) >= 2**63
     assert 0 < here["rule"].null_count < len(texts)
