@@ -14,7 +14,7 @@ from . import _select
 from ._columns import HostArray
 
 
-def run(plan: _select.Query, batch: Mapping[Any, Any]) -> Any:
+def run(plan: _select.Plan, batch: Mapping[Any, Any]) -> Any:
     if hasattr(batch, "pa_table") and hasattr(batch, "keys_to_format"):
         return plan.run(table_of_datasets(plan, batch))
     array = getattr(sys.modules.get("numpy"), "ndarray", ())
@@ -24,7 +24,7 @@ def run(plan: _select.Query, batch: Mapping[Any, Any]) -> Any:
     return {name: as_numpy(own) for name, own in plan.run({**batch, **readable}).items()}
 
 
-def table_of_datasets(plan: _select.Query, batch: Any) -> Any:
+def table_of_datasets(plan: _select.Plan, batch: Any) -> Any:
     """The pyarrow Table behind a batch. A column that the caller has touched may have changed."""
     pyarrow, table = sys.modules["pyarrow"], batch.pa_table
     columns = {

@@ -28,7 +28,7 @@ def has_expression(values: Iterable[object]) -> bool:
     return kind is not None and any(isinstance(value, kind) for value in values)
 
 
-def select(plan: _select.Query, frame: Any) -> Any:
+def select(plan: _select.Plan, frame: Any) -> Any:
     """One column of structs carries the outputs and the mask, so a batch makes one trip."""
     _libraries.check_version("polars")
     polars, schema = sys.modules["polars"], frame.collect_schema()
@@ -62,7 +62,7 @@ def select(plan: _select.Query, frame: Any) -> Any:
     return frame.select(outputs)
 
 
-def results_as_structs(plan: _select.Query, read: Sequence[Any], **_: object) -> Any:
+def results_as_structs(plan: _select.Plan, read: Sequence[Any], **_: object) -> Any:
     polars, library, rows = sys.modules["polars"], _libraries.POLARS, len(read[0])
     columns = _select.Columns(list(zip(plan.names_read, read, strict=False)), rows)
     natives, mask, passed = plan.compute(columns, library, 0)
@@ -95,7 +95,7 @@ def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: En
     operands = list(map(stand_in, operands))
     options = {option: stand_in(value) for option, value in options.items()}
     result = _call.call(name, operands, options, None)
-    plan = _select.Query({"result": result}, None, engine, allows_blanks=False)
+    plan = _select.Plan({"result": result}, None, engine, allows_blanks=False)
     work = partial(result_as_series, plan)
     # Polars knows that `list.get` can fail, and so never runs it on rows that a filter has dropped.
     marker = polars.lit([REAL_ROWS]).list.get(0)
@@ -106,7 +106,7 @@ def call(name: str, operands: Sequence[Any], options: dict[str, Any], engine: En
     return polars.map_batches([*inputs, marker], work, is_elementwise=True)
 
 
-def result_as_series(plan: _select.Query, given: Sequence[Any], **_: object) -> Any:
+def result_as_series(plan: _select.Plan, given: Sequence[Any], **_: object) -> Any:
     *inputs, marker = given
     # A constant or an aggregate comes as one row.
     rows = next((len(own) for own in inputs if len(own) != 1), 1)

@@ -29,7 +29,7 @@ def select(
     no keywords. "*" keeps every column: an output then takes the place of the column that has its
     name, or else comes last. With neither `columns` nor `outputs`, every column is kept.
     """
-    return run(_select.Query((*columns, outputs), where, engine), table)
+    return run(_select.Plan((*columns, outputs), where, engine), table)
 
 
 def explain(
@@ -56,7 +56,7 @@ class Query:
         engine: Engine | None = None,
         **outputs: object,
     ) -> None:
-        self._plan = _select.Query((*columns, outputs), where, engine)
+        self._plan = _select.Plan((*columns, outputs), where, engine)
 
     def __call__(self, table: Any, /) -> Any:
         """As `select`. The batches of Spark, Ray and datasets get types that those take."""
@@ -93,7 +93,7 @@ class Query:
         return f"<Query of {names}{'' if self._plan.where is None else ', with a filter'}>"
 
 
-def received_query(plan: _select.Query) -> Query:
+def received_query(plan: _select.Plan) -> Query:
     _workers.note_work_from_parent()
     query = Query.__new__(Query)
     query._plan = plan
@@ -108,7 +108,7 @@ def is_iterator(table: object) -> bool:
     return isinstance(table, Iterator) and not _libraries.has_capsules(type(table))
 
 
-def run(plan: _select.Query, table: Any) -> Any:
+def run(plan: _select.Plan, table: Any) -> Any:
     if is_of(table, "pyarrow", "RecordBatchReader"):
         return _readers.run_on_reader(plan, table, table.schema)
     if is_of(table, "pyarrow.dataset", "Dataset"):

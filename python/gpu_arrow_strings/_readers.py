@@ -20,17 +20,17 @@ ARRAY_BYTES = 4 << 10
 BUFFER_BYTES = 512
 
 
-def result_schema(plan: _select.Query, schema: Any) -> Any:
+def result_schema(plan: _select.Plan, schema: Any) -> Any:
     return plan.run(sys.modules["pyarrow"].Table.from_batches([], schema)).schema
 
 
-def run_on_reader(plan: _select.Query, batches: Iterable[Any], schema: Any) -> Any:
+def run_on_reader(plan: _select.Plan, batches: Iterable[Any], schema: Any) -> Any:
     schema = result_schema(plan.by_types_alone(), schema)
     reader = sys.modules["pyarrow"].RecordBatchReader
     return reader.from_batches(schema, run_on_batches(plan, batches))
 
 
-def run_on_dataset(plan: _select.Query, dataset: Any) -> Any:
+def run_on_dataset(plan: _select.Plan, dataset: Any) -> Any:
     schema = result_schema(plan.by_types_alone(), dataset.schema)
     scanner = dataset.scanner(columns=list(filter(plan.needs, dataset.schema.names)))
     reader = sys.modules["pyarrow"].RecordBatchReader
@@ -42,7 +42,7 @@ def when_asked(scanner: Any) -> Iterator[Any]:
     yield from scanner.to_batches()
 
 
-def run_on_batches(plan: _select.Query, batches: Iterable[Any]) -> Iterator[Any]:
+def run_on_batches(plan: _select.Plan, batches: Iterable[Any]) -> Iterator[Any]:
     """An error, of the source or of a row, comes after the results of the batches before it."""
     groups, running = grouped(batches, len(plan.outputs) * ARRAY_BYTES), None
     while True:
@@ -64,7 +64,7 @@ def run_on_batches(plan: _select.Query, batches: Iterable[Any]) -> Iterator[Any]
 class Work:
     """A group of batches, computed on a thread of its own. Iterating gives the results."""
 
-    def __init__(self, plan: _select.Query, group: list[Any], rows_before: int) -> None:
+    def __init__(self, plan: _select.Plan, group: list[Any], rows_before: int) -> None:
         self.plan, self.rows_done = plan, rows_before
         self.results: list[Any] = []
         self.error: BaseException | None = None

@@ -69,7 +69,7 @@ class Columns:
         return library.kept(column) if mask is None else library.filter(column, mask)
 
 
-class Query:
+class Plan:
     """The library computes the outputs and the mask. Each column that is only kept, whatever its
     type, is filtered by its own library."""
 
@@ -93,9 +93,9 @@ class Query:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (*self.arguments, self.allows_blanks)
 
-    def by_types_alone(self) -> Query:
+    def by_types_alone(self) -> Plan:
         """For a schema, in which no column has a value."""
-        return Query(*self.arguments, allows_blanks=False)
+        return Plan(*self.arguments, allows_blanks=False)
 
     def needs(self, name: str) -> bool:
         """Whether a column of the input is read or kept."""

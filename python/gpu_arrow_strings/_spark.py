@@ -49,7 +49,7 @@ def with_spark_types(batches: Iterator[Any]) -> Iterator[Any]:
             yield batch
 
 
-def result_schema(plan: _select.Query, source: Any) -> Any:
+def result_schema(plan: _select.Plan, source: Any) -> Any:
     """A kept column has the field that it had, which Arrow may not describe in full."""
     import pyarrow
     from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema

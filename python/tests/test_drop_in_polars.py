@@ -7,6 +7,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from polars.testing import assert_frame_equal, assert_series_equal
 import gpu_arrow_strings as gas
 from gpu_arrow_strings import _select
 from gpu_arrow_strings._hosts.polars import TESTED
+from gpu_arrow_strings._hosts.polars.strings import NEWER_THAN_POLARS
 
 if tuple(map(int, pl.__version__.split(".")[:2])) not in TESTED:
     pytest.skip("the drop-in leaves this version of Polars alone", allow_module_level=True)
@@ -44,13 +46,13 @@ def installed(min_bytes: int | None = 0) -> Iterator[None]:
 @pytest.fixture
 def batches(monkeypatch: pytest.MonkeyPatch) -> list[pl.DataFrame]:
     """Each batch that has rows and reaches us."""
-    seen, run = [], _select.Query.run
+    seen, run = [], _select.Plan.run
 
     def watched(query: Any, table: pl.DataFrame) -> Any:
         seen.extend([table] if table.height else [])
         return run(query, table)
 
-    monkeypatch.setattr(_select.Query, "run", watched)
+    monkeypatch.setattr(_select.Plan, "run", watched)
     return seen
 
 
@@ -154,6 +156,23 @@ def test_times_in_unusual_spellings_go_to_polars(form: str, strict: bool) -> Non
         expr = TEXT.str.to_datetime(form, strict=strict)
         check_same(lambda: pl.DataFrame({"text": texts}).select(expr))  # noqa: B023
         assert (reasons() == {None}) == (None in texts)
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_normal_forms_are_polars_own_for_every_character(form: Any) -> None:
+    every = pl.Series([f"a{chr(own)}\u0301" for own in range(0x30000) if own >> 11 != 0x1B])
+    older = every.filter(~every.str.contains(NEWER_THAN_POLARS))
+    check_same(lambda: pl.DataFrame({"text": every}).select(TEXT.str.normalize(form)))
+    check_same(lambda: pl.DataFrame({"text": older}).select(TEXT.str.normalize(form)))
+    assert reasons() == {None}
+
+
+def test_a_strict_filter_that_is_pushed_into_parquet_passes_over_nulls(tmp_path: Path) -> None:
+    pl.DataFrame({"text": ["7", None, "12"] * 10}).write_parquet(tmp_path / "numbers.parquet")
+    scan = partial(pl.scan_parquet, tmp_path / "numbers.parquet")
+    check_same(lambda: scan().filter(TEXT.str.to_lowercase().str.to_integer() > 9).collect())
+    assert gas.report().taken
 
 
 @pytest.mark.cpu

@@ -88,9 +88,11 @@ def test_the_examples_in_the_manual_run_and_give_what_they_say() -> None:
     exec(checked, {})
 
 
-def test_the_example_in_the_readme_holds() -> None:
+@pytest.mark.parametrize("page", ["README.md", "docs/curation.md"])
+def test_the_examples_of_a_page_hold(page: str) -> None:
     polars()
-    source = examples_in("README.md")
+    pytest.importorskip("pyarrow")
+    source = examples_in(page)
     assert "assert " in source
     exec(source, {})
 

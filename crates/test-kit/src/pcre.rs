@@ -110,7 +110,9 @@ fn restate(pattern: &str, options: &Options) -> String {
         r"\b" => format!("(?-i:{edge})"),
         r"\B" => format!("(?-i:(?!{edge}))"),
         r"\Z" => r"\z".into(),
-        "^" if has_lines => r"(?<![^\n])".into(),
+        // PCRE2's own does not match after a final line break. `(?<![^\n])` would, but PCRE2
+        // gets that wrong inside a look-behind of varying length.
+        "^" if has_lines => r"(?:(?m:^)|\z(?<=\n))".into(),
         "$" if !has_lines && !options.is_set("dollar_before_final_newline") => r"\z".into(),
         name if name.starts_with('(') => name.replace('-', "_"),
         other => IN_CLASS.replace_all(other, member).into_owned(),

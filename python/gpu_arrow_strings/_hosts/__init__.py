@@ -7,7 +7,6 @@ import on any version of the library, and leave what depends on the version to `
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import re
 import sys
 import threading
@@ -40,8 +39,6 @@ class Installation:
         """Patches a library that the program has imported."""
         # Imports come before the lock, since a thread that is importing may be waiting for it.
         version = str(getattr(importlib.import_module(name), "__version__", "of unknown version"))
-        if importlib.util.find_spec(f"{__name__}.{name}") is None:
-            return
         part = importlib.import_module(f"{__name__}.{name}")
         release = re.match(r"(\d+)\.(\d+)", version)
         with self.lock:

@@ -11,7 +11,7 @@ import polars as pl
 
 import gpu_arrow_strings as gas
 
-from ..._select import Query
+from ..._select import Plan
 from ..host import Host
 from .steps import Schema, Step, applied, lazy, selecting
 from .translation import READABLE, Translator
@@ -199,7 +199,7 @@ class Builder:
         ]
         return Program(
             host=host,
-            query=Query(({name: gas.col(name) for name in kept}, outputs), where, host.engine),
+            query=Plan(({name: gas.col(name) for name in kept}, outputs), where, host.engine),
             first=[Step("filter", [to_expr(own)]) for own in self.first],
             inputs=inputs,
             rest=[Step("with_columns", finished), *rest, results],
@@ -231,7 +231,7 @@ class Program:
     """A function from a batch of `inputs` to one of `schema`."""
 
     host: Host
-    query: Query
+    query: Plan
     first: list[Step]
     """The filters that a batch must have passed."""
     inputs: Schema

@@ -25,7 +25,8 @@ MAX_POSITION = 2**31 - 1
 MAX_FIELDS = 64
 MAX_REPLACED_WORDS = 1000
 NEWER_THAN_POLARS = r"[\P{Age=15.0}\x{295}\x{1171E}]"
-"""Polars decides whether a sigma is final by Unicode 15, which classes these otherwise."""
+"""Polars decides whether a sigma is final by Unicode 15, which classes these otherwise. The normal
+forms of all other characters are the same in every later version."""
 
 
 def position(tree: Tree) -> int:
@@ -57,6 +58,9 @@ def string_call(function: Tree, text: gas.Expr, options: list[Tree]) -> Value:
             return Value(gas.to_lower(text), TEXT, (Doubt(is_doubtful),))
         case "Uppercase", []:
             return Value(gas.to_upper(text), TEXT)
+        case "Normalize", []:
+            is_doubtful = gas.regexp_is_match(text, regex(NEWER_THAN_POLARS))
+            return Value(gas.normalize(text, how["form"]), TEXT, (Doubt(is_doubtful),))
         case "LenChars", []:
             return Value(gas.char_length(text), COUNT)
         case "LenBytes", []:
