@@ -63,7 +63,7 @@ impl Tables {
                 _ => decompose_canonical(c, |part| decompositions.push(describe(part))),
             }
             let parts = &decompositions[place..];
-            if parts == [c.into()] {
+            if parts == [u32::from(c)] {
                 decompositions.pop();
                 continue;
             }

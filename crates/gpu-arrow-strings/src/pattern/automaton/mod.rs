@@ -27,7 +27,6 @@ use super::words::Words;
 use crate::process::OnceLock;
 use alphabet::Alphabet;
 pub(crate) use alphabet::WORD;
-#[cfg(feature = "cuda")]
 pub(super) use alphabet::sets_of;
 use backward::Backward;
 use explore::Work;
