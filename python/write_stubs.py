@@ -15,6 +15,7 @@ from gpu_arrow_strings._catalogue import ENTRIES, Entry, Option
 STUBS = Path(__file__).parent / "gpu_arrow_strings" / "_functions.pyi"
 HEAD = """# Made by python/write_stubs.py.
 
+import os
 import re
 from collections.abc import Iterable
 from typing import Any, TypeVar, overload
@@ -22,6 +23,7 @@ from typing import Any, TypeVar, overload
 from ._columns import Operators
 from ._engine import Engine
 from ._patterns import Regex, RegexSet, StringSet
+from ._tokenizer import Tokenizer
 
 _Own = TypeVar("_Own", bound=Operators)
 """
@@ -39,6 +41,10 @@ ANNOTATIONS = {
     "Regexes": "Iterable[str | re.Pattern[str]] | RegexSet",
     "Texts": "Iterable[str]",
     "Integers": "Iterable[int]",
+    "Number": "float",
+    "JsonPath": "str",
+    "JsonPaths": "Iterable[str]",
+    "Tokenizer": "Tokenizer | str | os.PathLike[str]",
 }
 
 

@@ -5,6 +5,7 @@
 #include <cudf/copying.hpp>
 #include <cudf/filling.hpp>
 #include <cudf/hashing.hpp>
+#include <cudf/json/json.hpp>
 #include <cudf/lists/count_elements.hpp>
 #include <cudf/lists/extract.hpp>
 #include <cudf/lists/lists_column_view.hpp>
@@ -32,6 +33,7 @@
 #include <cudf/strings/strip.hpp>
 #include <cudf/unary.hpp>
 #include <cudf/utilities/traits.hpp>
+#include <nvtext/edit_distance.hpp>
 #include <nvtext/minhash.hpp>
 
 #include <map>
@@ -272,12 +274,20 @@ Op hashes(std::string const& f, Job const&)
   OP(f, (numbers, nvtext::minhash64_ngrams(cudf::lists_column_view{c}, 5, 0, a, a)));
   return {};
 }
+
+Op costly(std::string const& f, Job const& job)
+{
+  auto const path = text_scalar(job.path);
+  OP("json_extract", cudf::get_json_object(c, *path));
+  OP("levenshtein", nvtext::edit_distance(c, in.back()));
+  return {};
+}
 }  // namespace
 
 Op make_op(Job const& job)
 {
   std::string const function = job.function;
-  for (auto family : {reduction, text, regex, concat, binary, choice, lists, hashes}) {
+  for (auto family : {reduction, text, regex, concat, binary, choice, lists, hashes, costly}) {
     if (auto op = family(function, job)) return op;
   }
   throw std::invalid_argument("unknown function: " + function);

@@ -24,7 +24,7 @@ struct Operand {
 
 struct Job {
   char const *function, *pattern, *replacement, *escape, *side, *characters, *fill, *format,
-    *separator;
+    *separator, *path;
   // `length` and `group` are -1 if the job has none.
   int32_t flags, backrefs, start, length, index, width, group;
   int32_t warmups, samples, host_samples, operand_count;

@@ -41,7 +41,7 @@ UNIT_NAMES = """
     binary_ops equality_ops Less LessEqual Greater GreaterEqual Add Sub Mul TrueDiv
     NullLogicalAnd NullLogicalOr null_ops nulls replace_nulls copy
     count_elements apply_mask sum counts update_validity lists_column_factories
-    xxhash_64 md5_hash sha1_hash sha256_hash minhash
+    xxhash_64 md5_hash sha1_hash sha256_hash minhash json_path edit_distance
     gather segmented_gather scatter sequence sequences copy_range get_element cast_ops
     null_mask column column_device_view column_factories strings_column_factories utilities copying
     concatenate slice fill purge_nonempty_nulls bools_to_mask mask_to_bools cuda_memcpy grid_1d

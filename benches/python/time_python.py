@@ -27,9 +27,15 @@ def parse_arguments() -> argparse.Namespace:
     curation = commands.add_parser("curation", help="FineWeb's recipe, against datatrove's answers")
     curation.add_argument("folder", type=Path, metavar="DIR", help="from whole-jobs/curation.py")
     commands.add_parser("small", help="contains on a pyarrow array of 100 rows")
-    for own in (cudf, polars):
+    tokens = commands.add_parser("tokens", help="tokenize, against gigatoken")
+    events = commands.add_parser("json", help="json_extract, against DuckDB")
+    fuzzy = commands.add_parser("fuzzy", help="distances and best_match, against rapidfuzz")
+    for own in (events, fuzzy):
+        own.add_argument("--libcudf", type=Path, metavar="RUNNER", help="peer-libcudf's runner.py")
+    for own in (cudf, polars, tokens, events, fuzzy):
         own.add_argument("corpus", type=Path, metavar="CORPUS", help="from fetch-corpus.py")
         own.add_argument("--megabytes", type=int, default=256, help="of text in each column (256)")
+    tokens.add_argument("files", type=Path, nargs="+", metavar="FILE", help="a tokenizer.json")
     cudf.add_argument("--pool", action="store_true", help="give cuDF a memory pool")
     for own in (jobs, views, steps):
         own.add_argument("folder", type=Path, metavar="DIR", help="from whole-jobs/jobs.py")
@@ -61,6 +67,18 @@ def run(arguments: argparse.Namespace) -> Iterator[Figures]:
         import on_curation
 
         yield from on_curation.run(arguments.folder)
+    elif arguments.command == "tokens":
+        import on_tokens
+
+        yield from on_tokens.run(arguments.corpus, arguments.megabytes * 10**6, arguments.files)
+    elif arguments.command == "json":
+        import on_json
+
+        yield from on_json.run(arguments.corpus, arguments.megabytes * 10**6, arguments.libcudf)
+    elif arguments.command == "fuzzy":
+        import on_fuzzy
+
+        yield from on_fuzzy.run(arguments.corpus, arguments.megabytes * 10**6, arguments.libcudf)
     else:
         import on_few_rows
 

@@ -25,9 +25,12 @@ pub static MODULES: &[(&str, &str)] = modules![
     "compare",
     "edit",
     "export",
+    "fuzzy",
     "gather",
     "hash",
     "import",
+    "json",
+    "json_strings",
     "lists",
     "masks",
     "minhash",
@@ -49,6 +52,8 @@ pub static MODULES: &[(&str, &str)] = modules![
     "substitute",
     "take",
     "tiles",
+    "token_pieces",
+    "tokens",
     "words"
 ];
 

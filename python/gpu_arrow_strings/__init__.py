@@ -19,6 +19,7 @@ from ._hosts.reports import Report
 from ._native import VERSION
 from ._patterns import Regex, RegexSet, StringSet
 from ._query import Query, explain, select
+from ._tokenizer import Tokenizer
 
 __version__ = VERSION
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Report",
     "Stats",
     "StringSet",
+    "Tokenizer",
     "col",
     "curation",
     "default_engine",

@@ -1,5 +1,6 @@
 # Made by python/write_stubs.py.
 
+import os
 import re
 from collections.abc import Iterable
 from typing import Any, TypeVar, overload
@@ -7,6 +8,7 @@ from typing import Any, TypeVar, overload
 from ._columns import Operators
 from ._engine import Engine
 from ._patterns import Regex, RegexSet, StringSet
+from ._tokenizer import Tokenizer
 
 _Own = TypeVar("_Own", bound=Operators)
 
@@ -15,6 +17,7 @@ __all__ = [
     "all",
     "and_kleene",
     "any",
+    "best_match",
     "byte_length",
     "capitalize",
     "case_when",
@@ -38,6 +41,10 @@ __all__ = [
     "ilike",
     "is_in",
     "is_null",
+    "jaro_winkler",
+    "json_extract",
+    "json_fields",
+    "levenshtein",
     "like",
     "list_duplicates",
     "list_element",
@@ -87,6 +94,8 @@ __all__ = [
     "to_text",
     "to_title",
     "to_upper",
+    "token_count",
+    "tokenize",
     "trim",
     "true_count",
     "zfill",
@@ -1236,6 +1245,117 @@ def regexp_first_captures(
     flags: str | None = "",
     dollar_before_final_newline: bool | None = False,
     ascii: bool | None = False,
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def json_extract(
+    column: _Own, /, path: str, strict: bool | None = False, *, engine: Engine | None = None
+) -> _Own:
+    """The value at a path in each row of JSON, as text.
+
+    path: such as $.user['first name'][0].
+    strict: whether a row that is not JSON is an error.
+    """
+
+@overload
+def json_extract(
+    column: object, /, path: str, strict: bool | None = False, *, engine: Engine | None = None
+) -> Any: ...
+@overload
+def json_fields(
+    column: _Own,
+    /,
+    paths: Iterable[str],
+    strict: bool | None = False,
+    *,
+    engine: Engine | None = None,
+) -> _Own:
+    """The values at several paths, as a struct of text.
+
+    paths: such as $.user['first name'][0].
+    strict: whether a row that is not JSON is an error.
+    """
+
+@overload
+def json_fields(
+    column: object,
+    /,
+    paths: Iterable[str],
+    strict: bool | None = False,
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def levenshtein(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
+    """The number of edits from one string to the other."""
+
+@overload
+def levenshtein(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
+def jaro_winkler(left: _Own, right: object, /, *, engine: Engine | None = None) -> _Own:
+    """The Jaro-Winkler similarity, from 0 to 1."""
+
+@overload
+def jaro_winkler(left: object, right: object, /, *, engine: Engine | None = None) -> Any: ...
+@overload
+def best_match(
+    column: _Own,
+    /,
+    patterns: Iterable[str] | StringSet,
+    metric: str | None = "levenshtein",
+    cutoff: float | None = None,
+    *,
+    engine: Engine | None = None,
+) -> _Own:
+    """The index and the score of the closest name, as a struct.
+
+    patterns: the names to choose from.
+    metric: what is closest; one of 'levenshtein', 'jaro_winkler'.
+    cutoff: the greatest distance or the least similarity that counts; by default any does.
+    """
+
+@overload
+def best_match(
+    column: object,
+    /,
+    patterns: Iterable[str] | StringSet,
+    metric: str | None = "levenshtein",
+    cutoff: float | None = None,
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def tokenize(
+    column: _Own, /, tokenizer: Tokenizer | str | os.PathLike[str], *, engine: Engine | None = None
+) -> _Own:
+    """The ids of a row's tokens, as a list.
+
+    tokenizer: a Tokenizer, or the path of a tokenizer.json.
+    """
+
+@overload
+def tokenize(
+    column: object,
+    /,
+    tokenizer: Tokenizer | str | os.PathLike[str],
+    *,
+    engine: Engine | None = None,
+) -> Any: ...
+@overload
+def token_count(
+    column: _Own, /, tokenizer: Tokenizer | str | os.PathLike[str], *, engine: Engine | None = None
+) -> _Own:
+    """The number of a row's tokens.
+
+    tokenizer: a Tokenizer, or the path of a tokenizer.json.
+    """
+
+@overload
+def token_count(
+    column: object,
+    /,
+    tokenizer: Tokenizer | str | os.PathLike[str],
     *,
     engine: Engine | None = None,
 ) -> Any: ...

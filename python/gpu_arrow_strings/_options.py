@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -19,7 +20,7 @@ from ._patterns import (
     texts,
 )
 
-LIST_KINDS = ("Words", "Regexes", "Texts")
+LIST_KINDS = ("Words", "Regexes", "Texts", "JsonPaths")
 
 
 def read_options(entry: Entry, given: dict[str, Any]) -> tuple[dict[str, Any], list[Any]]:
@@ -30,6 +31,8 @@ def read_options(entry: Entry, given: dict[str, Any]) -> tuple[dict[str, Any], l
         option = entry.options[name]
         if value is None:
             continue
+        if entry.name == "best_match" and is_unordered(value):
+            raise OptionError("names are numbered by position, and a set has no order: give a list")
         if isinstance(value, str):
             options[name] = [value] if option.kind == "Texts" else value
         elif isinstance(value, int | Compiled) or (option.kind == "Regex" and is_compiled(value)):
@@ -82,6 +85,13 @@ def has_rows(value: Any) -> bool:
 
 def plain_option(entry: Entry, option: Option, given: Any) -> Any:
     name = option.name
+    if option.kind == "Tokenizer" and isinstance(given, os.PathLike):
+        return os.fsdecode(given)
+    if option.kind == "Tokenizer":
+        wanted = "a gpu_arrow_strings.Tokenizer, or the path of a tokenizer.json"
+        raise OptionError(f"the option {name!r} is {wanted}, not {brief(given)}")
+    if option.kind == "JsonPaths" and is_unordered(given):
+        raise OptionError(f"the option {name!r} orders the fields, and a set has no order")
     if option.kind == "Regexes" and isinstance(given, re.Pattern):
         raise OptionError(f"the option {name!r} is a list of regexes, not one")
     refuse_as_plain_text(given, f"the option {name!r} of {entry.name}", entry.name)

@@ -368,21 +368,24 @@ def fineweb(
     *,
     algorithm: str = "xxh64",
     word: Pattern = WORD,
+    tokenizer: gas.Tokenizer | None = None,
 ) -> dict[str, gas.Expr]:
     """The whole recipe, as outputs for `select`.
 
     `rule` is the first that rejects the page. Where it is null, `text` is the page after C4's
     filter and the redaction, `hash` its XXH64, and `signature` its MinHash. A null page gives null
-    in all four. The other arguments are those of `signature`.
+    in all four. With a `tokenizer`, `tokens` is the number of that text's tokens. The other
+    arguments are those of `signature`.
     """
     rule = gas.fill_null(gopher_repetition(text, word=word), gopher_quality(text, word=word))
     cleaned = c4(text, filter_no_terminal_punct=False)
     rule = gas.fill_null(rule, cleaned.rule)
     rule = gas.fill_null(rule, fineweb_quality(_unless(rule, cleaned.text), word=word))
     kept = redact(_unless(rule, cleaned.text))
-    return {
+    outputs = {
         "rule": rule,
         "text": kept,
         "hash": gas.hash(kept),
         "signature": signature(kept, a, b, algorithm=algorithm, word=word),
     }
+    return outputs if tokenizer is None else outputs | {"tokens": gas.token_count(kept, tokenizer)}

@@ -1,10 +1,13 @@
 //! Compiled patterns, and the other values that an option may have.
 
+use std::path::PathBuf;
+
 use gpu_arrow_strings::sets::{RegexSet, StringSet};
+use gpu_arrow_strings::tokens::Tokenizer;
 use gpu_arrow_strings::{FunctionOptions, OptionValue, Regex, RegexOptions, RegexUse};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 use regex_syntax::hir::{Class, HirKind};
 
 use crate::work::{OptionError, detached, value_error};
@@ -62,6 +65,23 @@ impl Compiled {
     fn words(py: Python, words: Vec<String>, whole_words: bool) -> PyResult<Self> {
         detached(py, || Ok(Self(StringSet::new(words)?.with_whole_words(whole_words).into())))
     }
+
+    #[staticmethod]
+    fn tokenizer_in_file(py: Python, path: PathBuf) -> PyResult<Self> {
+        detached(py, || Ok(Self(Tokenizer::from_file(path)?.into())))
+    }
+
+    #[staticmethod]
+    fn tokenizer_in_json(py: Python, json: &str) -> PyResult<Self> {
+        detached(py, || Ok(Self(Tokenizer::from_json(json)?.into())))
+    }
+
+    fn tokenizer_json(&self) -> PyResult<&str> {
+        match &self.0 {
+            OptionValue::Tokenizer(tokenizer) => Ok(tokenizer.as_json()),
+            _ => Err(PyTypeError::new_err("it is no tokenizer")),
+        }
+    }
 }
 
 /// The first and last code point of each range of a class, by the library's version of Unicode.
@@ -89,6 +109,8 @@ fn option_value(value: &Bound<PyAny>) -> PyResult<OptionValue> {
         text.to_str()?.into()
     } else if let Ok(flag) = value.cast::<PyBool>() {
         flag.is_true().into()
+    } else if let Ok(number) = value.cast::<PyFloat>() {
+        number.value().into()
     } else if let Ok(compiled) = value.cast::<Compiled>() {
         compiled.get().0.clone()
     } else if let Ok(list) = value.cast::<PyList>() {

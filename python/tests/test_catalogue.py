@@ -6,6 +6,7 @@ import pickle
 from typing import Any
 
 import pytest
+from tokenizer_files import small_tokenizer
 
 import gpu_arrow_strings as gas
 from gpu_arrow_strings._catalogue import ENTRIES, Option
@@ -19,6 +20,9 @@ SAMPLES = {
     "Character": "a",
     "Boolean": True,
     "Regex": "(a)",
+    "JsonPath": "$",
+    "JsonPaths": ("$",),
+    "Tokenizer": small_tokenizer(),
 }
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import json_samples
 import polars as pl
 import polars_pipelines
 import pytest
@@ -166,6 +167,23 @@ def test_normal_forms_are_polars_own_for_every_character(form: Any) -> None:
     check_same(lambda: pl.DataFrame({"text": every}).select(TEXT.str.normalize(form)))
     check_same(lambda: pl.DataFrame({"text": older}).select(TEXT.str.normalize(form)))
     assert reasons() == {None}
+
+
+@pytest.mark.hard_rows
+@pytest.mark.parametrize("path", ["$.a", "$[1]", "$.a.b", "$['a'][0]", "$[0].a"])
+def test_json_path_match_gives_polars_answer_row_by_row(path: str) -> None:
+    """One doubtful row sends its batch to Polars, so each row is tried beside a plain one."""
+    rows = [own for own in json_samples.rows(path, 3000) if json_samples.value_at(own, path)][:40]
+    hard = ["1e999", "NaN", "9" * 400, r'"\udc00"', r'"\\ud800\udc00"', "[" * 130 + "]" * 130]
+    odd = ["1.0", "1E2", "-0", "18446744073709551616", "[ 1 ]", r'"\ud83d\ude00"', "true", "-12"]
+    if path == "$.a":
+        rows += [f'{{"b": {own}, "a": "x"}}' for own in hard] + [f'{{"a":{own}}}' for own in odd]
+    taken = 0
+    for row in [*rows, "{", "[[1]]", '{"a": {"0": 1}, "1": 2}', '[[{"a": 1}], "b"]']:
+        table = pl.DataFrame({"text": [row, None, '{"a": "x", "a": "y"}']})
+        check_same(partial(table.select, TEXT.str.json_path_match(path)))
+        taken += reasons() == {None}
+    assert taken > 4
 
 
 def test_a_strict_filter_that_is_pushed_into_parquet_passes_over_nulls(tmp_path: Path) -> None:

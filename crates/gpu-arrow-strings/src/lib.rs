@@ -17,8 +17,9 @@
 //! # Ok::<(), gpu_arrow_strings::ArrowError>(())
 //! ```
 //!
-//! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`], [`list`] and
-//! [`hash`] have more functions. The GPU back end is behind the `cuda` feature.
+//! [`expr`] runs many functions and a filter in one trip. [`text`], [`ops`], [`list`],
+//! [`hash`] and [`fuzzy`] have more functions. The GPU back end is behind the `cuda` feature, and
+//! the module `tokens` behind a feature of that name.
 
 // Each module imports only from those before it in this order, which a test checks:
 // error, reason, process, column, pattern, gpu, program, engine, call, functions, registry, interop.
@@ -104,11 +105,14 @@ pub mod expr {
     pub use crate::program::{Constant, Expr, col, lit};
 }
 
-/// Trimming, cutting, padding, joining, normalizing, parsing and printing text.
+/// Trimming, cutting, padding, joining, normalizing, parsing and printing text, and reading JSON.
 ///
 /// These names stand apart from the crate's root, since arrow and DataFusion use some of them too.
 pub mod text {
     pub use crate::functions::case::{capitalize, to_title};
+    pub use crate::functions::json::{
+        json_extract, json_extract_with_options, json_fields, json_fields_with_options,
+    };
     pub use crate::functions::matches::groups::{field, regexp_extract_all, regexp_extract_groups};
     pub use crate::functions::matches::split::split_part;
     pub use crate::functions::normalize::{NormalForm, normalize, strip_accents};
@@ -147,6 +151,21 @@ pub mod hash {
     pub use crate::functions::hash::{
         DigestAlgorithm, HashAlgorithm, HashOptions, digest, hash, hash_with_options,
     };
+}
+
+/// How alike two strings are, and the closest of many names.
+pub mod fuzzy {
+    pub use crate::functions::fuzzy::best_match::{
+        BestMatchOptions, best_match, best_match_with_options,
+    };
+    pub use crate::functions::fuzzy::{Metric, jaro_winkler, levenshtein};
+}
+
+/// A language model's tokens. This needs the `tokens` feature.
+#[cfg(feature = "tokens")]
+pub mod tokens {
+    pub use crate::functions::tokens::{token_count, tokenize};
+    pub use crate::pattern::tokenizer::Tokenizer;
 }
 
 /// Thousands of words or regexes in one pass.

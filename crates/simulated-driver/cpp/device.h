@@ -55,6 +55,10 @@ inline int __clzll(unsigned long long bits) { return bits ? __builtin_clzll(bits
 
 inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+// `volatile` keeps the compiler from fusing the two.
+inline double __dadd_rn(volatile double left, volatile double right) { return left + right; }
+inline double __dmul_rn(double left, double right) { return left * right; }
+inline float __fdividef(float left, float right) { return left / right; }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 
 inline uint64_t joined(unsigned low, unsigned high) { return uint64_t(high) << 32 | low; }

@@ -6,6 +6,7 @@ use arrow::array::ArrayRef;
 use arrow::error::Result;
 use gpu_arrow_strings::catalogue::ParameterKind;
 use gpu_arrow_strings::sets::{RegexSet, StringSet};
+use gpu_arrow_strings::tokens::Tokenizer;
 use gpu_arrow_strings::{Function, FunctionOptions, Operands, OptionValue, Regex};
 
 use crate::{Options, shorten};
@@ -43,7 +44,7 @@ impl Call {
         value.into_iter().fold(self, |call, value| call.with(option, value))
     }
 
-    /// Compiles the regex or the set now, and not in each run.
+    /// Compiles the regex, the set or the tokenizer now, and not in each run.
     pub fn compiled(self) -> Result<Self> {
         let mut options = self.options;
         for parameter in self.function.option_parameters() {
@@ -57,6 +58,9 @@ impl Call {
                 }
                 (ParameterKind::Words, Some(OptionValue::Texts(words))) => {
                     StringSet::new(words)?.into()
+                }
+                (ParameterKind::Tokenizer, Some(OptionValue::Text(path))) => {
+                    Tokenizer::from_file(path)?.into()
                 }
                 _ => continue,
             };

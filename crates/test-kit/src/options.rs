@@ -37,8 +37,7 @@ impl Options {
     /// The members of a JSON object. A call checks their names, and that each is of the right kind.
     pub fn from_json(object: &Map<String, Json>) -> anyhow::Result<Self> {
         object.iter().try_fold(Self::default(), |options, (name, json)| {
-            let kinds =
-                "text, an integer, a boolean, or a list of texts or of integers of 0 or more";
+            let kinds = "text, a number, a boolean, or a list of texts or of integers of 0 or more";
             let value = option_value(json)
                 .with_context(|| format!("the option {name:?} must be {kinds}, not {json}"))?;
             Ok(options.with(name, value))
@@ -129,6 +128,14 @@ impl Options {
     }
 
     /// `None` if the option is left out.
+    pub fn number(&self, name: &str) -> Option<f64> {
+        match self.get(name)? {
+            OptionValue::Float(number) => Some(*number),
+            _ => Some(self.integer(name) as f64),
+        }
+    }
+
+    /// `None` if the option is left out.
     pub fn size(&self, name: &str) -> Option<usize> {
         self.get(name).map(|_| self.integer(name) as usize)
     }
@@ -148,6 +155,7 @@ pub fn option_value(json: &Json) -> Option<OptionValue> {
             items.iter().map(Json::as_u64).collect::<Option<_>>().map(OptionValue::Integers)
         }
         Json::Array(items) => items.iter().map(Json::as_str).collect(),
+        Json::Number(number) if number.is_f64() => number.as_f64().map(Into::into),
         other => other.as_i64().map(Into::into).or(other.as_u64().map(Into::into)),
     }
 }

@@ -101,14 +101,17 @@ impl Call {
         let wrong: [OptionValue; 2] = match parameter.map(Parameter::kind) {
             None => ["a".into(), 1.into()],
             Some(ParameterKind::Boolean) => [1.into(), "true".into()],
-            Some(ParameterKind::Integer) => ["1".into(), false.into()],
+            Some(ParameterKind::Integer | ParameterKind::Number) => ["1".into(), false.into()],
             Some(ParameterKind::Count | ParameterKind::Group) => {
                 [(if rng.bool() { -1 } else { i64::MIN }).into(), false.into()]
             }
             Some(ParameterKind::Integers) => [["1"].into(), 1.into()],
-            Some(ParameterKind::Words | ParameterKind::Regexes | ParameterKind::Texts) => {
-                ["a".into(), true.into()]
-            }
+            Some(
+                ParameterKind::Words
+                | ParameterKind::Regexes
+                | ParameterKind::Texts
+                | ParameterKind::JsonPaths,
+            ) => ["a".into(), true.into()],
             Some(_) => [1.into(), true.into()],
         };
         let may_go =

@@ -125,6 +125,7 @@ impl Entry {
         let common_type = match &data_type {
             own if own.is_signed_integer() => &DataType::Int64,
             own if own.is_unsigned_integer() => &DataType::UInt64,
+            own if own.is_numeric() && option.kind() == ParameterKind::Number => &DataType::Float64,
             own if own.is_string() => &DataType::Utf8,
             DataType::List(item) if item.data_type().is_string() || item.data_type().is_null() => {
                 &texts
@@ -134,6 +135,9 @@ impl Entry {
         match constant.cast_to(common_type)? {
             ScalarValue::Int64(Some(number)) => Ok(number.into()),
             ScalarValue::UInt64(Some(number)) => Ok(number.into()),
+            ScalarValue::Float64(Some(number)) if option.kind() == ParameterKind::Number => {
+                Ok(number.into())
+            }
             ScalarValue::Utf8(Some(text)) => Ok(text.into()),
             ScalarValue::Boolean(Some(flag)) => Ok(flag.into()),
             ScalarValue::List(list) if *common_type == texts => {

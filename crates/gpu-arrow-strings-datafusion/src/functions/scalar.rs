@@ -12,6 +12,7 @@ use datafusion::physical_expr::ScalarFunctionExpr;
 use gpu_arrow_strings::catalogue::{Parameter, ParameterKind};
 use gpu_arrow_strings::expr::{Select, col, lit};
 use gpu_arrow_strings::interop::Mixed;
+use gpu_arrow_strings::tokens::Tokenizer;
 use gpu_arrow_strings::{Error, OptionValue};
 
 use super::cpu_engine;
@@ -206,6 +207,13 @@ fn stand_in(kind: ParameterKind, variant: usize) -> OptionValue {
         ParameterKind::Choice(choices) => choices[variant % choices.len()].into(),
         ParameterKind::Regex => ["(?P<a>x)", "(?P<b>x)"][variant].into(),
         ParameterKind::Words | ParameterKind::Regexes | ParameterKind::Texts => ["x"].into(),
+        ParameterKind::JsonPath => "$".into(),
+        ParameterKind::JsonPaths => [["$"], ["$.a"]][variant].into(),
+        ParameterKind::Tokenizer => {
+            let model = r#"{"type": "BPE", "byte_level": true, "vocab": {"a": 0}, "merges": []}"#;
+            let json = format!(r#"{{"version": "2.0", "model": {model}}}"#);
+            Tokenizer::from_json(&json).expect("it is valid").into()
+        }
         _ => ["%Y", "%Y%z"][variant].into(),
     }
 }

@@ -1,6 +1,7 @@
 //! Every function of the library's catalogue in SQL, against a direct call of the library.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::sync::LazyLock;
 
 use datafusion::arrow::array::{Array, ArrayRef};
 use datafusion::arrow::compute::{cast, concat};
@@ -15,6 +16,20 @@ use crate::support::{Pair, batch, gpu, layouts, list_literal, moved, plan, run, 
 
 const ROWS: [Option<&str>; 6] =
     [Some("Maß é1, aé22 a"), Some("2024"), None, Some("a"), Some(""), Some(" -7 ")];
+
+/// It knows every byte, and merges two.
+static TOKENIZER_FILE: LazyLock<String> = LazyLock::new(|| {
+    let bytes = ('!'..='~').chain('¡'..='¬').chain('®'..='\u{143}').map(String::from);
+    let ids = bytes.chain(["Ġa".into()]).zip(0..).map(|(token, id)| format!("{token:?}: {id}"));
+    let json = format!(
+        r#"{{"version": "1.0", "pre_tokenizer": {{"type": "ByteLevel", "add_prefix_space": false}},
+            "model": {{"type": "BPE", "vocab": {{{}}}, "merges": ["Ġ a"]}}}}"#,
+        Vec::from_iter(ids).join(", ")
+    );
+    let path = format!("{}/tokenizer.json", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, json).unwrap();
+    path
+});
 
 /// Operands to try for a parameter, in turn.
 fn operands(kind: Kind) -> &'static [&'static str] {
@@ -42,6 +57,10 @@ fn values(kind: Kind) -> Vec<OptionValue> {
         Kind::Regex => vec![r"(?P<a>[aé])\d?".into()],
         Kind::Words | Kind::Regexes => vec![["a", "é2"].into()],
         Kind::Texts => vec![["<", ">"].into()],
+        Kind::Number => vec![0.5.into(), 3.into()],
+        Kind::JsonPath => vec!["$".into()],
+        Kind::JsonPaths => vec![["$", "$.a"].into()],
+        Kind::Tokenizer => vec![(&*TOKENIZER_FILE).into()],
         Kind::Integers => vec![OptionValue::Integers(vec![3, 1 << 62])],
         other => panic!("no sample option is of the kind {other:?}"),
     }
@@ -51,6 +70,7 @@ fn literal(session: &SessionContext, value: &OptionValue) -> String {
     match value {
         OptionValue::Text(text) => format!("'{text}'"),
         OptionValue::Integer(number) => number.to_string(),
+        OptionValue::Float(number) => number.to_string(),
         OptionValue::Boolean(flag) => flag.to_string(),
         OptionValue::Texts(texts) => list_literal(session, texts),
         OptionValue::Integers(numbers) => {

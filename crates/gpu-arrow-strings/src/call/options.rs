@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use super::parameter::{Parameter, Plain};
 use crate::pattern::Regex;
 use crate::pattern::rules::RegexSet;
+#[cfg(feature = "tokens")]
+use crate::pattern::tokenizer::Tokenizer;
 use crate::pattern::words::StringSet;
 
-/// The value of one option. It converts from text, an integer, a `bool`, a list of texts, a regex or a set.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The value of one option. It converts from text, a number, a `bool`, a list of texts, a regex or a set.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum OptionValue {
     /// Such as `pattern`, `flags` or a named `group`.
@@ -17,6 +19,8 @@ pub enum OptionValue {
     Integer(i64),
     /// An integer beyond `i64`, as a `seed` may be.
     LargeInteger(u64),
+    /// For `cutoff`, which also takes an integer.
+    Float(f64),
     /// For `skip_nulls`, `ascii` and the like.
     Boolean(bool),
     /// For `patterns` and `replacements`.
@@ -29,7 +33,13 @@ pub enum OptionValue {
     Regexes(RegexSet),
     /// For the `pattern` of a regex function, compiled already with its flags.
     Regex(Regex),
+    /// For `tokenizer`, read already.
+    #[cfg(feature = "tokens")]
+    Tokenizer(Tokenizer),
 }
+
+/// No option takes NaN, which alone is not equal to itself.
+impl Eq for OptionValue {}
 
 impl<T: AsRef<str>> FromIterator<T> for OptionValue {
     fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
@@ -66,7 +76,9 @@ macro_rules! option_value_from {
 }
 
 option_value_from!(&str => Text, &String => Text, String => Text, bool => Boolean);
-option_value_from!(i32 => Integer, u32 => Integer, i64 => Integer);
+option_value_from!(i32 => Integer, u32 => Integer, i64 => Integer, f64 => Float);
+#[cfg(feature = "tokens")]
+option_value_from!(Tokenizer => Tokenizer);
 option_value_from!(StringSet => Words, RegexSet => Regexes, Regex => Regex);
 
 impl From<u64> for OptionValue {
@@ -116,6 +128,15 @@ impl FunctionOptions {
             Some(_) => return None,
         };
         Some(T::from_plain(plain).expect("an entry reads each option as its declared kind"))
+    }
+
+    pub(crate) fn number(&self, option: Parameter) -> Option<f64> {
+        match self.given(option)? {
+            OptionValue::Float(number) => Some(*number),
+            OptionValue::Integer(number) => Some(*number as f64),
+            OptionValue::LargeInteger(number) => Some(*number as f64),
+            _ => None,
+        }
     }
 
     pub(crate) fn texts(&self, option: Parameter) -> &[String] {

@@ -54,6 +54,14 @@ pub enum ParameterKind {
     Texts,
     /// A list of integers of 0 or more.
     Integers,
+    /// An integer or a float.
+    Number,
+    /// A JSON path, as text.
+    JsonPath,
+    /// JSON paths, as a list of texts.
+    JsonPaths,
+    /// The path of a `tokenizer.json`, or a `Tokenizer` that was read from one.
+    Tokenizer,
 }
 
 /// An option's value, where that is neither a list nor compiled.
@@ -146,31 +154,41 @@ impl ParameterKind {
             OptionValue::Text(text) => match self {
                 Self::Character => text.parse::<char>().is_ok(),
                 Self::Choice(choices) => choices.contains(&text.as_str()),
-                _ => matches!(self, Self::Text | Self::Group | Self::Regex),
+                _ => matches!(
+                    self,
+                    Self::Text | Self::Group | Self::Regex | Self::JsonPath | Self::Tokenizer
+                ),
             },
-            OptionValue::Integer(..0) => self == Self::Integer,
+            OptionValue::Float(number) => self == Self::Number && number.is_finite(),
+            OptionValue::Integer(..0) => matches!(self, Self::Integer | Self::Number),
             OptionValue::Integer(_) | OptionValue::LargeInteger(_) => {
-                matches!(self, Self::Integer | Self::Count | Self::Group)
+                matches!(self, Self::Integer | Self::Count | Self::Group | Self::Number)
             }
             OptionValue::Boolean(_) => self == Self::Boolean,
-            OptionValue::Texts(_) => matches!(self, Self::Texts | Self::Words | Self::Regexes),
+            OptionValue::Texts(_) => {
+                matches!(self, Self::Texts | Self::Words | Self::Regexes | Self::JsonPaths)
+            }
             OptionValue::Integers(_) => self == Self::Integers,
             OptionValue::Words(_) => self == Self::Words,
             OptionValue::Regexes(_) => self == Self::Regexes,
             OptionValue::Regex(_) => self == Self::Regex,
+            #[cfg(feature = "tokens")]
+            OptionValue::Tokenizer(_) => self == Self::Tokenizer,
         }
     }
 
     fn description(self) -> String {
         match self {
-            Self::Text | Self::Regex => "text".into(),
+            Self::Text | Self::Regex | Self::JsonPath => "text".into(),
+            Self::Tokenizer => "a Tokenizer, or the path of a tokenizer.json".into(),
+            Self::Number => "a finite number".into(),
             Self::Character => "one character".into(),
             Self::Integer => "an integer".into(),
             Self::Count => "an integer of 0 or more".into(),
             Self::Boolean => "true or false".into(),
             Self::Choice([first @ .., last]) => format!("{} or {last}", first.join(", ")),
             Self::Group => "a name, or an integer of 0 or more".into(),
-            Self::Words | Self::Regexes | Self::Texts => "a list of texts".into(),
+            Self::Words | Self::Regexes | Self::Texts | Self::JsonPaths => "a list of texts".into(),
             Self::Integers => "a list of integers of 0 or more".into(),
             _ => "a column".into(),
         }

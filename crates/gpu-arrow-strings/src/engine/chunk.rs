@@ -21,12 +21,21 @@ const LIGHTEST_ROW_BYTES: f64 = 8.0;
 /// A lone predicate has nothing to keep in the cache, so its chunks may take this long.
 const PREDICATE_CHUNK_NANOS: f64 = 500e3;
 
-/// The weight of a chunk of `total` that keeps every thread busy.
-pub(crate) fn chunk_weight(total: usize, threads: usize) -> usize {
-    match total < 2 * MIN_CHUNK_WEIGHT {
+/// How many times over a byte counts where the CPU's work is shared out. That is more than once only
+/// for a program that costs far more than any scan, as one does that compares each row with a long list.
+pub(crate) fn heaviness(cost: f64) -> usize {
+    const HEAVY_COST: f64 = 500.0;
+    ((cost / HEAVY_COST) as usize).max(1)
+}
+
+/// The weight of a chunk of `total` that keeps every thread busy, for a program of this cost.
+pub(crate) fn chunk_weight(total: usize, threads: usize, cost: f64) -> usize {
+    let work = total.saturating_mul(heaviness(cost));
+    let chunk = match work < 2 * MIN_CHUNK_WEIGHT {
         true => 2 * MIN_CHUNK_WEIGHT,
-        false => (total / (threads * CHUNKS_PER_THREAD)).clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT),
-    }
+        false => (work / (threads * CHUNKS_PER_THREAD)).clamp(MIN_CHUNK_WEIGHT, MAX_CHUNK_WEIGHT),
+    };
+    chunk.div_ceil(heaviness(cost))
 }
 
 /// The least weight that is worth handing out for this program, from `rows` that weigh `total`.

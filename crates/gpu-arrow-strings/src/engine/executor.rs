@@ -178,7 +178,8 @@ impl<'a> Job<'a> {
                         threads,
                     ),
                 };
-                Share { threads, chunk: chunk::chunk_weight(self.weight, threads).max(least) }
+                let chunk = chunk::chunk_weight(self.weight, threads, self.program.cost());
+                Share { threads, chunk: chunk.max(least) }
             }
             Route::Gpu(gpu) => {
                 let steps = self.program.steps().count();

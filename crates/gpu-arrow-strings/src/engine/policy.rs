@@ -74,24 +74,28 @@ impl Workload {
         match self.steps {
             // The CPU reads a column faster than it can copy it.
             0 => Some(CpuReason::CpuIsFaster),
-            _ => (self.weight < MIN_GPU_WEIGHT).then_some(CpuReason::SmallCall),
+            _ => (self.work() < MIN_GPU_WEIGHT).then_some(CpuReason::SmallCall),
         }
     }
 
     pub(super) fn is_by_chunk(&self) -> bool {
-        self.weight >= MIN_SHARED_WEIGHT
+        self.work() >= MIN_SHARED_WEIGHT
+    }
+
+    fn work(&self) -> usize {
+        self.weight.saturating_mul(chunk::heaviness(self.cost))
     }
 
     /// Calls of one class share their measured speeds.
     pub(super) fn size_class(&self) -> u32 {
-        self.weight.min(MIN_SHARED_WEIGHT).ilog2()
+        self.work().min(MIN_SHARED_WEIGHT).ilog2()
     }
 
     /// The nanoseconds for each byte on the CPU and on the GPU: of one thread's chunk if the call
     /// goes by chunk, and else of the whole call.
     pub(super) fn guessed_speeds(&self) -> [f64; 2] {
         let on_gpu = self.gpu_nanos(self.weight) / self.weight as f64;
-        let threads = (self.weight / chunk::MIN_CHUNK_WEIGHT).clamp(1, self.cpu_threads);
+        let threads = (self.work() / chunk::MIN_CHUNK_WEIGHT).clamp(1, self.cpu_threads);
         match self.is_by_chunk() {
             true => [self.cost, on_gpu * self.copy_threads as f64],
             false => [self.cost / threads as f64, on_gpu],

@@ -5,7 +5,9 @@ pub(crate) mod arithmetic;
 pub(crate) mod case;
 pub(crate) mod choose;
 pub(crate) mod compare;
+pub(crate) mod fuzzy;
 pub(crate) mod hash;
+pub(crate) mod json;
 pub(crate) mod list;
 pub(crate) mod logic;
 pub(crate) mod matches;
@@ -20,6 +22,8 @@ pub(crate) mod repeats;
 pub(crate) mod rules;
 pub(crate) mod search;
 pub(crate) mod slices;
+#[cfg(feature = "tokens")]
+pub(crate) mod tokens;
 pub(crate) mod words;
 
 use crate::call::function::Function;
@@ -50,4 +54,9 @@ pub(crate) const FAMILIES: &[&[Function]] = &[
     hash::minhash::FUNCTIONS,
     words::FUNCTIONS,
     rules::FUNCTIONS,
+    json::FUNCTIONS,
+    fuzzy::FUNCTIONS,
+    fuzzy::best_match::FUNCTIONS,
+    #[cfg(feature = "tokens")]
+    tokens::FUNCTIONS,
 ];

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::process::Mutex;
 
 /// The latest used first.
-struct Recent<T> {
+pub(super) struct Recent<T> {
     capacity: usize,
     values: Mutex<VecDeque<T>>,
 }
@@ -22,18 +22,18 @@ static WORDS: Recent<StringSet> = Recent::new(4);
 static RULES: Recent<RegexSet> = Recent::new(4);
 
 impl<T: Clone> Recent<T> {
-    const fn new(capacity: usize) -> Self {
+    pub(super) const fn new(capacity: usize) -> Self {
         Self { capacity, values: Mutex::new(VecDeque::new()) }
     }
 
-    fn find(&self, is_wanted: impl Fn(&T) -> bool) -> Option<T> {
+    pub(super) fn find(&self, is_wanted: impl Fn(&T) -> bool) -> Option<T> {
         let mut values = self.values.lock();
         let index = values.iter().position(is_wanted)?;
         values.make_contiguous()[..=index].rotate_right(1);
         Some(values[0].clone())
     }
 
-    fn add(&self, value: T) -> T {
+    pub(super) fn add(&self, value: T) -> T {
         let mut values = self.values.lock();
         values.truncate(self.capacity - 1);
         values.push_front(value.clone());

@@ -33,6 +33,8 @@ mod syntax;
 mod syntax_error;
 mod template;
 mod texts;
+#[cfg(feature = "tokens")]
+pub(crate) mod tokenizer;
 pub(crate) mod words;
 
 use std::fmt;

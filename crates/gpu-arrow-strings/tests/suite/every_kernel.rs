@@ -6,6 +6,7 @@ use fastrand::Rng;
 use gpu_arrow_strings::{Backend, list_functions};
 use gpu_arrow_strings_kernels::kernels;
 use simulated_driver::Card;
+use test_kit::made_up::tokenizers;
 use test_kit::{Call, Options, forms, rows_of};
 
 use crate::harness::calls::{self, Pattern};
@@ -16,8 +17,8 @@ use crate::harness::settings::{SETTINGS, rng};
 use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
 use crate::{
-    backtracking, chains, crowds, exchange, expressions, hashes, names, ngrams, normal_forms,
-    reduce, sets, undecided,
+    backtracking, chains, crowds, exchange, expressions, fuzzy, hashes, json, names, ngrams,
+    normal_forms, reduce, sets, tokens, undecided,
 };
 
 #[test]
@@ -76,6 +77,10 @@ fn every_kernel() {
         t.check_in(Layout::PLAIN, &marked, &normal_forms::calls());
         ngrams::check_sizes(t, rng, &[8, 0, 1_000, 4_200, 32]);
         (0..3).for_each(|_| expressions::check_a_select(t, rng, 70, 6));
+        json::check_documents(t, rng, 40);
+        fuzzy::check_pairs(t, rng, 12);
+        fuzzy::check_closest(t, rng, 6, 70);
+        tokens::check_style(t, rng, tokenizers::Style::Qwen2, 6);
         sets::check_some_words(t, rng, 600);
         sets::regexes_without_a_dfa(t);
         undecided::check_later_steps(t, rng, 4);

@@ -3,6 +3,7 @@
 mod documents;
 mod matches;
 mod text;
+pub mod tokenizers;
 
 use std::sync::Arc;
 

@@ -3,7 +3,9 @@
 //! That is arrow's kernel where it has one, and else a loop over the rows with std, `regex` or
 //! chrono. The benchmarks time these too, so they are written to be quick.
 
+mod fuzzy;
 mod given;
+mod json;
 mod lists;
 mod ngrams;
 mod operands;
@@ -13,6 +15,7 @@ mod sets;
 mod shapes;
 mod text;
 mod times;
+mod tokens;
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -84,6 +87,9 @@ pub(crate) fn entry(function: &Function) -> Result<&'static Entry> {
             operands::entries,
             lists::entries,
             ngrams::entries,
+            json::entries,
+            fuzzy::entries,
+            tokens::entries,
         ];
         families.into_iter().flat_map(|entries| entries()).collect()
     });

@@ -1,6 +1,10 @@
 //! The functions of one regex, by its twin.
 
-use arrow::array::{Array, ArrayRef, AsArray, StringBuilder, StructArray, make_array};
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, StringBuilder, StructArray, make_array,
+};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field};
 use arrow::error::{ArrowError, Result};
@@ -76,6 +80,10 @@ pub(super) fn entries() -> Vec<Entry> {
                 return Ok(field.clone());
             }
             let nulls = NullBuffer::union(structs.nulls(), field.nulls());
+            // arrow 59.0 refuses booleans that have an offset and new nulls.
+            if let Some(flags) = field.as_boolean_opt() {
+                return Ok(Arc::new(BooleanArray::new(flags.values().clone(), nulls)));
+            }
             Ok(make_array(field.to_data().into_builder().nulls(nulls).build()?))
         })
         .trying("name", ["n"]),

@@ -9,6 +9,7 @@ import polars as pl
 import gpu_arrow_strings as gas
 
 from . import parsing
+from .json_paths import json_path_match
 from .patterns import regex, string_set
 from .trees import Tree, Unsupported, constant, variant, words
 from .values import COUNT, MASK, TEXT, Doubt, Value
@@ -113,6 +114,8 @@ def string_call(function: Tree, text: gas.Expr, options: list[Tree]) -> Value:
             return Value(gas.contains_any(text, string_set(words(patterns))), MASK)
         case "ReplaceMany", [patterns, values] if not how["ascii_case_insensitive"]:
             return Value(replaced_words(text, words(patterns), values), TEXT)
+        case "JsonPathMatch", [path]:
+            return json_path_match(text, constant(path, str))
         case "ToInteger", [base] if constant(base, int) == 10:
             return parsing.integer(text, parsing.dtype_named(how["dtype"]), how["strict"])
         case "Strptime", [ambiguous] if how[1]["exact"] and constant(ambiguous, str) == "raise":

@@ -37,6 +37,7 @@ COSTS = {
     **REGEX_COSTS,
     "str.to_lowercase": 1.0,
     "str.to_uppercase": 1.0,
+    "str.json_path_match": 3.0,
     "str.normalize": 4.0,
     "str.split": 1.3,
     "str.split_exact": 0.8,

@@ -75,6 +75,11 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         => |_| Normalize::StripAccents),
 ];
 
+#[cfg(all(feature = "cuda", feature = "tokens"))]
+pub(super) fn nfc_on_gpu(stream: &mut Stream, input: &crate::gpu::Part) -> GpuResult<Outcome> {
+    gpu::normalize(stream, tables::Tables::of(Normalize::To(NormalForm::Nfc)), input)
+}
+
 fn is_accent(c: char) -> bool {
     c >= '\u{300}' && c.general_category() == GeneralCategory::NonspacingMark
 }

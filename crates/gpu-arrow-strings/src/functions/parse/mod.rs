@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, excerpt};
 /// What becomes of a row that does not parse. By default it gives null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ParseOptions {
-    is_strict: bool,
+    pub(super) is_strict: bool,
 }
 
 impl ParseOptions {
