@@ -138,6 +138,9 @@ impl Entry {
             ScalarValue::Float64(Some(number)) if option.kind() == ParameterKind::Number => {
                 Ok(number.into())
             }
+            ScalarValue::Utf8(Some(text)) if option.kind() == ParameterKind::JsonPaths => {
+                Ok(paths_in(&text))
+            }
             ScalarValue::Utf8(Some(text)) => Ok(text.into()),
             ScalarValue::Boolean(Some(flag)) => Ok(flag.into()),
             ScalarValue::List(list) if *common_type == texts => {
@@ -156,6 +159,15 @@ impl Entry {
     pub(super) fn refusal(&self, cause: impl Display) -> DataFusionError {
         plan_datafusion_err!("{}: {cause}", self.name)
     }
+}
+
+/// Paths name the result's fields, and DataFusion wants those before it has made a constant of a list.
+/// So they come as one text, with commas between them.
+fn paths_in(text: &str) -> OptionValue {
+    let commas = text.match_indices(',').map(|(at, _)| at);
+    let ends = commas.filter(|at| text[at + 1..].trim_start().starts_with('$')).chain([text.len()]);
+    let mut start = 0;
+    ends.map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim()).collect()
 }
 
 fn takes_more(function: &Function) -> bool {

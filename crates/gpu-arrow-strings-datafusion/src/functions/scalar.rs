@@ -129,8 +129,12 @@ impl ScalarUDFImpl for LibraryFunction {
         let one = one?;
         if given.is_none() && one != other? {
             let name = first_unknown.name();
+            let example = match first_unknown.kind() {
+                ParameterKind::JsonPaths => ", such as '$.a, $.b'",
+                _ => "",
+            };
             return Err(self.0.refusal(format!(
-                "the option {name:?} decides the type of the result, so it must be a literal"
+                "the option {name:?} decides the type of the result, so it must be a literal{example}"
             )));
         }
         Ok(one)

@@ -59,7 +59,7 @@ fn values(kind: Kind) -> Vec<OptionValue> {
         Kind::Texts => vec![["<", ">"].into()],
         Kind::Number => vec![0.5.into(), 3.into()],
         Kind::JsonPath => vec!["$".into()],
-        Kind::JsonPaths => vec![["$", "$.a"].into()],
+        Kind::JsonPaths => vec![["$", r#"$["a, b"]"#].into()],
         Kind::Tokenizer => vec![(&*TOKENIZER_FILE).into()],
         Kind::Integers => vec![OptionValue::Integers(vec![3, 1 << 62])],
         other => panic!("no sample option is of the kind {other:?}"),
@@ -129,7 +129,13 @@ async fn calls(
             let (mut given, mut arguments) = (FunctionOptions::default(), Vec::new());
             for (option, value) in options.iter().zip(values) {
                 let name = if by_name { format!("{} => ", option.name()) } else { String::new() };
-                arguments.push(format!(", {name}{}", literal(session, &value)));
+                let literal = match (option.kind(), &value) {
+                    (Kind::JsonPaths, OptionValue::Texts(paths)) => {
+                        format!("'{}'", paths.join(", "))
+                    }
+                    _ => literal(session, &value),
+                };
+                arguments.push(format!(", {name}{literal}"));
                 given = given.with(option.name(), value);
             }
             if by_name {
