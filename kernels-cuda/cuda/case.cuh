@@ -1,4 +1,4 @@
-// Converting the case of sixteen bytes in registers. The tables come from Rust's std; ../build.rs
+// Converting the case of sixteen bytes in registers. The tables come from Rust's std; ../build/tables.rs
 // describes them.
 //
 // ASCII is converted by arithmetic, four bytes at a time. A wide character's first two bytes are

@@ -3,91 +3,24 @@
 //! This crate serves that one, and its contents change with it. The CUDA C++ sources are in
 //! `cuda/`; `regenerate` compiles them into `ptx/`, which is committed so that users need no nvcc.
 
+mod ptx;
 mod title_case;
 
-use std::sync::LazyLock;
-
+pub use ptx::{KernelPtx, MODULES, kernels};
 pub use title_case::title_case;
 
-macro_rules! modules {
-    ($($name:literal),*) => {
-        &[$(($name, include_str!(concat!("../ptx/", $name, ".ptx")))),*]
-    };
-}
+/// The driver reads a cubin's headers where they lie.
+#[repr(align(8))]
+struct Aligned<T: ?Sized>(T);
 
-/// The name and PTX of each source file.
-pub static MODULES: &[(&str, &str)] = modules![
-    "anchored",
-    "arithmetic",
-    "case",
-    "choose",
-    "chunks",
-    "compare",
-    "edit",
-    "export",
-    "fuzzy",
-    "gather",
-    "hash",
-    "import",
-    "json",
-    "json_strings",
-    "lists",
-    "masks",
-    "minhash",
-    "ngrams",
-    "normalize",
-    "occurrences",
-    "own_needles",
-    "parse",
-    "print",
-    "regex_ends",
-    "regex_groups",
-    "regex_match",
-    "regex_paths",
-    "repeats",
-    "rules",
-    "runs",
-    "search",
-    "slices",
-    "substitute",
-    "take",
-    "tiles",
-    "token_pieces",
-    "tokens",
-    "words"
-];
+/// Compute capabilities, each with the machine code of every kernel. There are none without a `ptxas`.
+static CUBINS: &[(u32, &[&Aligned<[u8]>])] = include!(concat!(env!("OUT_DIR"), "/cubins.rs"));
 
-/// One kernel's share of its file's PTX.
-pub struct KernelPtx {
-    /// As in the source.
-    pub name: &'static str,
-    preamble: &'static str,
-    entry: &'static str,
-}
-
-const ENTRY: &str = ".visible .entry ";
-
-impl KernelPtx {
-    /// A module that holds this kernel alone.
-    pub fn module(&self) -> String {
-        [self.preamble, ENTRY, self.entry].concat()
-    }
-}
-
-/// Every kernel.
-pub fn kernels() -> &'static [KernelPtx] {
-    static KERNELS: LazyLock<Vec<KernelPtx>> = LazyLock::new(|| {
-        let of_file = |(_, ptx): &(&str, &'static str)| {
-            let mut entries = ptx.split(ENTRY);
-            let preamble = entries.next().unwrap_or_default();
-            entries.map(move |entry| {
-                let name = entry.split('(').next().unwrap_or_default();
-                KernelPtx { name, preamble, entry }
-            })
-        };
-        MODULES.iter().flat_map(of_file).collect()
-    });
-    &KERNELS
+/// The machine code of the kernel with this place in [`kernels`], if the build made any that runs on
+/// a card of this compute capability, such as 90 for 9.0.
+pub fn cubin(kernel: usize, capability: u32) -> Option<&'static [u8]> {
+    let fits = |built: u32| built / 10 == capability / 10 && built <= capability;
+    CUBINS.iter().find(|(built, _)| fits(*built)).map(|(_, cubins)| &cubins[kernel].0)
 }
 
 /// The mapping to upper case.
@@ -106,15 +39,3 @@ pub static ALPHANUMERIC: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/alpha
 pub static POWERS_OF_FIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fives"));
 /// Which characters are cased or ignorable, for the final sigma.
 pub static SIGMA_CONTEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/contexts"));
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn what_kernels_share_comes_before_the_first() {
-        for kernel in super::kernels() {
-            let shared = [".func", ".extern", ".global", ".const", ".shared"];
-            let declares = |line: &&str| shared.iter().any(|start| line.starts_with(start));
-            assert_eq!(kernel.entry.lines().find(declares), None, "after {}", kernel.name);
-        }
-    }
-}

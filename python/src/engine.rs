@@ -103,6 +103,10 @@ impl Engine {
         detached(py, || Ok(self.0.start_gpu()?))
     }
 
+    fn start_gpu_in_background(&self, py: Python) {
+        py.detach(|| self.0.start_gpu_in_background());
+    }
+
     fn gpu_error(&self, py: Python) -> Option<String> {
         py.detach(|| self.0.gpu_error())
     }

@@ -24,6 +24,7 @@ enum Code : unsigned {
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
     INVALID_DEVICE = 101,
+    INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
     NOT_FOUND = 500,
     ILLEGAL_ADDRESS = 700,
@@ -32,6 +33,7 @@ enum Code : unsigned {
 constexpr int CARDS = 1 << 20, MULTIPROCESSORS = 2, MULTIPROCESSOR_COUNT_ATTRIBUTE = 16;
 constexpr unsigned RELAXED_CAPTURE = 2;
 constexpr size_t MEMORY_BYTES = size_t(8) << 30, USUAL_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 96 << 10;
+constexpr int MAJOR_ATTRIBUTE = 75, MINOR_ATTRIBUTE = 76;
 constexpr int MAX_SHARED_ATTRIBUTE = 97, DYNAMIC_SHARED_ATTRIBUTE = 8, CARVEOUT_ATTRIBUTE = 9;
 
 int card_count() {
@@ -275,8 +277,13 @@ EXPORT unsigned cuDeviceGetName(char* name, int room, int device) {
 
 EXPORT unsigned cuDeviceGetAttribute(int* value, int attribute, int device) {
     return card_of(device)->attempt([&] {
-        *value = attribute == MAX_SHARED_ATTRIBUTE ? MAX_SHARED_BYTES : MULTIPROCESSORS;
-        return attribute == MULTIPROCESSOR_COUNT_ATTRIBUTE || attribute == MAX_SHARED_ATTRIBUTE ? SUCCESS : INVALID_VALUE;
+        switch (attribute) {
+            case MULTIPROCESSOR_COUNT_ATTRIBUTE: return *value = MULTIPROCESSORS, SUCCESS;
+            case MAX_SHARED_ATTRIBUTE: return *value = MAX_SHARED_BYTES, SUCCESS;
+            case MAJOR_ATTRIBUTE: return *value = 9, SUCCESS;
+            case MINOR_ATTRIBUTE: return *value = 0, SUCCESS;
+            default: return INVALID_VALUE;
+        }
     });
 }
 
@@ -375,6 +382,8 @@ EXPORT unsigned cuMemsetD8Async(uintptr_t at, unsigned char byte, size_t bytes, 
 
 // The module is its PTX, which must at least name the kernels that are asked of it.
 EXPORT unsigned cuModuleLoadDataEx(std::string** module, const char* ptx, unsigned, void*, void*) {
+    // As a driver does that is older than the cubin.
+    if (ptx[0] == 0x7F) return INVALID_IMAGE;
     if (current()) current()->pass_gate();
     return in_context([&](Card& card) { return *module = new std::string(ptx), card.created(); });
 }

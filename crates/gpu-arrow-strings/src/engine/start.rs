@@ -31,6 +31,8 @@ pub(super) struct GpuState {
     /// Held while the driver starts, so only after `claim_driver`. It has the time and cause of a
     /// failure that may pass.
     opening: parking_lot::Mutex<Option<(Instant, String)>>,
+    /// Whether a start in the background was asked for.
+    is_asked_for: AtomicBool,
     /// Why the GPU is of no more use.
     broken: OnceLock<String>,
     /// The distinct causes of failure so far, the latest last.
@@ -94,13 +96,26 @@ impl Engine {
             return Err(invalid("this engine demands the CPU").into());
         }
         if gpu::claim_driver().is_ok() {
-            self.0.gpu.opening.lock().take_if(|_| !gpu::is_background());
+            self.0.gpu.opening.lock().take();
         }
         let warm = |gpu| Gpu::warm_up(gpu).map(|()| gpu.name());
         self.gpu().and_then(warm).map_err(|fault| {
             self.note_failure(&fault);
             self.gpu_failure(&fault).into()
         })
+    }
+
+    /// Begins to start the GPU's driver, and returns at once.
+    ///
+    /// [`Backend::Auto`] starts it only once calls have lost about as much time as that takes. A program
+    /// that knows that much work is coming need not wait for that. Calls stay on the CPU meanwhile, and
+    /// [`gpu_error`](Self::gpu_error) tells of a failure.
+    pub fn start_gpu_in_background(&self) {
+        let is_wanted = self.0.backend != Backend::Cpu && gpu::check_process().is_ok();
+        if is_wanted && !self.0.gpu.is_asked_for.swap(true, Relaxed) {
+            let engine = self.clone();
+            gpu::in_background(move || _ = engine.gpu());
+        }
     }
 
     /// The latest reason why the GPU could not be used, if there is one.

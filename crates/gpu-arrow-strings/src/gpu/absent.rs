@@ -45,10 +45,6 @@ pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) -> bool {
     std::thread::Builder::new().spawn(work).is_ok()
 }
 
-pub(crate) fn is_background() -> bool {
-    false
-}
-
 pub(crate) fn is_exiting() -> bool {
     false
 }

@@ -27,7 +27,7 @@ use crate::column::workers::Workers;
 use crate::reason::CpuReason;
 pub(crate) use column::{DeviceColumn, Part};
 use driver::{Context, Seat};
-pub(crate) use driver::{check_process, claim_driver, in_background, is_background, is_exiting};
+pub(crate) use driver::{check_process, claim_driver, in_background, is_exiting};
 pub(crate) use interface::*;
 pub(crate) use primitives::Outcome;
 use primitives::masks;
@@ -93,13 +93,11 @@ impl Gpu {
             return Ok(());
         }
         let Device { context, memory, workers, .. } = &*self.streams.device;
-        // An exit waits for the background's own thread only.
-        let threads = if is_background() { 1 } else { self.copy_threads };
         let kernels = (0..gpu_arrow_strings_kernels::kernels().len()).collect();
-        workers.try_each(threads, kernels, |kernel| {
+        workers.try_each(self.copy_threads, kernels, |kernel| {
             context.enter().and_then(|_entered| context.load(kernel).map(drop))
         })?;
-        memory.prepare_staging(self.copy_threads, workers, threads)?;
+        memory.prepare_staging(self.copy_threads, workers)?;
         memory.prepare_device(self.copy_threads)?;
         self.streams.prepare(self.chunking(0, 0, false).0)?;
         self.is_warm.store(true, Relaxed);

@@ -57,8 +57,8 @@ MARGIN = 1.35
 MIN_NANOS = 25e6
 """Planning takes a few milliseconds, which quicker work would not repay."""
 STARTING_NANOS = 800e6
-"""The engine starts the GPU only for work that it sees. Once Polars has had this much that a GPU
-would speed up, such work comes here, although it is no quicker until the GPU is up."""
+"""Once Polars has had this much work that a GPU would speed up, the GPU is started. Such work then
+comes here, although it is no quicker until the GPU is up."""
 GPU_DEVICE_FILES = ("/dev/nvidiactl", "/dev/dxg")
 
 
@@ -114,6 +114,7 @@ class Judge:
         if not any(map(os.path.exists, GPU_DEVICE_FILES)):
             return NO_GPU
         if self.forgone_nanos + in_polars >= STARTING_NANOS:
+            engine._native.start_gpu_in_background()
             return None
         self.forgone_nanos += in_polars
         return NOT_STARTED

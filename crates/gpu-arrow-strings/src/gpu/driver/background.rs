@@ -65,10 +65,6 @@ pub(super) fn unless_exiting(function: &str, call: impl FnOnce() -> i32) -> Opti
     })
 }
 
-pub(crate) fn is_background() -> bool {
-    IS_BACKGROUND.get()
-}
-
 pub(crate) fn is_exiting() -> bool {
     IS_EXITING.load(SeqCst)
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock, Weak};
 
 use cust::sys::{self, CUdevice_attribute, CUstreamCaptureMode};
-use gpu_arrow_strings_kernels::{KernelPtx, kernels};
+use gpu_arrow_strings_kernels::{KernelPtx, cubin, kernels};
 
 use super::{TOO_OLD, background, call, check_code, forwarders};
 use crate::gpu::{GpuError, GpuResult};
@@ -27,6 +27,8 @@ pub(crate) struct Context {
     pub multiprocessors: u32,
     /// The shared memory that a block may have if it asks.
     pub max_shared_bytes: u32,
+    /// Such as 90 for 9.0.
+    capability: u32,
     device: sys::CUdevice,
     handle: sys::CUcontext,
     /// The handle outlives a reset of the context, but this number does not.
@@ -81,19 +83,24 @@ impl Context {
 
     fn retain(ordinal: u32) -> GpuResult<Self> {
         start_driver()?;
-        let (mut device, mut memory_bytes, mut multiprocessors) = (0, 0, 0);
+        let (mut device, mut memory_bytes) = (0, 0);
         let (mut name, mut handle, mut id) = ([0_u8; 256], null_mut(), 0);
-        let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        let shared = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        let mut max_shared_bytes = 0;
+        let attributes = [
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+            CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+        ];
+        let mut values = [0; 4];
         // SAFETY: each pointer is to a live local, `name` has the room that is stated, and the
         // release pairs with the retain.
         unsafe {
             call!(cuDeviceGet(&mut device, ordinal.try_into().unwrap_or(i32::MAX)))?;
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
             call!(cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
-            call!(cuDeviceGetAttribute(&mut multiprocessors, attribute, device))?;
-            call!(cuDeviceGetAttribute(&mut max_shared_bytes, shared, device))?;
+            for (value, attribute) in values.iter_mut().zip(attributes) {
+                call!(cuDeviceGetAttribute(value, attribute, device))?;
+            }
             call!(cuDevicePrimaryCtxRetain(&mut handle, device))?;
             if let Err(error) =
                 check_code("cuCtxGetId", forwarders::cuCtxGetId(handle.cast(), &mut id))
@@ -103,11 +110,13 @@ impl Context {
             }
         }
         background::guard_exit();
+        let [multiprocessors, max_shared_bytes, major, minor] = values.map(|value| value as u32);
         Ok(Self {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
             memory_bytes,
-            multiprocessors: multiprocessors as u32,
-            max_shared_bytes: max_shared_bytes as u32,
+            multiprocessors,
+            max_shared_bytes,
+            capability: 10 * major + minor,
             device,
             handle,
             id,
@@ -148,7 +157,8 @@ impl Context {
         missed.try_for_each(|kernel| self.enter().and_then(|_entered| self.load(kernel).map(drop)))
     }
 
-    /// Loads the kernel if need be, which makes the driver compile it. The context must be current.
+    /// Loads the kernel if need be, which without a cubin makes the driver compile it. The context
+    /// must be current.
     pub(crate) fn load(&self, kernel: usize) -> GpuResult<Function> {
         let (module, source) = (&self.modules[kernel], &kernels()[kernel]);
         if let Some(function) = self.loaded(kernel) {
@@ -157,7 +167,9 @@ impl Context {
         let mut handle = module.handle.lock();
         let handle = match *handle {
             Some(handle) => handle,
-            None => *handle.insert(self.compile(source)?),
+            None => {
+                *handle.insert(self.load_cubin(kernel).map_or_else(|| self.compile(source), Ok)?)
+            }
         };
         let (mut function, name) = (null_mut(), c_string(source.name.into()));
         // SAFETY: the module stays loaded until `self` drops, and the name is a C string.
@@ -167,6 +179,16 @@ impl Context {
 
     pub(crate) fn is_compiling(&self) -> bool {
         self.compilations.load(Relaxed) > 0
+    }
+
+    /// A driver may refuse the cubins of a later toolkit. The PTX then serves, and meets any other fault.
+    fn load_cubin(&self, kernel: usize) -> Option<sys::CUmodule> {
+        let (mut module, image) = (null_mut(), cubin(kernel, self.capability)?.as_ptr().cast());
+        // SAFETY: the image is a whole cubin, and there are no options to read.
+        let loaded =
+            unsafe { call!(cuModuleLoadDataEx(&mut module, image, 0, null_mut(), null_mut())) };
+        loaded.inspect_err(|error| log::debug!("compiling a kernel's PTX: {error}")).ok()?;
+        Some(module)
     }
 
     fn compile(&self, source: &KernelPtx) -> GpuResult<sys::CUmodule> {

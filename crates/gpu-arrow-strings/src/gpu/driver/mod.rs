@@ -8,7 +8,7 @@ mod seats;
 use std::ptr::null_mut;
 
 use super::{GpuError, GpuResult, Pending};
-pub(crate) use background::{in_background, is_background, is_exiting};
+pub(crate) use background::{in_background, is_exiting};
 pub(super) use context::{Context, Entered, Function};
 pub(crate) use context::{check_process, claim_driver};
 pub(super) use seats::Seat;
