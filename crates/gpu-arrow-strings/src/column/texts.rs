@@ -4,11 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use arrow_array::builder::make_view;
-use arrow_array::{ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, StringViewArray};
+use arrow_array::{
+    Array, ArrayRef, GenericStringArray, ListArray, OffsetSizeTrait, StringViewArray,
+};
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::DataType;
 
-use super::layout::{Layout, with_rows};
+use super::layout::{Layout, Rows, with_rows};
 use super::operands::{OnCpu, item_type};
 use crate::error::{Error, Result, counted_text, list_overflow, no_room, too_much_text};
 
@@ -111,6 +113,11 @@ impl Texts {
         edit(&mut self.text[start..]);
     }
 
+    /// All of the text so far.
+    pub(crate) fn text_mut(&mut self) -> &mut str {
+        &mut self.text
+    }
+
     #[inline]
     pub(crate) fn end_string(&mut self, valid: bool) {
         if self.offsets.len() < self.offsets.capacity() || self.grow_offsets(1) {
@@ -123,6 +130,48 @@ impl Texts {
     pub(crate) fn add_string(&mut self, text: Option<&str>) {
         self.push(text.unwrap_or_default());
         self.end_string(text.is_some());
+    }
+
+    pub(crate) fn add_strings(&mut self, rows: Rows) {
+        match rows {
+            Rows::Utf8(array) if array.null_count() == 0 => self.add_end_to_end(array),
+            Rows::LargeUtf8(array) if array.null_count() == 0 => self.add_end_to_end(array),
+            _ => with_rows!(rows, array => array.iter().for_each(|row| self.add_string(row))),
+        }
+    }
+
+    fn add_end_to_end<O: OffsetSizeTrait>(&mut self, array: &GenericStringArray<O>) {
+        let (offsets, before) = (array.value_offsets(), self.text.len());
+        let (first, last) = (offsets[0].as_usize(), offsets[array.len()].as_usize());
+        // SAFETY: these are the array's strings, none of which is null.
+        self.push(unsafe { str::from_utf8_unchecked(&array.value_data()[first..last]) });
+        if self.grow_offsets(array.len()) {
+            self.offsets
+                .extend(offsets[1..].iter().map(|end| (before + end.as_usize() - first) as i64));
+            self.nulls.append_n_non_nulls(array.len());
+        }
+    }
+
+    /// Replaces the characters at these ascending places in the text by what `push` adds for each. That
+    /// gets the character, the number of its string, and its place in that.
+    pub(crate) fn replace_chars(
+        &mut self,
+        places: impl Iterator<Item = usize>,
+        mut push: impl FnMut(&mut Self, char, [usize; 2]),
+    ) {
+        let (old, mut from, mut string, mut start) = (std::mem::take(&mut self.text), 0, 0, 0);
+        self.reserve((old.len() + old.len() / 16).min(self.budget));
+        for at in places.chain([old.len()]) {
+            self.push(&old[from..at]);
+            let shift = self.text.len() as i64 - at as i64;
+            for end in self.offsets[string + 1..].iter_mut().take_while(|end| **end <= at as i64) {
+                (string, start, *end) = (string + 1, *end as usize, *end + shift);
+            }
+            if let Some(c) = old[at..].chars().next() {
+                push(self, c, [string, at - start]);
+                from = at + c.len_utf8();
+            }
+        }
     }
 
     pub(crate) fn end_list(&mut self, valid: bool) {

@@ -1,19 +1,18 @@
-//! Case conversion, by Rust's std.
+//! Case conversion, on the host.
 
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait};
-use arrow_buffer::{Buffer, OffsetBuffer};
-use gpu_arrow_strings_kernels::title_case;
+use arrow_buffer::bit_iterator::BitIndexIterator;
+use arrow_buffer::{Buffer, OffsetBuffer, ToByteSlice};
+use gpu_arrow_strings_kernels::{LOWER, SWAP, UPPER, title_case};
 
 use super::Case;
+use super::tables::{convert_in_place, is_alphanumeric, keeps, lower_sigma};
 use crate::column::layout::{Rows, with_rows};
 use crate::column::operands::OnCpu;
 use crate::column::texts::Texts;
 use crate::error::{Result, no_room};
-
-/// std makes a string of its own for a row, and aborts if there is no room for that.
-const MAX_COPIED_BYTES: usize = 1 << 20;
 
 pub(crate) fn convert(case: Case, call: &OnCpu) -> Result<ArrayRef> {
     let all_ascii = match call.text() {
@@ -25,58 +24,55 @@ pub(crate) fn convert(case: Case, call: &OnCpu) -> Result<ArrayRef> {
         return Ok(converted);
     }
     let mut texts = Texts::new(call, call.text().bytes());
-    with_rows!(call.text(), array => for row in array {
-        row.inspect(|row| convert_row(case, row, &mut texts));
-        texts.end_string(row.is_some());
-    });
+    if matches!(case, Case::Title | Case::Sentence) {
+        with_rows!(call.text(), array => for row in array {
+            row.inspect(|row| title(row, case == Case::Sentence, &mut texts));
+            texts.end_string(row.is_some());
+        });
+        return texts.finish();
+    }
+    texts.add_strings(call.text());
+    let text = texts.text_mut();
+    let left = match case {
+        Case::Upper => convert_in_place(text, UPPER, |byte| byte.is_ascii_lowercase()),
+        Case::Lower => convert_in_place(text, LOWER, |byte| byte.is_ascii_uppercase()),
+        _ => convert_in_place(text, SWAP, |byte| byte.is_ascii_alphabetic()),
+    }?;
+    if !left.is_empty() && !texts.has_failed() {
+        let places = BitIndexIterator::new(left.to_byte_slice(), 0, 64 * left.len());
+        texts.replace_chars(places, |texts, c, [row, at]| match case {
+            Case::Lower if c == 'Σ' => {
+                texts.push_char(lower_sigma(call.text().get(row).expect("it holds a Σ"), at))
+            }
+            Case::Lower => texts.push_chars(c.to_lowercase()),
+            Case::Swap if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
+            _ => texts.push_chars(c.to_uppercase()),
+        });
+    }
     texts.finish()
 }
 
-fn convert_row(case: Case, row: &str, texts: &mut Texts) {
-    match case {
-        Case::Upper if row.is_ascii() => texts.push_edited(row, str::make_ascii_uppercase),
-        Case::Lower if row.is_ascii() => texts.push_edited(row, str::make_ascii_lowercase),
-        _ if texts.has_failed() => {}
-        Case::Upper if row.len() > MAX_COPIED_BYTES => {
-            texts.push_chars(row.chars().flat_map(char::to_uppercase))
+fn title(row: &str, is_one_word: bool, texts: &mut Texts) {
+    if row.is_ascii() {
+        return texts.push_edited(row, if is_one_word { capitalize_ascii } else { title_ascii });
+    }
+    let mut in_word = false;
+    for (at, c) in row.char_indices() {
+        match in_word {
+            true if c == 'Σ' => texts.push_char(lower_sigma(row, at)),
+            true if c.is_ascii() => texts.push_char(c.to_ascii_lowercase()),
+            false if c.is_ascii() => texts.push_char(c.to_ascii_uppercase()),
+            true if keeps(LOWER, c) => texts.push_char(c),
+            true => texts.push_chars(c.to_lowercase()),
+            false => title_case(c, |c| texts.push_char(c)),
         }
-        Case::Upper => texts.push(&row.to_uppercase()),
-        // Only this letter's lower case depends on its neighbours.
-        Case::Lower if row.contains('Σ') => texts.push(&row.to_lowercase()),
-        // std's string would grow at each `İ`, and threads then wait for the allocator's locks.
-        Case::Lower => row.chars().for_each(|c| match c {
-            _ if c.is_ascii() => texts.push_char(c.to_ascii_lowercase()),
-            _ if c.is_lowercase() => texts.push_char(c),
-            _ => texts.push_chars(c.to_lowercase()),
-        }),
-        Case::Title if row.is_ascii() => texts.push_edited(row, title_ascii),
-        Case::Sentence if row.is_ascii() => texts.push_edited(row, |row| {
-            row.make_ascii_lowercase();
-            row.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-        }),
-        Case::Title | Case::Sentence => title(row, case == Case::Sentence, texts),
-        Case::Swap => row.chars().for_each(|c| match c {
-            _ if c.is_uppercase() => texts.push_chars(c.to_lowercase()),
-            _ if c.is_lowercase() => texts.push_chars(c.to_uppercase()),
-            _ => texts.push_char(c),
-        }),
+        in_word = is_one_word || is_alphanumeric(c);
     }
 }
 
-fn title(row: &str, is_one_word: bool, texts: &mut Texts) {
-    // Only std knows which sigmas end a word, so they are read off its lower case.
-    let lower = if row.contains('Σ') { row.to_lowercase() } else { String::new() };
-    let mut sigmas = lower.chars().filter(|c| matches!(c, 'σ' | 'ς'));
-    let mut in_word = false;
-    for c in row.chars() {
-        let sigma = matches!(c, 'Σ' | 'σ' | 'ς').then(|| sigmas.next()).flatten();
-        match (in_word, sigma) {
-            (true, Some(sigma)) => texts.push_char(sigma),
-            (true, None) => texts.push_chars(c.to_lowercase()),
-            (false, _) => title_case(c, |c| texts.push_char(c)),
-        }
-        in_word = is_one_word || c.is_alphanumeric();
-    }
+fn capitalize_ascii(row: &mut str) {
+    row.make_ascii_lowercase();
+    row.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
 }
 
 fn title_ascii(row: &mut str) {
