@@ -252,9 +252,10 @@ fn check_view_bounds(data: &ArrayData, rows: &Range<usize>) -> std::result::Resu
     Ok(())
 }
 
-/// Rows that lie end to end in a buffer are checked as one run of text.
+/// Rows that lie end to end in a buffer are checked as one run of text. So are short views, whole and
+/// many at a time: their lengths are ASCII, and keep the rows apart.
 fn check_views(data: &ArrayData, rows: &Range<usize>) -> std::result::Result<(), Flaw> {
-    const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+    let (mut short, mut gathered) = ([[0; 16]; 64], 0);
     let is_utf8 = |bytes: &[u8]| from_utf8(bytes).map(drop).map_err(|_| NOT_UTF8);
     let (mut buffer, mut run): (&[u8], _) = (&[], 0..0);
     for (row, &view) in rows.clone().zip(&data.buffer::<u128>(0)[rows.clone()]) {
@@ -266,8 +267,9 @@ fn check_views(data: &ArrayData, rows: &Range<usize>) -> std::result::Result<(),
             if length < INLINE_BYTES && view >> (32 + 8 * length) != 0 {
                 return Err("a short view is not padded with zeros");
             }
-            if view & HIGH_BITS != 0 {
-                is_utf8(&view.to_le_bytes()[4..4 + length])?;
+            (short[gathered], gathered) = (view.to_le_bytes(), (gathered + 1) % short.len());
+            if gathered == 0 {
+                is_utf8(short.as_flattened())?;
             }
             continue;
         }
@@ -284,5 +286,5 @@ fn check_views(data: &ArrayData, rows: &Range<usize>) -> std::result::Result<(),
         }
         run.end += length;
     }
-    is_utf8(&buffer[run])
+    is_utf8(short[..gathered].as_flattened()).and(is_utf8(&buffer[run]))
 }

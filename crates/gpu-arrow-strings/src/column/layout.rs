@@ -184,7 +184,7 @@ impl<'a> Rows<'a> {
                     None => lengths.sum(),
                     Some(nulls) => lengths
                         .zip(range)
-                        .map(|(length, row)| if nulls.is_valid(row) { length } else { 0 })
+                        .map(|(length, row)| length * usize::from(nulls.is_valid(row)))
                         .sum(),
                 }
             }
