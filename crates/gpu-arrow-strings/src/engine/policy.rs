@@ -225,6 +225,11 @@ mod tests {
     }
 
     #[test]
+    fn a_small_call_of_a_very_costly_function_goes_by_chunk() {
+        assert!(call(MIB, 50_000.0).is_by_chunk() && !call(MIB, 6.0).is_by_chunk());
+    }
+
+    #[test]
     fn callers_at_once_share_the_time_that_was_lost() {
         let (workload, alone) = (call(8 * MIB, 6.0), after(8 * MIB, 100.0));
         let each_of_eight = workload.forgone(Progress { callers: 8, ..alone });

@@ -10,6 +10,9 @@ const HOPELESS: f64 = 3.0;
 const WEIGHT_OF_FASTER: f64 = 0.5;
 const WEIGHT_OF_SLOWER: f64 = 0.25;
 const MAX_SLOWDOWN: f64 = 2.0;
+/// While the CPU has the work, its times are added up to this many nanoseconds before they count. Its
+/// chunks are small, and only one in a few pays for a fresh huge page, which would pass for a stall.
+const POOLED_NANOS: f64 = 4e6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Processor {
@@ -22,13 +25,21 @@ pub(super) struct Speeds {
     nanos_per_byte: [f64; 2],
     picks: [u32; 2],
     is_cpu_timed: bool,
+    /// The bytes and nanoseconds of the CPU that do not count yet.
+    pooled: (usize, f64),
     /// The nanoseconds that trials may still waste.
     allowance: f64,
 }
 
 impl Speeds {
     pub(super) fn new(guesses: [f64; 2]) -> Self {
-        Self { nanos_per_byte: guesses, picks: [0; 2], is_cpu_timed: false, allowance: 0.0 }
+        Self {
+            nanos_per_byte: guesses,
+            picks: [0; 2],
+            is_cpu_timed: false,
+            pooled: (0, 0.0),
+            allowance: 0.0,
+        }
     }
 
     pub(super) fn nanos_per_byte(&self, side: Processor) -> f64 {
@@ -57,7 +68,16 @@ impl Speeds {
         side
     }
 
-    pub(super) fn record(&mut self, side: Processor, weight: usize, nanos: f64) {
+    pub(super) fn record(&mut self, side: Processor, mut weight: usize, mut nanos: f64) {
+        self.allowance += TRIAL_SHARE * nanos;
+        let [cpu, gpu] = self.nanos_per_byte;
+        if side == Processor::Cpu && self.is_cpu_timed && cpu <= gpu {
+            self.pooled = (self.pooled.0 + weight, self.pooled.1 + nanos);
+            if self.pooled.1 < POOLED_NANOS {
+                return;
+            }
+            (weight, nanos) = std::mem::take(&mut self.pooled);
+        }
         let (known, seen) = (&mut self.nanos_per_byte[side as usize], nanos / weight.max(1) as f64);
         *known = match seen < *known {
             _ if side == Processor::Cpu && !self.is_cpu_timed => seen,
@@ -65,7 +85,6 @@ impl Speeds {
             false => *known + WEIGHT_OF_SLOWER * (seen.min(MAX_SLOWDOWN * *known) - *known),
         };
         self.is_cpu_timed |= side == Processor::Cpu;
-        self.allowance += TRIAL_SHARE * nanos;
     }
 }
 
@@ -106,6 +125,13 @@ mod tests {
     fn a_back_end_that_was_slow_at_first_gets_its_work_back() {
         let warming = |round| [7.0, if round < 10 { 90.0 } else { 4.0 }];
         assert!(mean_time([7.0, 4.0], warming, 200, 300) < 4.2);
+    }
+
+    #[test]
+    fn a_cost_that_only_some_chunks_pay_counts() {
+        // The CPU's mean is 0.9 ms.
+        let uneven = |round: usize| [if round.is_multiple_of(4) { 2.7e6 } else { 0.3e6 }, 0.6e6];
+        assert!(mean_time([0.3e6, 0.6e6], uneven, 100, 2_000) < 0.7e6);
     }
 
     #[test]
