@@ -16,7 +16,8 @@ constexpr u32 MAX_PATIENCE = 1024;
 
 struct Ends {
     Dfa dfa;
-    u32* marks;  // zeroed, for a MarkReader; null if the ends are only counted
+    u32* marks;  // a bit is set for each end; null if the ends are only counted
+    u32 row_gap; // the bits between two rows' marks: 1 for a MarkReader, and 0 for a bit at each byte
 };
 
 // Moves bit 2i + 1 to bit i.
@@ -28,11 +29,12 @@ DEVICE u32 odd_bits(u32 bits) {
 
 struct EndScanner : Machine<2> {
     u32* marks;
+    u32 row_gap;
 
-    DEVICE EndScanner(const Dfa& dfa, const u8* text, u32* marks = nullptr) : Machine(dfa, text), marks(marks) {}
+    DEVICE EndScanner(const Dfa& dfa, const u8* text, u32* marks = nullptr, u32 row_gap = 0) : Machine(dfa, text), marks(marks), row_gap(row_gap) {}
 
     DEVICE void mark(Row row, u32 bits, u32 base) const {
-        u32 at = base + row.index;
+        u32 at = base + row.index * row_gap;
         atomicOr(marks + at / 32, bits << at % 32);
         if (u32 rest = __funnelshift_l(bits, 0, at)) atomicOr(marks + at / 32 + 1, rest);
     }
@@ -92,7 +94,7 @@ struct EndScanner : Machine<2> {
 };
 
 EAGER_KERNEL regex_ends_count_rows(Ends ends, TextColumn column, MatchCounts totals, LongRows long_rows) {
-    count_sorted_rows(EndScanner(ends.dfa, column.text, ends.marks), column, totals, long_rows);
+    count_sorted_rows(EndScanner(ends.dfa, column.text, ends.marks, ends.row_gap), column, totals, long_rows);
 }
 
 KERNEL regex_ends_count_chunks(Ends ends, TextColumn column, MatchCounts totals, LongRows long_rows, Chunks chunks, Round round) {
@@ -105,6 +107,24 @@ KERNEL regex_ends_store_rows(Ends ends, TextColumn column, Matches matches, Long
 
 KERNEL regex_ends_store_chunks(Ends ends, TextColumn column, Matches matches, LongRows long_rows, Chunks chunks) {
     store_chunks(EndScanner(ends.dfa, column.text), column, matches, long_rows, chunks);
+}
+
+// In place of the `store` kernels, where the marks are the result: adds those of the long rows.
+// Launch: any grid.
+KERNEL regex_ends_mark_chunks(Ends ends, TextColumn column, LongRows long_rows, Chunks chunks) {
+    EndScanner scanner(ends.dfa, column.text, ends.marks);
+    for (u32 index = thread_index(); index < chunks.count; index += gridDim.x * BLOCK) {
+        if (chunks.counts[index] == 0) continue;
+        Chunk chunk(column, long_rows, chunks, index);
+        Sink<false> sink{NONE};
+        if (chunks.entries[index].state != MARKED) {
+            scanner.run(chunk.row, chunks.entries[index], chunk.end, sink);
+            continue;
+        }
+#pragma unroll 1
+        for (u32 word = index * MARK_WORDS; word < (index + 1) * MARK_WORDS; word++)
+            if (u32 bits = chunks.marks[word]) scanner.mark(chunk.row, bits, chunk.row.start + 32 * (word - chunk.first * MARK_WORDS));
+    }
 }
 
 // Marks and counts the ends in the long rows that the rounds left open. Launch: a warp a long row.

@@ -182,7 +182,7 @@ impl<'a> Job<'a> {
                 Share { threads, chunk: chunk.max(least) }
             }
             Route::Gpu(gpu) => {
-                let steps = self.program.steps().count();
+                let steps = self.program.steps().map(|step| step.op.gpu_steps()).sum();
                 let has_slow_rows = self.program.steps().any(|step| step.op.has_slow_rows());
                 let (threads, chunk) = gpu.chunking(self.weight, steps, has_slow_rows);
                 Share { threads, chunk }

@@ -63,6 +63,11 @@ pub(crate) trait Operation: Identity + Send + Sync {
         true
     }
 
+    /// How many steps its calls to the driver count for, where the size of the GPU's chunks is chosen.
+    fn gpu_steps(&self) -> usize {
+        1
+    }
+
     /// Whether a few slow rows set the time of a chunk on the GPU, so that fewer chunks are faster.
     fn has_slow_rows(&self) -> bool {
         false

@@ -19,6 +19,7 @@ use crate::harness::{Tester, assert_refused};
 on_both_back_ends!(
     every_style_on_many_scripts,
     other_splits,
+    long_rows,
     a_token_that_no_merge_makes,
     a_large_vocabulary,
     rows_that_the_kernels_leave,
@@ -70,7 +71,14 @@ fn rows(rng: &mut Rng, words: &[String], count: usize) -> Vec<Option<String>> {
         }
         (rng.u8(..20) > 0).then_some(row)
     };
-    let long = [words[0].clone(), words[0].replace("aab", "ba"), "a".repeat(1_024), String::new(), MARKS.concat(), ADDED.concat()];
+    let long = [
+        words[0].clone(),
+        words[0].replace("aab", "ba"),
+        "a".repeat(1_024),
+        String::new(),
+        MARKS.concat(),
+        ADDED.concat(),
+    ];
     (0..count).map(row).chain(rows_of(long)).collect()
 }
 
@@ -87,6 +95,16 @@ pub fn check_style(t: &Tester, rng: &mut Rng, style: Style, count: usize) {
 
 fn every_style_on_many_scripts(t: &Tester) {
     t.repeat(2, |rng| Style::ALL.into_iter().for_each(|style| check_style(t, rng, style, 40)));
+}
+
+/// No thread can guess where a long number is cut into threes, so a warp takes that row.
+fn long_rows(t: &Tester) {
+    let rng = &mut rng(0);
+    let words = words(rng);
+    let file = Style::Llama3.trained(rng, &words, 300);
+    let number = String::from_iter((0..6_000).map(|_| pick(rng, LETTERS[5])));
+    let long = [words[1..].join(" ").repeat(3), format!("a {number} b"), "é 1".into(), number];
+    t.check(rng, &rows_of(long), &calls(&file));
 }
 
 fn other_splits(t: &Tester) {

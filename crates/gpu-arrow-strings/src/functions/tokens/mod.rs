@@ -92,6 +92,10 @@ impl Operation for Tokenize {
         6.0
     }
 
+    fn gpu_steps(&self) -> usize {
+        8
+    }
+
     #[cfg(feature = "cuda")]
     fn has_tables(&self) -> bool {
         self.tokenizer.has_tables()

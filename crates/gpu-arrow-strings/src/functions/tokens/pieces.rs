@@ -111,7 +111,7 @@ impl Pieces {
         Ok(())
     }
 
-    /// Cuts the rows, or the pieces so far if there are any. Says whether the pattern matched.
+    /// Cuts the rows, or the pieces so far if there are any. False if the pattern never matched.
     fn split(&self, stream: &mut Stream, search: &Search, is_cut: bool) -> GpuResult<bool> {
         let mut segments = self.text.text();
         if is_cut {
@@ -122,14 +122,15 @@ impl Pieces {
             (segments.offsets, segments.rows) =
                 (stream.hold(places.numbers().0.clone()), places.rows - 1);
         }
-        let found = match regex::strategy(search)? {
-            // A length of 0 spares it storing the row of each match.
-            Strategy::Dfa { forward, .. } if search.need == Need::Ends => {
-                let scanner = Dfa::new(stream, forward)?.end_scanner(stream, segments)?;
-                spans::find_ends(stream, &scanner, &EVERY_MATCH, Some(0), segments)?
-            }
-            _ => spans::find_pattern(stream, search, &EVERY_MATCH, segments)?,
-        };
+        if let Strategy::Dfa { forward, .. } = regex::strategy(search)?
+            && search.need == Need::Ends
+        {
+            let open =
+                Dfa::new(stream, forward)?.mark_ends(stream, segments, self.marks.address())?;
+            give_up(stream, [self.text.text(), segments], &open, self.undecided)?;
+            return Ok(true);
+        }
+        let found = spans::find_pattern(stream, search, &EVERY_MATCH, segments)?;
         self.mark(stream, &found, segments, search.need != Need::Ends)?;
         Ok(found.spans.count > 0)
     }

@@ -3,7 +3,7 @@
 use super::rows::{Chunks, Cut, LongRows, MatchCounts, Matches, Round, Scanner, Wanted};
 use super::{paths, words};
 use crate::gpu::column::{Part, TextColumn};
-use crate::gpu::memory::Address;
+use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::Outcome;
 use crate::gpu::stream::{MAX_SHARED_BYTES, Stream, kernels, mirror};
 use crate::gpu::{GpuError, GpuResult};
@@ -32,6 +32,7 @@ mirror! {
     pub(crate) struct Ends {
         dfa: Dfa,
         marks: Address,
+        row_gap: u32,
     }
 }
 
@@ -47,6 +48,7 @@ kernels! { regex_ends:
     REGEX_ENDS_BY_WARP(Ends, TextColumn, MatchCounts, LongRows, Chunks);
     REGEX_ENDS_STORE_ROWS(Ends, TextColumn, Matches, LongRows);
     REGEX_ENDS_STORE_CHUNKS(Ends, TextColumn, Matches, LongRows, Chunks);
+    REGEX_ENDS_MARK_CHUNKS(Ends, TextColumn, LongRows, Chunks);
 }
 
 impl Dfa {
@@ -81,6 +83,22 @@ impl Dfa {
         Ok(self.end_counter(stream.hold(marks), column))
     }
 
+    /// Sets the bit of each byte before which a match ends, which is far less to write than a list of
+    /// dense matches. Returns the undecided rows.
+    #[cfg_attr(not(feature = "tokens"), allow(dead_code, reason = "only tokenizers use it"))]
+    pub(crate) fn mark_ends(
+        self,
+        stream: &mut Stream,
+        column: TextColumn,
+        marks: Address,
+    ) -> GpuResult<Buffer> {
+        let mut scanner = self.end_counter(marks, column);
+        scanner.argument.row_gap = 0;
+        let counted = scanner.count(stream, column, Wanted::Counts)?;
+        scanner.on_chunks(stream, REGEX_ENDS_MARK_CHUNKS, column, &counted)?;
+        Ok(counted.undecided)
+    }
+
     /// It can store them only if it has `marks`.
     fn end_counter(mut self, marks: Address, column: TextColumn) -> Scanner<Ends> {
         // No direct table of ends is this large.
@@ -88,7 +106,7 @@ impl Dfa {
             self.shared_bytes = 0;
         }
         Scanner {
-            argument: Ends { dfa: self, marks },
+            argument: Ends { dfa: self, marks, row_gap: 1 },
             shared_bytes: self.shared_bytes,
             count: (REGEX_ENDS_COUNT_ROWS, REGEX_ENDS_COUNT_CHUNKS),
             store: Some((REGEX_ENDS_STORE_ROWS, REGEX_ENDS_STORE_CHUNKS)),

@@ -233,6 +233,20 @@ impl<A: Argument> Scanner<A> {
         stream.launch(for_chunks, grid, (self.argument, column, matches, counted.long_rows, chunks))
     }
 
+    /// Runs a kernel on the chunks of the long rows, if there are any.
+    #[cfg_attr(not(feature = "tokens"), allow(dead_code, reason = "only tokenizers use it"))]
+    pub(super) fn on_chunks(
+        &self,
+        stream: &mut Stream,
+        kernel: Kernel<(A, TextColumn, LongRows, Chunks)>,
+        column: TextColumn,
+        counted: &Counted,
+    ) -> GpuResult<()> {
+        let Some(chunks) = counted.chunks else { return Ok(()) };
+        let grid = self.fitted(Grid::threads(chunks.count));
+        stream.launch(kernel, grid, (self.argument, column, counted.long_rows, chunks))
+    }
+
     fn count_long_rows(
         &self,
         stream: &mut Stream,
