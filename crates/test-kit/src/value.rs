@@ -70,9 +70,21 @@ impl Value {
 /// Arrow's full validation. That of 59.0 applies the offset of booleans to their validity too, and
 /// so refuses results of arrow's own kernels; booleans therefore come to it without an offset.
 pub fn validate(array: &dyn Array) -> Result<()> {
-    let Some(booleans) = array.as_boolean_opt() else { return array.to_data().validate_full() };
-    let data = ArrayData::builder(DataType::Boolean).len(array.len()).nulls(array.nulls().cloned());
-    data.add_buffer(booleans.values().sliced()).build()?.validate_full()
+    fn without_offsets(data: ArrayData) -> ArrayData {
+        let changed = match data.data_type() {
+            DataType::Boolean => {
+                let values = data.buffers()[0].bit_slice(data.offset(), data.len());
+                data.into_builder().offset(0).buffers(vec![values])
+            }
+            _ => {
+                let children = data.child_data().iter().cloned().map(without_offsets).collect();
+                data.into_builder().child_data(children)
+            }
+        };
+        // SAFETY: it is only validated.
+        unsafe { changed.build_unchecked() }
+    }
+    without_offsets(array.to_data()).validate_full()
 }
 
 /// The rows of a result. Panics unless it passes arrow's full validation.
