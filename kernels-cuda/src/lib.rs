@@ -19,8 +19,12 @@ static CUBINS: &[(u32, &[&Aligned<[u8]>])] = include!(concat!(env!("OUT_DIR"), "
 /// The machine code of the kernel with this place in [`kernels`], if the build made any that runs on
 /// a card of this compute capability, such as 90 for 9.0.
 pub fn cubin(kernel: usize, capability: u32) -> Option<&'static [u8]> {
-    let fits = |built: u32| built / 10 == capability / 10 && built <= capability;
-    CUBINS.iter().find(|(built, _)| fits(*built)).map(|(_, cubins)| &cubins[kernel].0)
+    let fitting = CUBINS.iter().find(|(built, _)| runs_on(*built, capability));
+    fitting.map(|(_, cubins)| &cubins[kernel].0)
+}
+
+fn runs_on(built_for: u32, card: u32) -> bool {
+    built_for / 10 == card / 10 && built_for <= card
 }
 
 /// The mapping to upper case.
@@ -39,3 +43,14 @@ pub static ALPHANUMERIC: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/alpha
 pub static POWERS_OF_FIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/fives"));
 /// Which characters are cased or ignorable, for the final sigma.
 pub static SIGMA_CONTEXTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/contexts"));
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cubin_runs_on_the_later_cards_of_its_major_version() {
+        let cards = [70, 75, 80, 86, 89, 90, 100, 103, 120];
+        let fitting =
+            |built| Vec::from_iter(cards.into_iter().filter(|card| super::runs_on(built, *card)));
+        assert_eq!([75, 80, 100].map(fitting), [&[75][..], &[80, 86, 89], &[100, 103]]);
+    }
+}
