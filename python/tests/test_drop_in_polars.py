@@ -398,6 +398,26 @@ def test_a_long_job_is_taken_only_where_a_gpu_could_start(monkeypatch: pytest.Mo
     assert decisions(__file__, 0.2) == [worth.LIGHT] * 4
 
 
+def test_only_work_that_is_taken_starts_the_gpu(monkeypatch: pytest.MonkeyPatch) -> None:
+    from gpu_arrow_strings._hosts.polars import worth
+
+    starts: list[None] = []
+    monkeypatch.setattr(
+        gas._native.Engine, "start_gpu_in_background", lambda _: starts.append(None)
+    )
+    for name, value in ("GPU_DEVICE_FILES", [__file__]), ("MIN_NANOS", 0), ("STARTING_NANOS", 1):
+        monkeypatch.setattr(worth, name, value)
+    frame, text = pl.LazyFrame({"s": ["a1 " * 100] * 100}), pl.col("s").str
+    gas.install(engine=gas.Engine("auto"))
+    try:
+        frame.select(text.extract_all("")).collect()  # An empty pattern stays with Polars.
+        assert not starts
+        frame.select(text.extract_all(r"\w\d")).collect()
+        assert starts
+    finally:
+        gas.uninstall()
+
+
 @pytest.mark.parametrize("name", ["clean", "logs", "curate"])
 def test_a_whole_job_is_equal_and_takes_one_trip(name: str, batches: list[Any]) -> None:
     path = Path(__file__).parents[2] / "benches" / "whole-jobs" / "jobs.py"

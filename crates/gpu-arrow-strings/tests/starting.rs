@@ -16,9 +16,9 @@ const SUCCESS: i32 = 42;
 #[test]
 fn a_fork_and_an_exit_neither_hang_nor_crash() {
     if let Ok(stage) = env::var(HELD_IN) {
-        return fork_and_exit(stage == "compiler", stage == "briefly");
+        return fork_and_exit(&stage);
     }
-    for stage in ["driver", "compiler", "briefly"] {
+    for stage in ["driver", "compiler", "briefly", "asked"] {
         let run = Command::new(env::current_exe().unwrap())
             .arg("--nocapture")
             .env(HELD_IN, stage)
@@ -31,8 +31,9 @@ fn a_fork_and_an_exit_neither_hang_nor_crash() {
 }
 
 /// A fork waits for a driver call that `ends_soon`, and gives up on one that hangs.
-fn fork_and_exit(in_compiler: bool, ends_soon: bool) {
+fn fork_and_exit(stage: &str) {
     static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+    let (in_compiler, ends_soon) = (stage == "compiler", stage == "briefly");
     // SAFETY: a plain system call, which turns a hang into a failure.
     unsafe { libc::alarm(120) };
     simulated_driver::load();
@@ -45,7 +46,10 @@ fn fork_and_exit(in_compiler: bool, ends_soon: bool) {
         assert!(engine.upload(&rows).unwrap().is_on_gpu());
     }
     while !card.hold(true) {
-        assert!(is_right());
+        match stage {
+            "asked" => engine.start_gpu_in_background(),
+            _ => assert!(is_right()),
+        }
     }
 
     if ends_soon {

@@ -26,13 +26,15 @@ const MAX_WAITING_REHEARSALS: usize = 8;
 #[derive(Default)]
 pub(super) struct GpuState {
     opened: OnceLock<Gpu>,
-    /// A worker's is settled once the GPU is open.
+    /// The card's number. An engine built with `worker()` picks its card while it opens the GPU,
+    /// so until then this may change.
     ordinal: AtomicU32,
-    /// Held while the driver starts, so only after `claim_driver`. It has the time and cause of a
-    /// failure that may pass.
+    /// Locked while the driver starts. Lock it only after `claim_driver`, so that a forked child
+    /// never waits for it. It holds the time and cause of the last failed start, which is not
+    /// tried again for `RETRY_AFTER`.
     opening: parking_lot::Mutex<Option<(Instant, String)>>,
-    /// Whether a start in the background was asked for.
-    is_asked_for: AtomicBool,
+    /// Whether the thread of `start_gpu_in_background` is at work.
+    is_starting: AtomicBool,
     /// Why the GPU is of no more use.
     broken: OnceLock<String>,
     /// The distinct causes of failure so far, the latest last.
@@ -108,13 +110,23 @@ impl Engine {
     /// Begins to start the GPU's driver, and returns at once.
     ///
     /// [`Backend::Auto`] starts it only once calls have lost about as much time as that takes. A program
-    /// that knows that much work is coming need not wait for that. Calls stay on the CPU meanwhile, and
-    /// [`gpu_error`](Self::gpu_error) tells of a failure.
+    /// that knows that much work is coming need not wait for that. Its calls on host columns stay on the
+    /// CPU meanwhile, and [`gpu_error`](Self::gpu_error) tells of a failure. A child that is forked after
+    /// this cannot use the GPU.
     pub fn start_gpu_in_background(&self) {
+        let state = &self.0.gpu;
         let is_wanted = self.0.backend != Backend::Cpu && gpu::check_process().is_ok();
-        if is_wanted && !self.0.gpu.is_asked_for.swap(true, Relaxed) {
-            let engine = self.clone();
-            gpu::in_background(move || _ = engine.gpu());
+        let is_settled = state.opened().is_some() || state.is_broken();
+        if !is_wanted || is_settled || state.is_starting.swap(true, Relaxed) {
+            return;
+        }
+        let engine = self.clone();
+        let start = move || {
+            _ = engine.gpu();
+            engine.0.gpu.is_starting.store(false, Relaxed);
+        };
+        if !gpu::in_background(start) {
+            state.is_starting.store(false, Relaxed);
         }
     }
 

@@ -114,11 +114,11 @@ class Planner:
                 program = build(readable, takes_first_filters=is_source and not spares)
         if not program.calls:
             raise Unsupported(program.left[0][1] if program.left else UNUSED)
-        if (
-            reason := self.judge.reason_to_leave(self.work(program, run.schema), threads)
-        ) is not None:
+        work = self.work(program, run.schema)
+        if (reason := self.judge.reason_to_leave(work, threads)) is not None:
             raise Unsupported(reason)
         program.check()
+        self.judge.note_taken(work, threads)
         return program
 
     def work(self, program: Program, schema: Schema) -> Work | None:

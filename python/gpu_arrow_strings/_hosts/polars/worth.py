@@ -114,7 +114,15 @@ class Judge:
         if not any(map(os.path.exists, GPU_DEVICE_FILES)):
             return NO_GPU
         if self.forgone_nanos + in_polars >= STARTING_NANOS:
-            engine._native.start_gpu_in_background()
             return None
         self.forgone_nanos += in_polars
         return NOT_STARTED
+
+    def note_taken(self, work: Work | None, polars_threads: int) -> None:
+        """Starts the GPU for work that is sure to come here, sooner than the engine would."""
+        if work is None or self.host.min_bytes is not None:
+            return
+        is_due = self.forgone_nanos + work.nanos / polars_threads >= STARTING_NANOS
+        if is_due and any(map(os.path.exists, GPU_DEVICE_FILES)):
+            self.forgone_nanos = STARTING_NANOS
+            (self.host.engine or default_engine())._native.start_gpu_in_background()
