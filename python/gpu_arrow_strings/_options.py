@@ -92,6 +92,8 @@ def plain_option(entry: Entry, option: Option, given: Any) -> Any:
         raise OptionError(f"the option {name!r} is {wanted}, not {brief(given)}")
     if option.kind == "JsonPaths" and is_unordered(given):
         raise OptionError(f"the option {name!r} orders the fields, and a set has no order")
+    if option.kind == "JsonPaths" and isinstance(given, Mapping):
+        raise OptionError(f"the option {name!r} cannot be a dict: each field is named by its path")
     if option.kind == "Regexes" and isinstance(given, re.Pattern):
         raise OptionError(f"the option {name!r} is a list of regexes, not one")
     refuse_as_plain_text(given, f"the option {name!r} of {entry.name}", entry.name)

@@ -44,3 +44,11 @@ def test_wrong_paths_are_refused() -> None:
         gas.json_fields(["{}"], {"$.a", "$.b"})
     with pytest.raises(gas.OptionError, match="a list of texts"):
         gas.json_fields(["{}"], "$.a")
+
+
+@pytest.mark.parametrize(
+    ("paths", "cause"), [({"$.a": "name"}, "cannot be a dict"), ("$.a", r'not the text "\$\.a"')]
+)
+def test_paths_must_be_a_list(paths: object, cause: str) -> None:
+    with pytest.raises(gas.OptionError, match=cause):
+        gas.json_fields(["{}"], paths)

@@ -164,10 +164,18 @@ impl Entry {
 /// Paths name the result's fields, and DataFusion wants those before it has made a constant of a list.
 /// So they come as one text, with commas between them.
 fn paths_in(text: &str) -> OptionValue {
-    let commas = text.match_indices(',').map(|(at, _)| at);
-    let ends = commas.filter(|at| text[at + 1..].trim_start().starts_with('$')).chain([text.len()]);
-    let mut start = 0;
-    ends.map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim()).collect()
+    let (mut quote, mut is_escaped) = (None, false);
+    let is_separator = |c: char| {
+        match quote {
+            _ if std::mem::take(&mut is_escaped) => {}
+            Some(_) if c == '\\' => is_escaped = true,
+            Some(open) if c == open => quote = None,
+            None if c == '\'' || c == '"' => quote = Some(c),
+            _ => {}
+        }
+        c == ',' && quote.is_none()
+    };
+    text.split(is_separator).map(str::trim).collect()
 }
 
 fn takes_more(function: &Function) -> bool {

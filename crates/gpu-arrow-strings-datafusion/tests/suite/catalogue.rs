@@ -59,7 +59,7 @@ fn values(kind: Kind) -> Vec<OptionValue> {
         Kind::Texts => vec![["<", ">"].into()],
         Kind::Number => vec![0.5.into(), 3.into()],
         Kind::JsonPath => vec!["$".into()],
-        Kind::JsonPaths => vec![["$", r#"$["a, b"]"#].into()],
+        Kind::JsonPaths => vec![[r#"$["a\", $b"]"#, "$"].into()],
         Kind::Tokenizer => vec![(&*TOKENIZER_FILE).into()],
         Kind::Integers => vec![OptionValue::Integers(vec![3, 1 << 62])],
         other => panic!("no sample option is of the kind {other:?}"),

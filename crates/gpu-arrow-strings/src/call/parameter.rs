@@ -140,7 +140,14 @@ impl Parameter {
             Some(list @ OptionValue::Integers(_)) if !self.kind.takes(list) => {
                 "a list of integers".into()
             }
-            Some(value) if !self.kind.takes(value) => excerpt(&format!("{value:?}"), 200),
+            Some(value) if !self.kind.takes(value) => match value {
+                OptionValue::Text(text) => format!("the text {:?}", excerpt(text, 200)),
+                OptionValue::Integer(number) => number.to_string(),
+                OptionValue::LargeInteger(number) => number.to_string(),
+                OptionValue::Float(number) => format!("{number:?}"),
+                OptionValue::Boolean(flag) => flag.to_string(),
+                compiled => excerpt(&format!("{compiled:?}"), 200),
+            },
             _ => return Ok(()),
         };
         let expected = self.kind.description();

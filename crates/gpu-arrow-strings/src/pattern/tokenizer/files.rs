@@ -32,7 +32,8 @@ pub(super) fn recent_or_read(path: &Path) -> Result<Tokenizer> {
 
 /// It refuses what could not be read to its end, such as a pipe.
 fn version(path: &Path) -> Result<Version> {
-    let facts = fs::metadata(path).map_err(|error| refusal(path, error))?;
+    let facts = fs::metadata(path)
+        .map_err(|error| refusal(path, format!("{error}; give the path of a tokenizer.json")))?;
     if !facts.is_file() {
         return Err(refusal(path, "it is no file; give the path of a tokenizer.json"));
     }
