@@ -91,7 +91,8 @@ impl<R: RecordBatchReader> Reader<R> {
     }
 }
 
-/// What its rows take, without what it shares with other batches where that can be told.
+/// Estimates a batch's bytes. For a column of a type that functions take, it counts only the
+/// batch's own rows, and not the rest of a buffer that it shares with other batches.
 fn size_of_batch(batch: &RecordBatch) -> usize {
     let size = |column: &dyn Array| match check_column_type(crate::column::dictionary::value_type(
         column.data_type(),

@@ -67,7 +67,8 @@ where
     let Some(nulls) = nulls else { return values.chunks(1024).any(in_block) };
     let valid_words = nulls.inner().bit_chunks();
     values.chunks(64).zip(valid_words.iter_padded()).any(|(block, valid)| {
-        // What lies under nulls is mostly zero, so count those that decide and are not there.
+        // Null rows hold values too, mostly zero. Count the wanted values under nulls, and report
+        // a find only if the whole block has more wanted values than that.
         let decides = |value: &T| u32::from((*value & counted != zero) == wanted);
         in_block(block) && {
             let (mut hidden, mut invalid) = (0, !valid & u64::MAX >> (64 - block.len()));

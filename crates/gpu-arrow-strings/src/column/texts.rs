@@ -152,8 +152,9 @@ impl Texts {
         }
     }
 
-    /// Replaces the characters at these ascending places in the text by what `push` adds for each. That
-    /// gets the character, the number of its string, and its place in that.
+    /// Replaces the character at each of `places`, which are ascending byte positions in the
+    /// text. `push` appends the replacement. It is given the old character and `[index of its
+    /// string, byte position in that string before any replacement]`.
     pub(crate) fn replace_chars(
         &mut self,
         places: impl Iterator<Item = usize>,

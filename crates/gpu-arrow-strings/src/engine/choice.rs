@@ -106,7 +106,7 @@ impl Drop for Caller<'_> {
 
 /// How a call begins.
 pub(super) enum Outset<'a> {
-    /// No measurement could change that, so none is made.
+    /// The whole call runs on the CPU. No timing could change that choice, so it is not timed.
     AllOnCpu(CpuReason),
     Undecided(Choice<'a>),
 }
@@ -204,7 +204,8 @@ impl<'a> Choice<'a> {
     pub(super) fn prepare(&self, from: Readiness, start: usize) -> CpuReason {
         let rows = start..self.table.run_end(start..self.table.rows(), REHEARSAL_WEIGHT);
         if self.record.change(from, Readiness::Preparing) {
-            // If the start fails, it is earned afresh.
+            // Reset the lost time, so that if the GPU fails to start, calls must lose as much
+            // again before the next attempt.
             self.engine.0.chooser.forgone.store(0, Relaxed);
             let (record, program) = (self.record.clone(), self.program.clone());
             match self.table.slices_by_column(rows.clone()) {

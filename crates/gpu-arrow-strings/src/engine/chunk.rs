@@ -16,7 +16,8 @@ pub(crate) const MAX_UNSHARED_WEIGHT: usize = 1 << 30;
 const CHUNKS_PER_THREAD: usize = 4;
 /// Steps that read only offsets or bits get larger chunks, which take at least this long.
 const MIN_CHUNK_NANOS: f64 = 10e3;
-/// Costs are guessed by the byte, but a lighter row, such as a boolean, costs as much as one of these.
+/// Costs are estimated for each byte, but a row of under this many bytes, such as a boolean, is
+/// taken to cost as much as a row of this size.
 const LIGHTEST_ROW_BYTES: f64 = 8.0;
 /// A lone predicate has nothing to keep in the cache, so its chunks may take this long.
 const PREDICATE_CHUNK_NANOS: f64 = 500e3;

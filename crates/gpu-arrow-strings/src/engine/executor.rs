@@ -32,7 +32,8 @@ const EARLY_CHUNKS_PER_THREAD: usize = 2;
 const RETRY_CHUNKS: usize = 8;
 /// While the GPU is at work, a chunk on the CPU is kept about this short, or it would hold it up.
 const BESIDE_GPU_NANOS: f64 = 400e3;
-/// Work mostly comes sooner than a sleeping thread wakes.
+/// An idle thread spins for this long before it sleeps, since its next task usually arrives
+/// sooner than it could wake up.
 const SPIN_TIME: Duration = Duration::from_millis(3);
 const NAP: Duration = Duration::from_micros(100);
 
@@ -287,7 +288,8 @@ impl<'a> Run<'a> {
                 state.computing[side(route) as usize] += 1;
                 return Ok(Some(Task::Compute(state.schedule.claim(limit), route, limit)));
             }
-            // Those chunks may yet bring deliveries, or come back in part.
+            // Stop only when no chunk is being computed. One that is may still produce results to
+            // copy, or hand some of its rows back.
             if state.computing == [0; 2] {
                 return Ok(None);
             }
@@ -311,7 +313,8 @@ impl<'a> Run<'a> {
         if is_large && number < threads { (chunk / threads * number).max(1) } else { chunk }
     }
 
-    /// The weight of results that may be early.
+    /// How much finished work may wait for earlier chunks before no new rows are handed out. It
+    /// is measured by the weight of the input.
     fn window(&self) -> usize {
         let gpu = match self.routing {
             Routing::Fixed(Route::Gpu(gpu), _) | Routing::Alone(gpu, _) => Some(gpu),
@@ -339,7 +342,8 @@ impl<'a> Run<'a> {
             cpu.chunk = cpu.chunk.min(brief.max(chunk::MIN_CHUNK_WEIGHT / 4));
         }
         let gpu = self.share(on_gpu);
-        // Threads that one back end has no use for add to the other.
+        // If the chosen back end already has all the threads that it may use, this thread works
+        // for the other one.
         match choice.route([cpu.chunk, gpu.chunk]) {
             Route::Cpu(_) if computing[Processor::Cpu as usize] >= cpu.threads => {
                 (on_gpu, gpu.chunk)

@@ -57,7 +57,8 @@ impl Gpu {
             counts.add_gpu(if steps == 0 { rows } else { 0 });
             let (_range, mut outputs) =
                 (nvtx::range("download"), parts.iter().zip(program.output_types()));
-            // Whoever delivers a part cannot hand it to the CPU instead.
+            // Load the export kernels now, while a failure can still send this chunk to the CPU.
+            // The thread that later downloads the result has no such fallback.
             export::load(stream)?;
             Ok(match want {
                 Want::Arrays => Evaluated::Arrays(transfer::download(stream, outputs)?),
@@ -99,7 +100,8 @@ impl Gpu {
                 return Err(offset_overflow().into());
             }
             Ok(parts) => parts.retain(|part| part.rows > 0),
-            // Too much text for one part is not too much for the other layouts.
+            // A part on the device holds under 2 GiB of text. LargeUtf8 and Utf8View results may
+            // be larger, so for those the CPU takes the call, and it is no error.
             Err(GpuError::Call(error)) if error.is_too_much_text() && !has_short_offsets => {
                 return Err(GpuError::Declined(CpuReason::RowTooLarge));
             }

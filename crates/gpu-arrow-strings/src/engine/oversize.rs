@@ -21,7 +21,8 @@ const ROWS_PER_SAMPLED_ROW: usize = 256;
 const PIECE_BYTES: usize = 4 << 20;
 
 impl Job<'_> {
-    /// The batch of these rows, if it would be too large with text at their rate.
+    /// These rows produced `text` bytes. Returns the number of their batch if, at that rate, the
+    /// whole batch's result would overflow 32-bit offsets.
     pub(super) fn suspect(&self, rows: Range<usize>, weight: usize, text: usize) -> Option<usize> {
         let batch = self.table.batch_at(rows.start);
         let all = self.table.rows_of(batch);

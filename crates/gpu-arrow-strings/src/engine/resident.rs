@@ -22,7 +22,8 @@ use crate::program::operation::Op;
 use crate::program::{Expr, Kind, Operand, Program};
 use crate::reason::{CpuReason, RowCounts};
 
-/// Bounds what a column keeps alive in order to outlive its device.
+/// Under `auto`, a column keeps the chain of calls that made it, so that the CPU can repeat them
+/// if the device is lost. A chain of more calls than this is not kept.
 const MAX_CHAIN_CALLS: usize = 256;
 
 /// A column on an engine's GPU or, where that cannot hold it, in host memory.

@@ -52,7 +52,8 @@ pub(super) struct Schedule<'a> {
     pool: &'a Arc<BlockPool>,
     /// No row from here on has been handed out.
     frontier: usize,
-    /// Rows that came back, by their start: their end, and the most to hand out at once.
+    /// Ranges of rows that were handed back to be computed later. The key is the first row, and
+    /// the value is the range's end and the most rows to hand out in one chunk.
     returned: BTreeMap<usize, (usize, usize)>,
     /// As the latest chunk had it.
     weight_per_row: f64,
@@ -137,7 +138,8 @@ impl<'a> Schedule<'a> {
         self.weight_per_row = seen.clamp(known / MAX_CHANGE, known * MAX_CHANGE);
     }
 
-    /// Hands in a piece, and gives their places to all whose turn has come.
+    /// Takes a chunk's result. For each result that is now next in row order, it reserves room in
+    /// the batch's output and queues the copies that will fill it.
     pub(super) fn submit(&mut self, piece: Piece) -> Result<()> {
         let batch = self.table.batch_at(piece.rows.start);
         let rows = self.table.rows_of(batch);

@@ -2,9 +2,11 @@
 
 /// Trials of the slower back end may waste this share of the time.
 const TRIAL_SHARE: f64 = 1.0 / 40.0;
-/// A guess may be far off, so each back end gets this many trials that it has not earned.
+/// The first guess of a speed may be far off, so the back end that seems slower is tried up to
+/// this many times even if `allowance` does not cover the time that this would waste.
 const FREE_TRIALS: u32 = 2;
-/// The GPU gets none if it is guessed to be this many times slower: its guesses are the better ones.
+/// The GPU gets no free trials if it is estimated to be this many times slower than the CPU. The
+/// CPU has no such cut-off, since first guesses of its speed are less reliable.
 const HOPELESS: f64 = 3.0;
 /// A stall or a cold start only ever makes a time too long, so good news counts for more.
 const WEIGHT_OF_FASTER: f64 = 0.5;
@@ -46,7 +48,9 @@ impl Speeds {
         self.nanos_per_byte[side as usize]
     }
 
-    /// The side for the next work, which has these bytes on each.
+    /// Chooses the back end for the next piece of work: the faster one, or now and then the
+    /// slower as a trial. `weights` is the size that the piece would have on the CPU and on the
+    /// GPU.
     pub(super) fn pick(&mut self, weights: [usize; 2]) -> Processor {
         let [cpu, gpu] = self.nanos_per_byte;
         let (best, other) = if gpu < cpu {

@@ -63,7 +63,8 @@ pub(crate) trait Operation: Identity + Send + Sync {
         true
     }
 
-    /// How many steps its calls to the driver count for, where the size of the GPU's chunks is chosen.
+    /// How many ordinary steps this one counts as when the GPU's chunk size is chosen. An
+    /// operation that launches many kernels returns more than 1, and so gets larger chunks.
     fn gpu_steps(&self) -> usize {
         1
     }

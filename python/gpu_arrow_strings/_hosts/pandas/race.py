@@ -22,7 +22,8 @@ LOSS_SHARE = 0.08
 SPARE_SECONDS = 4e-4
 """And this much more."""
 TABLES_SHARE = 0.3
-"""The tables serve all later calls, and `re` is seldom quicker, so more is staked on them."""
+"""How much of pandas' time may go on building Unicode tables. It is more than `LOSS_SHARE`, since
+the tables serve all later calls, and `re` is seldom quicker than we are."""
 LEAD = 0.65
 """Our sample must take less than this share of pandas' time, since samples are noisy, and do
 not pay for the fresh memory of a large result."""
@@ -126,8 +127,8 @@ class Race:
         budget = LOSS_SHARE * expected + SPARE_SECONDS
         # A real row, since the cost of a call may depend on how many columns it gives.
         overhead = self.seconds(ours, sample_of(self.rows, telling_share)[:1], budget / 8)
-        # A large sample is led up to, in case we are far slower. One that loses is followed by a
-        # larger one, which may run on more threads or on the GPU.
+        # If the sample would be large, time a smaller one first, in case we are far slower. If we
+        # lose on a sample, try a larger one, which may run on more threads or on the GPU.
         share = telling_share / GROWTH if telling_share * GROWTH > LARGEST_SAMPLE else telling_share
         while True:
             sample = sample_of(self.rows, share)

@@ -16,7 +16,8 @@ const MIN_POOLED_BYTES: usize = 128 << 10;
 const MAX_SPARE_BYTES: usize = 16 << 10;
 /// Bytes that one thread moves when blocks are joined.
 const JOIN_BYTES: usize = 4 << 20;
-/// No more than this multiple of the input to come is set aside on the strength of a start.
+/// A result's size is predicted from its first chunks. The growth that is predicted is capped at
+/// this multiple of the input that is still to be processed.
 const MAX_EXPECTED_GROWTH: usize = 8;
 
 /// How much larger a result will be once the rest of its input is through.
@@ -29,7 +30,8 @@ pub(crate) struct Forecast<'a> {
 }
 
 impl<'a> Forecast<'a> {
-    /// Each pair is what the input has had so far, the present chunk included, and has in all.
+    /// `rows` and `weight` are each `[so far, total]` for the input, where "so far" includes the
+    /// present chunk.
     pub(crate) fn new(pool: &'a Arc<BlockPool>, rows: [usize; 2], weight: [usize; 2]) -> Self {
         let weight = [weight[0], if rows[0] == rows[1] { weight[0] } else { weight[1] }];
         let [by_rows, by_weight] =
