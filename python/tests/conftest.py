@@ -1,5 +1,6 @@
 """The tests run on the back end that GPU_ARROW_STRINGS_BACKEND names, real or simulated."""
 
+import os
 from collections.abc import Iterator
 
 import pytest
@@ -8,6 +9,11 @@ import gpu_arrow_strings as gas
 
 # Why the CPU may answer rows under a demanded GPU: no kernel can decide them.
 BEYOND_KERNELS = {"work_limit", "pattern_too_large", "back_reference"}
+
+
+def pytest_sessionstart() -> None:
+    if os.environ.get("GPU_ARROW_STRINGS_TEST_DRIVER") == "real":
+        assert gas.start_gpu() != "Simulated GPU"
 
 
 def pytest_report_header() -> str:
