@@ -12,12 +12,12 @@ from pathlib import Path
 from reporting import chart, markdown, terminal
 from reporting.results import Result, join, read
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+DOCS = Path(__file__).resolve().parent
 
 
 def write_docs(results: list[Result], folder: Path) -> None:
     """A section for which the run has no job stays as it is."""
-    page = folder / "performance.md"
+    page = folder / "results.md"
     text = markdown.rewrite(page.read_text("utf-8"), results)
     if general := [result for result in results if result.section == "results"]:
         (folder / "speedup.svg").write_text(chart.render(general), "utf-8")
@@ -37,7 +37,7 @@ def main() -> None:
         nargs="?",
         const=DOCS,
         metavar="DIR",
-        help="rewrite the tables in DIR/performance.md, and DIR/speedup.svg (default: docs)",
+        help="rewrite the tables in DIR/results.md, and DIR/speedup.svg (default: benches)",
     )
     parser.add_argument("--only", default="", metavar="REGEX", help="only the ids that match")
     args = parser.parse_args()

@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md."""
+"""The tables of results.md."""
 
 from collections.abc import Callable, Iterable
 

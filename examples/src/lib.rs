@@ -40,3 +40,8 @@ pub fn back_ends_used(engine: &Engine) -> String {
         None => engine.stats().to_string(),
     }
 }
+
+/// Has `cargo test` run the guide's programs.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guides/rust.md")]
+struct RustGuide;

@@ -1,7 +1,6 @@
 """Installing the drop-in, its report, and running a program under it."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 import pytest
+from manual import examples_in
 from pandas_samples import IS_TESTED, needs_tested_pandas
 from processes import HANG_SECONDS, run_script
 
@@ -16,7 +16,6 @@ import gpu_arrow_strings as gas
 
 pytestmark = pytest.mark.cpu
 
-ROOT = Path(__file__).resolve().parents[2]
 CALL = "pandas.Series(['a b'], dtype='string[pyarrow]').str.count(r'\\s')"
 PROGRAM = """\
 import atexit, pickle, sys
@@ -169,9 +168,8 @@ def test_the_runner_installs_the_drop_in_and_reports(tmp_path: Path) -> None:
 
 
 @needs_tested_pandas
-def test_the_first_program_in_the_manual_reaches_us() -> None:
-    page = (ROOT / "docs/drop-in.md").read_text("utf-8")
-    source = re.findall(r"```python\n(.*?)```", page, re.S)[0]
+def test_the_guide_runs_and_reaches_us() -> None:
+    source = examples_in("docs/guides/existing-code.md")
     # A debug build may lose to pandas, and must still be offered the call.
     assert "pandas   str.extract" in run_script(source)
 

@@ -7,17 +7,12 @@ from pathlib import Path
 
 import pytest
 from kinds import polars
+from manual import ROOT, examples_in
 from processes import run_script
 
 import gpu_arrow_strings as gas
 from gpu_arrow_strings import _native
 from gpu_arrow_strings._libraries.versions import OLDEST
-
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def examples_in(page: str) -> str:
-    return "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
 
 
 def test_it_works_with_the_standard_library_alone() -> None:
@@ -88,13 +83,15 @@ def test_the_examples_in_the_manual_run_and_give_what_they_say() -> None:
     exec(checked, {})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/curation.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/curation.md", "docs/guides/curating.md"])
 def test_the_examples_of_a_page_hold(page: str) -> None:
     polars()
     pytest.importorskip("pyarrow")
-    source = examples_in(page)
+    pytest.importorskip("pandas")
+    source = examples_in(page, without="pyspark")
     assert "assert " in source
-    exec(source, {})
+    # In a process of its own, since a page may install the drop-in.
+    run_script(source)
 
 
 @pytest.mark.parametrize(

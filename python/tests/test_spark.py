@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pytest
+from manual import examples_in
 
 import gpu_arrow_strings as gas
 from gpu_arrow_strings import curation
@@ -64,6 +65,13 @@ def test_the_curation_recipe_gives_what_it_does_here(spark: Any) -> None:
     there = run(query, frame_of(spark, texts))
     assert there.schema.field("hash").type == pa.decimal128(20, 0)
     assert there.to_pylist() == here.to_pylist()
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_guide_runs() -> None:
+    source = examples_in("docs/guides/curating.md")
+    assert "mapInArrow" in source
+    exec(source, {})
 
 
 def test_each_kind_of_result_arrives(spark: Any) -> None:
