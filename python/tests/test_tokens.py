@@ -33,7 +33,7 @@ def file(request: pytest.FixtureRequest, tmp_path: Path) -> str:
 
 
 def expected_ids(file: str, rows: list[str]) -> list[list[int]]:
-    theirs = pytest.importorskip("tokenizers").Tokenizer.from_file(file).compile()
+    theirs = pytest.importorskip("tokenizers", "1.0").Tokenizer.from_file(file).compile()
     return [list(theirs.encode(row, add_special_tokens=False).ids) for row in rows]
 
 

@@ -49,8 +49,12 @@ def in_arrow_unit(times: Any, missing: Any) -> tuple[Any, str]:
 
     unit = numpy.datetime_data(times.dtype)[0]
     unit = unit if unit in ARROW_UNITS else "ns" if unit in FINER_UNITS else "s"
-    ticks = times.astype(f"datetime64[{unit}]", copy=False)
-    if ticks is not times and not ((ticks.astype(times.dtype) == times) | missing).all():
+    try:
+        ticks = times.astype(f"datetime64[{unit}]", copy=False)
+        fits = ticks is times or ((ticks.astype(times.dtype) == times) | missing).all()
+    except OverflowError:  # Older versions of NumPy wrap around instead.
+        fits = False
+    if not fits:
         raise ValueError(f"a time in {times.dtype.name} does not fit Arrow's timestamps")
     return ticks, f"ts{unit[0]}:"
 
