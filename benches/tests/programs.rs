@@ -98,7 +98,7 @@ fn a_job_that_cannot_run_is_an_error_line_and_those_on_host_memory_still_run() {
         "absent.arrow",
         "is empty",
         "not both",
-        "start is 0.5",
+        "\"start\" must be an integer of 0 or more, not 0.5",
         "takes one column",
     ];
     for (result, cause) in results.iter().zip(causes) {
