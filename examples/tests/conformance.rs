@@ -59,7 +59,7 @@ fn malformed_and_empty_files_are_errors() {
 fn a_case_with_an_unknown_function_or_an_odd_option_fails_alone() {
     for (from, to, line) in [
         (r#""to_upper","options":{}"#, r#""shout","options":{"at":["a"]}"#, "unknown function"),
-        (r#""(""#, "1.5", "FAILED c (w): the option"),
+        (r#""(""#, "{}", "FAILED c (w): the option"),
     ] {
         let (passed, report) = run("cpu", &RIGHT.replace(from, to)).unwrap();
         assert!(!passed && report.contains(line) && report.contains("passed 2 of 3"), "{report}");

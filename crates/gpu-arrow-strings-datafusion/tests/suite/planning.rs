@@ -198,7 +198,8 @@ async fn parquet_input_reaches_the_gpu() {
     let pair = pair(ROWS, &DataType::Utf8View);
     let _folder = pair.copy_to_parquet().await;
 
-    let sql = format!("SELECT {HOST} AS host, id FROM p ORDER BY host DESC, id LIMIT 20");
+    // With nulls first, the sort's filter could skip whole files by their ids, if it came in time.
+    let sql = format!("SELECT {HOST} AS host, id FROM p ORDER BY host NULLS LAST, id LIMIT 20");
     assert_eq!(pair.agree_on_gpu(&sql).await.metric("gpu_rows"), ROWS);
 
     for cheap in ["", "id % 4 > 0 AND"] {
