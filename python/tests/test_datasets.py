@@ -9,7 +9,8 @@ from processes import run_script
 
 import gpu_arrow_strings as gas
 
-os.environ["HF_HUB_OFFLINE"] = "1"
+# Only for datasets: other tests in this process download tokenizers.
+os.environ["HF_DATASETS_OFFLINE"] = "1"
 datasets = pytest.importorskip("datasets")
 
 TEXT, HASH = gas.col("text"), gas.col("hash")
