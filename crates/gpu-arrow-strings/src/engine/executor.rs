@@ -7,24 +7,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, new_empty_array};
-use arrow_schema::DataType;
 use parking_lot::Mutex;
 
 use super::choice::{Choice, Readiness, Route};
-use super::chunk::{self, Chunk, Evaluated, Patience, Want};
-use super::schedule::{Cost, Delivery, Outputs, Piece, Schedule, snap};
+use super::chunk::{self, Patience};
+use super::compute::{Computed, is_too_large};
+use super::schedule::{Cost, Delivery, Piece, Schedule, snap};
 use super::speeds::Processor;
 use super::{Backend, Engine};
-use crate::column::masks::{self, Reduction};
-use crate::column::operands::item_type;
-use crate::column::sink::copy_of;
-use crate::column::table::{Segment, Table};
+use crate::column::masks::Reduction;
+use crate::column::table::Table;
 use crate::error::Result;
 use crate::gpu::{Gpu, GpuError, GpuResult};
 use crate::process::interrupt::{self, Stop};
-use crate::program::{Program, on_thread};
+use crate::program::Program;
 use crate::reason::{CpuReason, RowCounts};
 
 const EARLY_CHUNKS_PER_THREAD: usize = 2;
@@ -107,13 +104,6 @@ enum Task<'a> {
     Deliver(Delivery),
 }
 
-/// What a chunk gave.
-enum Computed {
-    Batches(Vec<(usize, Vec<ArrayRef>)>),
-    Piece(Outputs),
-    Reduced(usize),
-}
-
 impl<'a> Job<'a> {
     pub(super) fn run(self, routing: Routing<'a>) -> Result<Answer, Failure> {
         let schedule = Schedule::new(self.program, self.table, &self.engine.0.results, self.weight);
@@ -154,15 +144,6 @@ impl<'a> Job<'a> {
             empty.extend(self.program.output_types().map(new_empty_array));
         }
         Ok(answer)
-    }
-
-    /// The segment's rows of each column, fit for the CPU to read.
-    pub(super) fn checked_slices(&self, segment: &Segment) -> Result<Vec<ArrayRef>> {
-        let slices = self.table.slices(segment)?;
-        if let Some(check) = self.table.text_check {
-            slices.iter().try_for_each(|slice| check(slice))?;
-        }
-        Ok(slices)
     }
 
     pub(super) fn share(&self, route: Route) -> Share {
@@ -364,22 +345,24 @@ impl<'a> Run<'a> {
             weight = table.weight(rows.clone());
             self.change(|state| state.schedule.give_back(rows.end..claimed.end, usize::MAX));
         }
-        let mut counts = RowCounts::default();
+        let (job, mut counts) = (self.job, RowCounts::default());
         let computed = match route {
             Route::Cpu(reason) => {
-                self.on_cpu(rows.clone(), weight, reason, &mut counts).map_err(GpuError::Call)
+                job.chunk_on_cpu(rows.clone(), weight, reason, &mut counts).map_err(GpuError::Call)
             }
-            Route::Gpu(gpu) => self.on_gpu(gpu, rows.clone(), &mut counts).or_else(|error| {
-                let reason = self.excuse(error, &rows)?;
-                counts = RowCounts::default();
-                Ok(self.on_cpu(rows.clone(), weight, Some(reason), &mut counts)?)
-            }),
+            Route::Gpu(gpu) => {
+                job.chunk_on_gpu(gpu, rows.clone(), self.patience(), &mut counts).or_else(|error| {
+                    let reason = self.excuse(error, &rows)?;
+                    counts = RowCounts::default();
+                    Ok(job.chunk_on_cpu(rows.clone(), weight, Some(reason), &mut counts)?)
+                })
+            }
         };
         let cost = Cost { side: side(route), weight, took: started.elapsed() };
         if matches!(computed, Ok(Computed::Batches(_) | Computed::Reduced(_))) {
             self.record(cost);
         }
-        if let Some(batch) = self.job.suspect(rows.clone(), weight, self.text_of(&computed)) {
+        if let Some(batch) = job.suspect(rows.clone(), weight, job.text_of(&computed)) {
             self.refuse_if_oversized(batch)?;
         }
         self.change(|State { schedule, computing, answer, is_over, .. }| {
@@ -404,27 +387,6 @@ impl<'a> Run<'a> {
             answer.counts.merge(&counts);
             Ok(())
         })
-    }
-
-    /// The most text that one `Utf8` output of a chunk has, or would have had.
-    fn text_of(&self, computed: &GpuResult<Computed>) -> usize {
-        const TOO_MUCH: usize = 1 << 31;
-        let outputs = match computed {
-            Ok(Computed::Piece(outputs)) => outputs,
-            Err(GpuError::Call(error)) if let Some(bytes) = error.counted_bytes() => return bytes,
-            Err(error) if is_too_large(error) => return TOO_MUCH,
-            _ => return 0,
-        };
-        let types = self.job.program.output_types().enumerate();
-        let short = types.filter(|(_, data_type)| *item_type(data_type) == DataType::Utf8);
-        let text = |(output, _): (usize, _)| match outputs {
-            Outputs::Host(arrays) => {
-                let lists = arrays[output].as_list_opt::<i32>();
-                on_thread::text_bytes(lists.map_or(&arrays[output], |lists| lists.values()))
-            }
-            Outputs::Device(parts) => parts[output].text_bytes(),
-        };
-        short.map(text).max().unwrap_or(0)
     }
 
     /// Measures a batch the first time that it is suspected. No chunk starts meanwhile.
@@ -455,84 +417,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn on_cpu(
-        &self,
-        rows: Range<usize>,
-        weight: usize,
-        reason: Option<CpuReason>,
-        counts: &mut RowCounts,
-    ) -> Result<Computed> {
-        let Job { program, table, reduction, .. } = self.job;
-        let (mut batches, mut reduced) = (Vec::new(), 0);
-        for segment in table.segments(rows.clone()) {
-            let (slices, budget) = (self.job.checked_slices(&segment)?, on_thread::budget(weight));
-            let (arrays, answered) =
-                on_thread::evaluate(program, segment.rows.len(), slices, budget)?;
-            reason.inspect(|reason| counts.add_cpu(answered, *reason));
-            match reduction {
-                Some(reduction) => reduced += masks::reduce(&arrays[0], reduction),
-                None if self.is_whole(&segment) => batches.push((segment.batch, arrays)),
-                None => return Ok(Computed::Piece(Outputs::Host(arrays))),
-            }
-        }
-        Ok(if reduction.is_some() {
-            Computed::Reduced(reduced)
-        } else {
-            Computed::Batches(batches)
-        })
-    }
-
-    fn on_gpu(&self, gpu: &Gpu, rows: Range<usize>, counts: &mut RowCounts) -> GpuResult<Computed> {
-        let Job { engine, program, table, reduction, .. } = self.job;
-        let segments = Vec::from_iter(table.segments(rows.clone()));
-        let want = match reduction {
-            Some(reduction) => Want::Reduced(reduction),
-            None if self.is_whole(&segments[0]) => Want::Arrays,
-            None => Want::Parts,
-        };
-        let patience = match (self.routing, engine.backend()) {
+    fn patience(&self) -> Patience {
+        match (self.routing, self.job.engine.backend()) {
             (Routing::Alone(..), _) => Patience::Alone,
             (_, Backend::Gpu) => Patience::Patient,
             _ => Patience::Impatient,
-        };
-        let columns = table.slices_by_column(rows.clone())?;
-        let is_text_unchecked = table.text_check.is_some();
-        let chunk = Chunk { program, columns: &columns, rows: rows.len(), want, is_text_unchecked };
-        Ok(match gpu.evaluate(&chunk, patience, counts)? {
-            Evaluated::Parts(parts) => Computed::Piece(Outputs::Device(parts)),
-            Evaluated::Reduced(value) => Computed::Reduced(value),
-            Evaluated::Arrays(arrays) => Computed::Batches(self.split(arrays, &segments)?),
-        })
-    }
-
-    /// Cuts the joint result of whole batches, so that each holds only its own memory.
-    fn split(
-        &self,
-        joint: Vec<ArrayRef>,
-        segments: &[Segment],
-    ) -> Result<Vec<(usize, Vec<ArrayRef>)>> {
-        if let [only] = segments {
-            return Ok(vec![(only.batch, joint)]);
         }
-        let (shared, mask) = (&self.job.engine.0, self.job.program.mask_output());
-        let (mut start, mut kept_start) = (0, 0);
-        let cut = |Segment { batch, rows }: &Segment| {
-            let passing =
-                |mask: usize| joint[mask].slice(start, rows.len()).as_boolean().true_count();
-            let kept = mask.map_or(rows.len(), passing);
-            let slice = |(output, array): (usize, &ArrayRef)| match mask == Some(output) {
-                true => array.slice(start, rows.len()),
-                false => array.slice(kept_start, kept),
-            };
-            let arrays = joint
-                .iter()
-                .enumerate()
-                .map(|each| copy_of(&slice(each), &shared.results, &shared.workers));
-            let arrays = arrays.collect::<Result<_>>()?;
-            (start, kept_start) = (start + rows.len(), kept_start + kept);
-            Ok((*batch, arrays))
-        };
-        segments.iter().map(cut).collect()
     }
 
     fn deliver(&self, Delivery { from_host, from_device, cost }: Delivery) -> GpuResult<()> {
@@ -550,23 +440,11 @@ impl<'a> Run<'a> {
             choice.record(cost.side, cost.weight, cost.took);
         }
     }
-
-    fn is_whole(&self, segment: &Segment) -> bool {
-        segment.rows.len() == self.job.table.rows_of(segment.batch).len()
-    }
 }
 
 pub(super) fn side(route: Route) -> Processor {
     match route {
         Route::Cpu(_) => Processor::Cpu,
         Route::Gpu(_) => Processor::Gpu,
-    }
-}
-
-/// Whether fewer rows may do better.
-fn is_too_large(error: &GpuError) -> bool {
-    match error {
-        GpuError::Call(error) => error.is_too_much_text(),
-        other => matches!(other, GpuError::Declined(CpuReason::RowTooLarge)),
     }
 }

@@ -4,6 +4,7 @@ mod bad_row;
 mod builder;
 mod choice;
 mod chunk;
+mod compute;
 mod executor;
 mod host;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
