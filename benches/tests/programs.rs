@@ -21,6 +21,7 @@ impl Folder {
         folder.write("place-names.txt", "San José\nВолгоград\nGießen\n");
         folder.write("prose.txt", "Debian 12.1 にようこそ. ΟΔΟΣ, apt.\n");
         folder.write("user-agents.txt", "Mozilla/5.0 (Windows; x) Firefox/3.6\nsome Bot\n");
+        folder.write("more-user-agent-patterns.txt", "Safari\n(Chrome)/\n");
         folder.write("user-agent-patterns.txt", "(Firefox)/(\\d+)(b)?\n(?i)bot\n");
         folder.write("secret-patterns.txt", "\\w{0,50}?key.{0,20}=(\\w{32})\n");
         folder.write(

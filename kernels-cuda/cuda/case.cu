@@ -8,65 +8,32 @@
 #include "needle.cuh"
 #include "scan.cuh"
 
-// A warp converts a segment at a time, sixteen bytes a lane. With the loads of four under way, the
-// pass over ASCII runs at the speed of a copy.
-constexpr u32 SEGMENT = 512, SEGMENTS = 4, TILE = WARPS * SEGMENTS * SEGMENT;
+constexpr u32 TILE = WARPS * WARP_BYTES;
 // No character grows to over three times its size, and one may reach past the segment.
 constexpr u32 MAX_GROWN = 3 * SEGMENT + 16;
-
-// Calls `ascii(segment, bytes)` for each of a warp's segments that is all ASCII, and then
-// `wide(segment, unit)` for the others. `own` is the lane's place in the first. Returns the
-// `sigmas` of the lane's units. The whole block calls it.
-template <class Mapping, class Ascii, class Wide>
-DEVICE u64 convert_segments(const Mapping& mapping, const TextColumn& column, u32 own, Ascii ascii, Wide wide) {
-    DYNAMIC_SHARED(pairs);
-    auto place = [&](u32 segment) { return min(own + segment * SEGMENT, padded(column.bytes) - 32); };
-    Words loaded[SEGMENTS];
-    u32 open = 0;
-#pragma unroll
-    for (u32 i = 0; i < SEGMENTS; i++) loaded[i] = load_aligned(column.text + place(i));
-#pragma unroll
-    for (u32 i = 0; i < SEGMENTS; i++) {
-        if (__any_sync(ALL_LANES, !loaded[i].is_ascii())) open |= 1 << i;
-        else ascii(i, convert_ascii(mapping, loaded[i], place(i)));
-    }
-    if (!__syncthreads_or(open)) return 0;
-    mapping.share_pairs(pairs);
-    __syncthreads();
-    u64 sigmas = 0;
-    for (; open; open &= open - 1) {
-        Unit unit(mapping, (const u8*)pairs, column, place(lowest_bit(open)));
-        wide(lowest_bit(open), unit);
-        sigmas |= u64(unit.sigmas) << 16 * lowest_bit(open);
-    }
-    return sigmas;
-}
-
-// Makes ς of those that end a word, in the lane's `converted` text. Finding a sigma's row takes long,
-// so it comes last, when no other block waits for this one.
-template <class Mapping>
-DEVICE void mend_sigmas(const Mapping& mapping, const TextColumn& column, u32 own, u64 sigmas, u8* converted, Undecided undecided) {
-    for (; sigmas; sigmas &= sigmas - 1) {
-        u32 bit = __ffsll(sigmas) - 1, place = bit / 16 * SEGMENT + bit % 16, at = own + place - 1;
-        if (is_final_sigma(mapping.at(at), column, at, undecided)) converted[place] = FINAL_SIGMA;
-    }
-}
-
-DEVICE u32 place_in_tile() { return warp_index() * SEGMENTS * SEGMENT + 16 * lane_index(); }
 
 // Writes padded(column.bytes) bytes to `out`, unless it sets `flag`: some character changes width.
 template <class Mapping>
 DEVICE void convert_in_place(const Mapping& mapping, const TextColumn& column, u8* out, Flag flag, Undecided undecided) {
+    DYNAMIC_SHARED(pairs);
     if (__syncthreads_or(threadIdx.x == 0 && flag.is_set())) return;
-    u32 own = blockIdx.x * TILE + place_in_tile(), resizers = 0;
+    u32 origin = blockIdx.x * TILE + warp_index() * WARP_BYTES, own = origin + 16 * lane_index();
     auto store = [&](u32 segment, Words bytes) {
         if (own + segment * SEGMENT < padded(column.bytes)) store_aligned(out + own + segment * SEGMENT, bytes);
     };
-    u64 sigmas = convert_segments(mapping, column, own, store, [&](u32 segment, const Unit& unit) {
-        store(segment, unit.bytes);
-        resizers |= unit.resizers;
-    });
-    if (!__any_sync(ALL_LANES, resizers)) mend_sigmas(mapping, column, own, sigmas, out + own, undecided);
+    // ASCII is stored at once, and only a tile that has more gets the table.
+    Segments segments(column, origin);
+    bool has_wide = false;
+#pragma unroll
+    for (u32 i = 0; i < SEGMENTS; i++) {
+        if (segments.is_ascii(i)) store(i, convert_ascii(mapping, segments.loaded[i], segments.place(i)));
+        else has_wide = true;
+    }
+    if (!__syncthreads_or(has_wide)) return;
+    mapping.share_pairs(pairs);
+    __syncthreads();
+    Irregular irregular = segments.convert(mapping, (const u8*)pairs, [](u32, Words) {}, store);
+    if (!irregular.convert(mapping, out + origin, [](int, u32, u32) {})) irregular.mend_sigmas(mapping, out + origin, undecided);
     else if (lane_index() == 0) flag.set();
 }
 
@@ -83,7 +50,9 @@ constexpr u32 HAS_RESIZERS = 1u << 31;
 
 // What becomes of sixteen bytes in such a segment.
 struct UnitMove {
-    u32 resizers;  // as in Unit
+    static constexpr u32 PLACES = 1 << 14;
+
+    u32 resizers;  // a bit where each of those characters starts
     u32 overhang;  // the bytes at its start that belong to an earlier one
     u32 place;     // of its new text, within the segment's
 
@@ -125,9 +94,15 @@ DEVICE void stage_unit(const Mapping& mapping, const TextColumn& column, u32 at,
 // The whole warp copies `count` bytes to `out + start`.
 DEVICE void copy_out(const uint4* staged, u32 count, u8* out, u32 start) {
     u32 head = min(-start % 16, count), units = (count - head) / 16;
-#pragma unroll 1
-    for (u32 unit = lane_index(); unit < units; unit += 32)
-        store_aligned(out + (start + head + 16 * unit), shifted(Words::of(staged[unit]), Words::of(staged[unit + (head > 0)]), head));
+    // All lanes shift by the same words, so a branch saves them picking those.
+    auto copy_units = [&](u32 words) {
+        uint4* to = (uint4*)(out + (start + head));
+#pragma unroll 2
+        for (u32 unit = lane_index(); unit < units; unit += 32)
+            store_aligned((u8*)(to + unit), shifted(Words::of(staged[unit]), Words::of(staged[unit + (head > 0)]), 4 * words | head % 4));
+    };
+    if (head < 8) head < 4 ? copy_units(0) : copy_units(1);
+    else head < 12 ? copy_units(2) : copy_units(3);
     u32 at = lane_index() < 16 ? lane_index() : head + 16 * units + lane_index() - 16;
     if (at < (lane_index() < 16 ? head : count)) out[start + at] = ((const u8*)staged)[at];
 }
@@ -137,23 +112,35 @@ DEVICE void copy_out(const uint4* staged, u32 count, u8* out, u32 start) {
 template <class Mapping>
 DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, const Shift& job, Undecided undecided) {
     DYNAMIC_SHARED(grown_by_warp);
-    __shared__ uint4 converted[TILE / 16];
+    __shared__ uint4 converted[TILE / 16], all_moves[BLOCK];
     __shared__ u32 sizes[TILE / SEGMENT], starts[TILE / SEGMENT + 1], ticket;
     if (threadIdx.x == 0) ticket = u32(atomicAdd(job.tiles + gridDim.x, 1ull));
+    mapping.share_pairs(grown_by_warp);
+    all_moves[threadIdx.x] = {};
     __syncthreads();
-    u32 tile = ticket, own = tile * TILE + place_in_tile(), first = warp_index() * SEGMENTS;
-    u8* staged = (u8*)converted + place_in_tile();
-    auto store = [&](u32 segment, Words bytes) { store_aligned(staged + segment * SEGMENT, bytes); };
+    u32 tile = ticket, origin = tile * TILE + warp_index() * WARP_BYTES, own = origin + 16 * lane_index(), first = warp_index() * SEGMENTS;
+    u8* staged = (u8*)converted + warp_index() * WARP_BYTES;
+    u32* moves = (u32*)all_moves + warp_index() * WARP_BYTES / 16;
+    auto store = [&](u32 segment, Words bytes) { store_aligned(staged + segment * SEGMENT + 16 * lane_index(), bytes); };
     // The zeros that follow the text count too, until the end.
     if (lane_index() < SEGMENTS) sizes[first + lane_index()] = SEGMENT;
-    u64 sigmas = convert_segments(mapping, column, own, store, [&](u32 segment, const Unit& unit) {
-        store(segment, unit.bytes);
-        if (!__any_sync(ALL_LANES, unit.removed)) return;
-        u32 size = 16 - __popc(unit.removed) + unit.added, through = warp_running_sum(size);
-        u32 overhang = lowest_bit(unit.resizers | ~unit.removed);
-        job.moves.units[(own + segment * SEGMENT) / 16] = UnitMove{unit.resizers, overhang, through - size}.packed();
-        if (lane_index() == 31) sizes[first + segment] = through | HAS_RESIZERS;
+    Irregular irregular = Segments(column, origin).convert(mapping, (const u8*)grown_by_warp, store, store);
+    // Until they are summed, the moves have in place of `place` what each unit gains, which may be negative.
+    bool resizes = irregular.convert(mapping, staged, [&](int place, u32 old_bytes, u32 new_bytes) {
+        u32 within = place & 15, inside = min(old_bytes, 16 - within), overhang = old_bytes - inside, unit = place >> 4;
+        if (place >= 0) atomicAdd(moves + unit, UnitMove{1u << within, 0, new_bytes - inside}.packed());
+        if (overhang && unit + 1 < WARP_BYTES / 16) atomicAdd(moves + (unit + 1), UnitMove{0, overhang, -overhang}.packed());
     });
+#pragma unroll 1
+    for (u32 segment = 0; resizes && segment < SEGMENTS; segment++) {
+        u32& packed = moves[32 * segment + lane_index()];
+        if (!__any_sync(ALL_LANES, packed)) continue;
+        UnitMove move = UnitMove::of(packed);
+        u32 size = (16 + move.place) % UnitMove::PLACES, through = warp_running_sum(size);
+        move.place = through - size;
+        job.moves.units[(own + segment * SEGMENT) / 16] = packed = move.packed();
+        if (lane_index() == 31) sizes[first + segment] = through | HAS_RESIZERS;
+    }
     __syncthreads();
 
     if (warp_index() == 0) {
@@ -167,7 +154,7 @@ DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, 
     }
     __syncthreads();
 
-    mend_sigmas(mapping, column, own, sigmas, staged, undecided);
+    irregular.mend_sigmas(mapping, staged, undecided);
     __syncwarp();
     uint4* grown = grown_by_warp + warp_index() * MAX_GROWN / 16;
     u32 resizing = __ballot_sync(ALL_LANES, sizes[lane_index()] & HAS_RESIZERS) >> first | 1 << SEGMENTS;
@@ -175,7 +162,7 @@ DEVICE void convert_and_shift(const Mapping& mapping, const TextColumn& column, 
         u32 plain = lowest_bit(resizing >> segment), next = segment + max(plain, 1u), at = own + segment * SEGMENT;
         if (!plain) {
             __syncwarp();
-            stage_unit(mapping, column, at, Words::of(*(const uint4*)(staged + segment * SEGMENT)), UnitMove::of(job.moves.units[at / 16]), SHARED_ADDRESS(grown));
+            stage_unit(mapping, column, at, Words::of(converted[(first + segment) * 32 + lane_index()]), UnitMove::of(moves[32 * segment + lane_index()]), SHARED_ADDRESS(grown));
             __syncwarp();
         }
         u32 end = min(starts[first + next], padded(job.room)), start = min(starts[first + segment], end);

@@ -1,8 +1,8 @@
-// Converting the case of sixteen bytes in registers. The tables come from Rust's std; ../build/tables.rs
+// Converting the case of a warp's bytes. The tables come from Rust's std; ../build/tables.rs
 // describes them.
 //
 // ASCII is converted by arithmetic, four bytes at a time. A wide character's first two bytes are
-// looked up in shared memory, which settles nearly all. The others are decoded, one by one.
+// looked up in shared memory, which settles nearly all. The others are decoded, a lane each.
 #pragma once
 #include "common.cuh"
 
@@ -114,59 +114,137 @@ struct Resizer {
     }
 };
 
-// Sixteen bytes, converted but for the characters that change width, and with every Σ as σ.
-struct Unit {
-    Words bytes;
-    u32 resizers = 0;  // a bit where each of those starts
-    u32 removed = 0;   // a bit for each of their bytes, also of one that starts before these
-    u32 added = 0;     // the bytes of their new forms
-    u32 sigmas = 0;    // a bit for the second byte of each Σ
+// What to XOR the wide characters that start in `word` with, whose bytes lie at `at`. A high bit marks
+// one that the pairs do not settle. The result's high half is for the word `after`.
+template <class Mapping>
+DEVICE u64 flips_of(const Mapping& mapping, const u8* pairs, u32 word, u32 after, u32 at, u32 spilled) {
+    // Each half of a word holds one start at most. Without one, it reads entry 0, which is 0.
+    u32 next = __funnelshift_r(word, after, 8);
+    u32 starts = (lead_bytes(word) & continuation_bytes(next)) >> 7, seconds = next & starts * 0x3F;
+    u32 firsts = (word & starts * 0x3F) | (mapping.second_table(at) & starts) << 6;
+    u32 low = *(const u16*)(pairs + __dp4a(firsts, 0x00008080u, __dp4a(seconds, 0x00000202u, 0u)));
+    u32 high = *(const u16*)(pairs + __dp4a(firsts, 0x80800000u, __dp4a(seconds, 0x02020000u, 0u)));
+    // Multiplying by the start's bit moves an entry to that byte.
+    return u64(high) * (starts & 0xFFFF0000) + (low * (starts & 0xFFFF) + spilled);
+}
 
-    // `at` is a multiple of 16, and `pairs` is what the mapping shared.
-    template <class Mapping>
-    DEVICE Unit(const Mapping& mapping, const u8* pairs, const TextColumn& column, u32 at) {
-        Words own = load_aligned(column.text + at);
-        const u32* around = (const u32*)(column.text + at);
-        // A character may start in the word before.
-        u32 words[6] = {at ? __ldg(around - 1) : 0, own.w[0], own.w[1], own.w[2], own.w[3], __ldg(around + 4)};
-        u32 flips[5], spilled = 0;
-#pragma unroll
-        for (int i = 0; i < 5; i++) {
-            // Each half of a word holds one start at most. Without one, it reads entry 0, which is 0.
-            u32 next = __funnelshift_r(words[i], words[i + 1], 8);
-            u32 starts = (lead_bytes(words[i]) & continuation_bytes(next)) >> 7, seconds = next & starts * 0x3F;
-            u32 firsts = (words[i] & starts * 0x3F) | (mapping.second_table(max(at + 4 * i, 4u) - 4) & starts) << 6;
-            u32 low = *(const u16*)(pairs + __dp4a(firsts, 0x00008080u, __dp4a(seconds, 0x00000202u, 0u)));
-            u32 high = *(const u16*)(pairs + __dp4a(firsts, 0x80800000u, __dp4a(seconds, 0x02020000u, 0u)));
-            // Multiplying by the start's bit moves an entry to that byte.
-            u64 both = u64(high) * (starts & 0xFFFF0000) + (low * (starts & 0xFFFF) + spilled);
-            flips[i] = u32(both), spilled = u32(both >> 32);
+// A warp converts a segment at a time, sixteen bytes a lane. With the loads of four under way, the
+// pass over ASCII runs at the speed of a copy.
+constexpr u32 SEGMENT = 512, SEGMENTS = 4, WARP_BYTES = SEGMENTS * SEGMENT;
+
+// The characters in a warp's bytes that the pairs do not settle. They come in clusters, so the lanes
+// share them out evenly. The whole warp calls each method. `converted` is where its bytes are, and
+// one that starts before those or ends after them is written only as far as it lies within.
+struct Irregular {
+    const TextColumn& column;
+    u32 origin;
+    u32 earlier = NONE;  // one that starts before `origin`
+    WarpBits<2> starts;  // sixteen bits for each segment
+    bool has_sigma = false;
+
+    DEVICE Irregular(const TextColumn& column, u32 origin) : column(column), origin(origin) {}
+
+    template <class Visit>
+    DEVICE void for_each(Visit visit) const {
+        u32 count = starts.total + (earlier != NONE);
+#pragma unroll 1
+        for (u32 rank = lane_index(); rank - lane_index() < count; rank += 32) {
+            u32 bit = starts.select(rank), at = rank < starts.total ? origin + bit / 16 % 4 * SEGMENT + bit / 64 * 16 + bit % 16 : earlier;
+            if (rank < count) visit(at, load_word(column.text, at));
         }
-        if (!(continuation_bytes(own.w[0]) & 0x80)) flips[0] = 0;
-        bytes = convert_ascii(mapping, own, at);
-#pragma unroll
-        for (int i = 0; i < 4; i++) bytes.w[i] ^= flips[i + 1] & ~HIGH_BITS;
-        if (!((flips[0] | flips[1] | flips[2] | flips[3] | flips[4]) & HIGH_BITS)) return;
-
-        u32 open = 0;
-#pragma unroll
-        for (int i = 4; i >= 0; i--) open = push_flags(open, flips[i] & HIGH_BITS);
-        for (; open; open &= open - 1) convert_one(mapping, column, at, lowest_bit(open));
     }
 
-    // `place` counts from the word before.
-    template <class Mapping>
-    DEVICE void convert_one(const Mapping& mapping, const TextColumn& column, u32 at, u32 place) {
-        u32 start = at + place - 4, word = load_word(column.text, start), entry = mapping.at(start).entry(word);
-        if (entry & RESIZES) {
-            resizers |= 1u << place >> 4;
-            removed |= low_bits(character_bytes(word & 0xFF)) << place >> 4 & 0xFFFF;
-            added += place < 4 ? 0 : entry >> 8 & 0xFF;
-            return;
-        }
-        if (entry & IS_SIGMA) entry ^= IS_SIGMA, sigmas |= 2u << place >> 4 & 0xFFFF;
-        u32 low = entry << place % 4 * 8, high = __funnelshift_l(entry, 0, place * 8);
+    // Writes those that keep their width, with every Σ as σ. For the others it calls
+    // `resizer(place, old_bytes, new_bytes)`, with a place from `origin`, and returns true.
+    template <class Mapping, class Resizes>
+    DEVICE bool convert(const Mapping& mapping, u8* converted, Resizes resizer) {
+        if (!starts.total && earlier == NONE) return false;
+        __syncwarp();
+        bool resizes = false;
+        for_each([&](u32 at, u32 word) {
+            u32 entry = mapping.at(at).entry(word), place = at - origin;
+            if (entry & RESIZES) {
+                resizer(int(place), character_bytes(word & 0xFF), entry >> 8 & 0xFF);
+                resizes = true;
+                return;
+            }
+            has_sigma |= entry & IS_SIGMA, entry &= ~IS_SIGMA;
 #pragma unroll
-        for (u32 i = 0; i < 4; i++) bytes.w[i] ^= place / 4 == i + 1 ? low : place / 4 == i ? high : 0;
+            for (u32 i = 0; i < 4; i++)
+                if (entry >> 8 * i & 0xFF && place + i < WARP_BYTES) converted[place + i] = (word ^ entry) >> 8 * i;
+        });
+        has_sigma = __any_sync(ALL_LANES, has_sigma);
+        __syncwarp();
+        return __any_sync(ALL_LANES, resizes);
+    }
+
+    // Makes ς of those that end a word. Finding a sigma's row takes long, so this should come last,
+    // when no other block waits for this one.
+    template <class Mapping>
+    DEVICE void mend_sigmas(const Mapping& mapping, u8* converted, Undecided undecided) const {
+        if (!has_sigma) return;
+        for_each([&](u32 at, u32 word) {
+            Case own = mapping.at(at);
+            u32 place = at + 1 - origin;
+            if (place < WARP_BYTES && (own.entry(word) & (RESIZES | IS_SIGMA)) == IS_SIGMA && is_final_sigma(own, column, at, undecided))
+                converted[place] = FINAL_SIGMA;
+        });
+    }
+};
+
+// A warp's bytes, from `origin` on. The whole warp calls each method.
+struct Segments {
+    const TextColumn& column;
+    u32 origin;
+    Words loaded[SEGMENTS];
+
+    // Of the lane's bytes. Past the text there are only zeros, and any of them will do.
+    DEVICE u32 place(u32 segment) const { return min(origin + 16 * lane_index() + segment * SEGMENT, padded(column.bytes) - 32); }
+    DEVICE bool is_ascii(u32 segment) const { return !__any_sync(ALL_LANES, !loaded[segment].is_ascii()); }
+
+    DEVICE Segments(const TextColumn& column, u32 origin) : column(column), origin(origin) {
+#pragma unroll
+        for (u32 i = 0; i < SEGMENTS; i++) loaded[i] = load_aligned(column.text + place(i));
+    }
+
+    // Converts all but the irregular characters. Calls `ascii(segment, bytes)` for each segment that
+    // is all ASCII, and `wide` for the others. `pairs` is what the mapping shared.
+    template <class Mapping, class Ascii, class Wide>
+    DEVICE Irregular convert(const Mapping& mapping, const u8* pairs, Ascii ascii, Wide wide) const {
+        Irregular irregular(column, origin);
+        u32 first = __shfl_sync(ALL_LANES, loaded[0].w[0], 0), starts[2] = {};
+        // The last lane has what spills into the next segment.
+        u32 spilled = 0;
+        if (origin && continuation_bytes(first) & 0x80) {
+            u64 flips = flips_of(mapping, pairs, __ldg((const u32*)(column.text + origin) - 1), first, origin - 4, 0);
+            if (u32 marks = u32(flips) & HIGH_BITS) irregular.earlier = origin - 4 + highest_bit(marks) / 8;
+            spilled = u32(flips >> 32);
+        }
+#pragma unroll
+        for (u32 segment = 0; segment < SEGMENTS; segment++) {
+            u32 at = place(segment);
+            Words own = loaded[segment], bytes = convert_ascii(mapping, own, at);
+            if (is_ascii(segment)) {
+                ascii(segment, bytes);
+                spilled = 0;
+                continue;
+            }
+            u32 words[5] = {own.w[0], own.w[1], own.w[2], own.w[3], __ldg((const u32*)(column.text + at) + 4)}, flips[4], over = 0;
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                u64 both = flips_of(mapping, pairs, words[i], words[i + 1], at + 4 * i, over);
+                flips[i] = u32(both), over = u32(both >> 32), bytes.w[i] ^= flips[i] & ~HIGH_BITS;
+            }
+            bytes.w[0] ^= __shfl_sync(ALL_LANES, lane_index() == 31 ? spilled : over, lane_index() + 31);
+            spilled = over;
+            wide(segment, bytes);
+            if (!((flips[0] | flips[1] | flips[2] | flips[3]) & HIGH_BITS)) continue;
+            u32 marks = 0;
+#pragma unroll
+            for (int i = 3; i >= 0; i--) marks = push_flags(marks, flips[i] & HIGH_BITS);
+            starts[segment / 2] |= marks << segment % 2 * 16;
+        }
+        if (__any_sync(ALL_LANES, starts[0] | starts[1])) irregular.starts = WarpBits<2>::of([&](u32 i) { return starts[i]; });
+        return irregular;
     }
 };

@@ -99,6 +99,12 @@ DEVICE void store_bit(u32* bits, u32 index, u32 count, bool bit) {
     if (lane_index() == 0 && index < count) bits[index / 32] = word;
 }
 
+// ORs `bits` into an array, from bit `at` on.
+DEVICE void set_bits(u32* array, u32 bits, u32 at) {
+    atomicOr(array + at / 32, bits << at % 32);
+    if (u32 rest = __funnelshift_l(bits, 0, at)) atomicOr(array + at / 32 + 1, rest);
+}
+
 // Sixteen bytes in registers. Index `w` only with constants, or it moves to local memory.
 struct Words {
     u32 w[4];

@@ -18,6 +18,13 @@ struct Dfa {
     u32 letters_at;  // where the table has the states after 1, 2, 4 .. 256 letters; 0 if it has none
 };
 
+// Moves bit 2i + 1 to bit i. The other bits must be 0.
+DEVICE u32 odd_bits(u32 bits) {
+    bits = (bits >> 1 | bits >> 2) & 0x33333333;
+    bits = (bits | bits >> 2) & 0x0F0F0F0F;
+    return __byte_perm(bits | bits >> 4, 0, 0x4420);
+}
+
 // Reads sixteen bytes after another from any position, with one aligned load for each.
 struct Reader {
     const u8* text;
@@ -225,14 +232,15 @@ struct Machine {
         return settle(first, HALT, rounds, guess, step);
     }
 
-    // These two are for a DFA that halts at the first match.
-    DEVICE u32 state_at(Row row, Cursor cursor, u32 until) const {
-        u32 state = cursor.state;
+    // These two are for a DFA that halts at the first match. It stops within sixteen bytes of that.
+    DEVICE Cursor read_to(Row row, Cursor cursor, u32 until) const {
+        u32 at = cursor.at, state = cursor.state;
         Reader reader{text};
-        reader.seek(cursor.at);
-        for (u32 at = cursor.at; at < until && state > HALT; at += 16)
-            advance(state, symbols(row, reader.next(at), at, min(until - at, 16u)));
-        return until == row.end ? move(state, EDGE) : state;
+        reader.seek(at);
+        for (; at + 16 < until && state > HALT; at += 16) advance(state, inner_symbols(reader.next(at), at));
+        if (state <= HALT) return {at, state};
+        if (at < until) advance(state, symbols(row, reader.next(at), at, until - at));
+        return {until, until == row.end ? move(state, EDGE) : state};
     }
 
     DEVICE bool accepts_by_warp(Row row) const {

@@ -2,11 +2,11 @@
 // moderngpu). An index gives each stretch of the output its first piece.
 #include "scan.cuh"
 
-// A warp writes a stretch, in units of sixteen bytes. Each lane takes several, so that their loads
-// overlap.
-constexpr u32 UNITS_PER_LANE = 4, UNITS = 32 * UNITS_PER_LANE, STRETCH = 16 * UNITS;
+// A warp writes a stretch, in units of sixteen bytes. In a long one each lane takes several, so that
+// their loads overlap. Short ones give the card more warps, where short pieces make a small result.
+constexpr u32 LONG_STRETCH = 2048, SHORT_STRETCH = 512;
 // A stretch with more pieces than this has mostly empty ones, of which there may be any number.
-constexpr u32 MAX_LISTED = 2 * STRETCH;
+constexpr u32 MAX_LISTED = 2 * LONG_STRETCH;
 
 struct Pieces {
     const u32* sources;
@@ -20,8 +20,18 @@ KERNEL gather_scan(Scan job, const u32* values) {
 }
 
 // For each stretch, the last piece that starts no later. Launch: a thread an entry.
-KERNEL gather_index(Pieces pieces, u32* index, u32 entries) {
-    if (thread_index() < entries) index[thread_index()] = last_value_at_most(pieces.targets, 0, pieces.count, thread_index() * STRETCH);
+KERNEL gather_index(Pieces pieces, u32 stretch, u32* index, u32 entries) {
+    if (thread_index() >= entries) return;
+    u32 low = 0, high = pieces.count, start = thread_index() * stretch;
+    // Each load waits for the one before, so three at a time take half as long as a binary search.
+    while (low < high) {
+        u32 step = (high - low + 3) / 4, passed = 0;
+#pragma unroll
+        for (u32 i = 1; i < 4; i++) passed += (low + i * step <= high) & (__ldg(pieces.targets + min(low + i * step, high)) <= start);
+        low += passed * step;
+        if (passed < 3) high = min(high, low + step - 1);
+    }
+    index[thread_index()] = low;
 }
 
 // The offsets of rows that have `stride` pieces for each of their units: one a row, or as many as
@@ -31,11 +41,16 @@ KERNEL gather_offsets(const u32* targets, const u32* units, u32 stride, u32 coun
     if (row < count) offsets[row] = __ldg(targets + (units ? __ldg(units + row) : row) * stride);
 }
 
-// The whole warp calls each method, for the stretch at `start`. `first` is the piece at that place.
 struct Gather {
     Pieces pieces;
     const u8 *text, *constants;
     u8* out;
+};
+
+// The whole warp calls each method, for the stretch at `start`. `first` is the piece at that place.
+template <u32 STRETCH>
+struct Copier : Gather {
+    static constexpr u32 UNITS = STRETCH / 16, UNITS_PER_LANE = UNITS / 32;
 
     DEVICE u32 target(u32 piece) const { return __ldg(pieces.targets + piece); }
     // What to add to a position in the piece to get that of its source.
@@ -136,14 +151,17 @@ struct Gather {
             out[at] = at < pieces.bytes ? byte(at + shift(piece)) : 0;
         }
     }
+
+    DEVICE void copy(const u32* index) const {
+        u32 stretch = thread_index() / 32, start = stretch * STRETCH;
+        if (start >= padded(pieces.bytes)) return;
+        u32 first = __ldg(index + stretch), last = __ldg(index + stretch + 1);
+        if (first == last && first < pieces.count) copy_whole(start, first);
+        else if (last - first > MAX_LISTED) copy_searching(start, first, last);
+        else copy_listed(start, first, min(last + 1, pieces.count));
+    }
 };
 
-// Writes padded(pieces.bytes) bytes. Launch: a warp a stretch; `index` reaches one further.
-EAGER_KERNEL gather_copy(Gather gather, const u32* index) {
-    u32 stretch = thread_index() / 32, start = stretch * STRETCH;
-    if (start >= padded(gather.pieces.bytes)) return;
-    u32 first = __ldg(index + stretch), last = __ldg(index + stretch + 1);
-    if (first == last && first < gather.pieces.count) gather.copy_whole(start, first);
-    else if (last - first > MAX_LISTED) gather.copy_searching(start, first, last);
-    else gather.copy_listed(start, first, min(last + 1, gather.pieces.count));
-}
+// These two write padded(pieces.bytes) bytes. Launch: a warp a stretch; `index` reaches one further.
+EAGER_KERNEL gather_copy_long(Gather gather, const u32* index) { Copier<LONG_STRETCH>{gather}.copy(index); }
+KERNEL gather_copy_short(Gather gather, const u32* index) { Copier<SHORT_STRETCH>{gather}.copy(index); }

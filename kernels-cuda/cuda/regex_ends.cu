@@ -20,24 +20,13 @@ struct Ends {
     u32 row_gap; // the bits between two rows' marks: 1 for a MarkReader, and 0 for a bit at each byte
 };
 
-// Moves bit 2i + 1 to bit i.
-DEVICE u32 odd_bits(u32 bits) {
-    bits = (bits >> 1 | bits >> 2) & 0x33333333;
-    bits = (bits | bits >> 2) & 0x0F0F0F0F;
-    return __byte_perm(bits | bits >> 4, 0, 0x4420);
-}
-
 struct EndScanner : Machine<2> {
     u32* marks;
     u32 row_gap;
 
     DEVICE EndScanner(const Dfa& dfa, const u8* text, u32* marks = nullptr, u32 row_gap = 0) : Machine(dfa, text), marks(marks), row_gap(row_gap) {}
 
-    DEVICE void mark(Row row, u32 bits, u32 base) const {
-        u32 at = base + row.index * row_gap;
-        atomicOr(marks + at / 32, bits << at % 32);
-        if (u32 rest = __funnelshift_l(bits, 0, at)) atomicOr(marks + at / 32 + 1, rest);
-    }
+    DEVICE void mark(Row row, u32 bits, u32 base) const { set_bits(marks, bits, base + row.index * row_gap); }
 
     DEVICE Cursor begin(Row row) const { return {row.start, dfa.start}; }
     DEVICE Cursor idle(u32 at) const { return {at, dfa.idle}; }

@@ -42,7 +42,7 @@ struct Rule {
         uint4 places = __ldg(group.rules + 2 * index), rest = __ldg(group.rules + 2 * index + 1);
         auto table = [&](u32 place) { return place == NONE ? nullptr : group.tables + u64(place) * 16; };
         clauses = places.x, paths = (const u32*)table(places.w), exact_below = rest.w;
-        dfa = {table(places.y), table(places.z), 0, rest.z & 1, rest.x, rest.y, 0, 0, rest.z >> 1, 0};
+        dfa = {table(places.y), table(places.z), 0, rest.z & 1, rest.x, rest.y, 0, rest.z >> 2, rest.z >> 1 & 1, 0};
     }
 };
 
@@ -203,17 +203,25 @@ struct DfaJudge {
     DEVICE static u32 queue_for(u32 bytes) { return (bytes > 112) + (bytes > 256) + (bytes > 640); }
     DEVICE static bool needs_warp(const Rule&, u32 bytes) { return bytes > MAX_THREAD_BYTES; }
 
-    DEVICE static Verdict verdict(const Rule& rule, Row row, bool accepts) {
-        return !accepts ? REFUTED : row.end - row.start < rule.exact_below ? CONFIRMED : STILL_OPEN;
-    }
-
+    // A yes is certain too if the match lies within so few bytes. So where the row is longer, the DFA
+    // reads again only that much before the place where it halted.
     DEVICE Verdict by_thread(const Rule& rule, Row row) const {
         Machine<0, false> machine(rule.dfa, text);
-        return verdict(rule, row, machine.state_at(row, {row.start, rule.dfa.start}, row.end) == machine.HALT);
+        Cursor entry = {row.start, rule.dfa.start};
+        u32 until = row.end;
+        for (Verdict otherwise = REFUTED;; otherwise = STILL_OPEN) {
+            Cursor exit = machine.read_to(row, entry, until);
+            if (exit.state != machine.HALT) return otherwise;
+            if (exit.at - entry.at < rule.exact_below) return CONFIRMED;
+            if (rule.exact_below == 0) return STILL_OPEN;
+            until = exit.at, entry.at = until - (rule.exact_below - 1);
+            entry.state = machine.enter(machine.symbol_before(row, entry.at));
+        }
     }
 
     DEVICE Verdict by_warp(const Rule& rule, Row row) const {
-        return verdict(rule, row, Machine<0, false>(rule.dfa, text).accepts_by_warp(row));
+        if (!Machine<0, false>(rule.dfa, text).accepts_by_warp(row)) return REFUTED;
+        return row.end - row.start < rule.exact_below ? CONFIRMED : STILL_OPEN;
     }
 };
 

@@ -14,6 +14,8 @@ pub const PROSE: &str = "prose.txt";
 pub const USER_AGENTS: &str = "user-agents.txt";
 /// Regexes that are used in production on those headers.
 pub const USER_AGENT_PATTERNS: &str = "user-agent-patterns.txt";
+/// As many more from the same list, in which the two alternate.
+pub const MORE_USER_AGENT_PATTERNS: &str = "more-user-agent-patterns.txt";
 /// Regexes that find secrets. They were written for Go, so they expect ASCII classes.
 pub const SECRET_PATTERNS: &str = "secret-patterns.txt";
 const GROK_PATTERNS: &str = "grok-patterns.jsonl";

@@ -70,6 +70,16 @@ pub fn write(
     if jobs.len() < selected {
         eprintln!("left out {} jobs on real text: pass --corpus", selected - jobs.len());
     }
+    if corpus.is_some_and(|folder| !folder.join(corpus::MORE_USER_AGENT_PATTERNS).exists()) {
+        let source = |job: &Fields| job.get("patterns_from").map(Value::to_string);
+        for job in jobs.extract_if(.., |job| source(job).is_some_and(|it| it.contains("more-"))) {
+            eprintln!(
+                "left out {}: the corpus lacks {}",
+                job["id"],
+                corpus::MORE_USER_AGENT_PATTERNS
+            );
+        }
+    }
     ensure!(!jobs.is_empty(), "no job is selected");
     jobs.par_iter_mut().try_for_each(|job| patterns::spell_out(job, corpus))?;
     jobs.sort_by(|a, b| column_names(a).cmp(column_names(b)));

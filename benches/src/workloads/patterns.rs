@@ -43,11 +43,26 @@ pub(super) fn spell_out(job: &mut Fields, corpus: Option<&Path>) -> Result<()> {
             ("patterns", shuffled(names, which.parse()?).into())
         }
         "user-agents" => ("patterns", corpus::read(folder()?, corpus::USER_AGENT_PATTERNS)?.into()),
+        "more-user-agents" => ("patterns", user_agent_rules(folder()?, which)?.into()),
         "secrets" => ("patterns", corpus::read(folder()?, corpus::SECRET_PATTERNS)?.into()),
         _ => bail!("no patterns are named {source}"),
     };
     job.insert(field.into(), value);
     Ok(())
+}
+
+/// The other half of the user-agent rules, or with a seed any half, in their order.
+fn user_agent_rules(folder: &Path, seed: &str) -> Result<Vec<String>> {
+    let more = corpus::read(folder, corpus::MORE_USER_AGENT_PATTERNS)?;
+    if seed.is_empty() {
+        return Ok(more);
+    }
+    let pairs = corpus::read(folder, corpus::USER_AGENT_PATTERNS)?.into_iter().zip(more);
+    let mut all = Vec::from_iter(pairs.flat_map(<[String; 2]>::from).enumerate());
+    Rng::with_seed(seed.parse()?).shuffle(&mut all);
+    all.truncate(all.len() / 2);
+    all.sort();
+    Ok(all.into_iter().map(|(_, rule)| rule).collect())
 }
 
 /// Place names of 5 to 32 bytes in lower case. A few occur in the prose, up to three times each.

@@ -76,6 +76,16 @@ inline unsigned __dp4a(unsigned left, unsigned right, unsigned sum) {
     return sum;
 }
 
+inline unsigned __dp2a_lo(unsigned halves, unsigned bytes, unsigned sum) {
+    return sum + (halves & 0xFFFF) * (bytes & 0xFF) + (halves >> 16) * (bytes >> 8 & 0xFF);
+}
+
+inline unsigned __brev(unsigned bits) {
+    unsigned reversed = 0;
+    for (int bit = 0; bit < 32; bit++) reversed |= (bits >> bit & 1) << (31 - bit);
+    return reversed;
+}
+
 // One launch runs on one host thread, so these need only be atomic between fibers.
 template <class T, class Update>
 T updated(T* at, Update update) {

@@ -75,6 +75,16 @@ pub(super) fn regular(syntax: &Syntax, hir: &Hir) -> Hir {
 /// to that, so it matches no less. Only a row of `exact_below` bytes or more can then tell.
 pub(super) fn relax(hir: &Hir, longest_count: u32, exact_below: &mut u32) -> Hir {
     rewrite(hir, &mut |hir| match hir.kind() {
+        HirKind::Concat(parts) => {
+            let mut relaxed: Vec<Hir> = Vec::new();
+            for part in parts {
+                // The bounds of a part that is dropped make no row less certain.
+                if !relaxed.last().is_some_and(|run| absorbs(run, part)) {
+                    relaxed.push(relax(part, longest_count, exact_below));
+                }
+            }
+            Some(Hir::concat(relaxed))
+        }
         HirKind::Repetition(repeat) if repeat.max.unwrap_or(repeat.min) > longest_count => {
             let min = repeat.min.min(longest_count);
             let longest_exact = repeat.max.filter(|_| min == repeat.min).unwrap_or(0);
@@ -84,4 +94,18 @@ pub(super) fn relax(hir: &Hir, longest_count: u32, exact_below: &mut u32) -> Hir
         }
         _ => None,
     })
+}
+
+/// Whether `run` is one class without an upper bound, after which `part` adds nothing: it is optional,
+/// and has only characters of that class.
+fn absorbs(run: &Hir, part: &Hir) -> bool {
+    let HirKind::Repetition(Repetition { max: None, sub, .. }) = run.kind() else { return false };
+    let known = part.properties();
+    let tests_nothing = known.look_set().is_empty() && known.explicit_captures_len() == 0;
+    let covers = |class| {
+        let mut others = shape::characters(part, Among::All);
+        others.difference(&class);
+        others.ranges().is_empty()
+    };
+    known.minimum_len() == Some(0) && tests_nothing && shape::one_character(sub).is_some_and(covers)
 }

@@ -49,6 +49,12 @@ fn every_kernel() {
         let word = Pattern::new(r"\w+");
         t.check_in(Layout::PLAIN, &whole, &calls::with_pattern(&word, "<>", None));
         t.check_in(Layout::PLAIN, &whole, &[word.call("regexp_extract_all")]);
+        let tagged = rows_of(["", "<é> a <b>", "<open"].repeat(30));
+        t.check_in(
+            Layout::PLAIN,
+            &tagged,
+            &calls::with_pattern(&Pattern::new("<([^>]*)>"), "#", None),
+        );
         names::check_branches(t, rng, 70);
         // More rows than one level of a scan takes.
         let many = text::short_rows(rng, MIXED, 4_200, 4);

@@ -43,6 +43,7 @@ mod misread;
 mod names;
 mod ngrams;
 mod normal_forms;
+mod one_pass;
 mod operands;
 mod options;
 mod own_needles;

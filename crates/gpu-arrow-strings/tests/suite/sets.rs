@@ -28,6 +28,7 @@ on_both_back_ends!(
     literals_that_ignore_case,
     regexes_without_a_dfa,
     an_anchored_rule_without_a_dfa,
+    counted_repeats_in_rows_that_are_longer,
     a_row_that_a_rule_leaves_undecided,
 );
 
@@ -197,6 +198,27 @@ fn an_anchored_rule_without_a_dfa(t: &Tester) {
     let sizes = [0, 199, 200, 201, 900].map(|before| [0, 3_000].map(|after| (before, after)));
     let rows = rows_of(sizes.concat().into_iter().map(row));
     check_rules(t, &mut rng(0), &Options::default().with("patterns", [rule, "(-)"]), &rows);
+}
+
+/// The DFAs know no counts, so their yes holds only for a match that is short enough.
+fn counted_repeats_in_rows_that_are_longer(t: &Tester) {
+    let rules = [
+        r"\bkey.{0,40}=.{1,45}a;",
+        r"key.{0,50}(?:[a-z]{1,9} ?|)=.{1,60}!$",
+        "(?s)key.{0,40}\n?=.{1,45};",
+    ];
+    let row = |(before, gap): (usize, usize)| {
+        let (lead, filler) = (["key é", "x"][before % 2].repeat(before), ["-", "é", "a"][gap % 3]);
+        format!(
+            "{lead}key{}{}=ba;{}!",
+            filler.repeat(gap),
+            ["", "\n"][before % 5 / 4],
+            "-".repeat(before)
+        )
+    };
+    let rows =
+        rows_of((0..20).flat_map(|before| (0..64).map(move |gap| (3 * before, gap))).map(row));
+    check_rules(t, &mut rng(0), &Options::default().with("patterns", rules), &rows);
 }
 
 fn a_row_that_a_rule_leaves_undecided(t: &Tester) {

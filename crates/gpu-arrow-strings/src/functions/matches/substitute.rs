@@ -1,12 +1,13 @@
-//! The short way to count, replace, split at or extract every occurrence of a needle, of a class of
-//! characters or of its runs. Each function gives `None` for a call that must go the general way.
+//! The short way to count, replace, split at or extract every match, from bits that mark them. It
+//! serves a needle, a class of characters or its runs, and for replacing and splitting also a pattern
+//! that one pass can mark. Each function gives `None` for a call that must go the general way.
 
 use crate::column::masks::Logic;
 use crate::functions::list::gpu::rank_offsets;
 use crate::functions::slices::gpu::differences;
 use crate::gpu::GpuResult;
 use crate::gpu::column::{Part, TextColumn, Values, padded};
-use crate::gpu::matching::{occurrences, runs};
+use crate::gpu::matching::{occurrences, one_pass, runs};
 use crate::gpu::memory::{Address, Buffer};
 use crate::gpu::primitives::gather::{addressable, text_size};
 use crate::gpu::primitives::masks::{Ranked, RankedBits, combine_bits};
@@ -192,16 +193,13 @@ impl Marked {
             Plan::Literal(Literal { text: needle, .. }) => {
                 Self::of_needle(stream, needle, replacement, column)
             }
-            Plan::Automata(Search { pattern, .. }) => match pattern.runs() {
-                Some(runs) => Self::of_runs(stream, runs, replacement, column),
-                None => Ok(None),
-            },
+            Plan::Automata(search) => Self::of_pattern(stream, search, replacement, column),
         }
     }
 
-    fn of_runs(
+    fn of_pattern(
         stream: &mut Stream,
-        runs: &Runs,
+        search: &Search,
         replacement: &str,
         column: TextColumn,
     ) -> GpuResult<Option<Self>> {
@@ -209,7 +207,11 @@ impl Marked {
             return Ok(None);
         }
         let flag = Flag::new(stream)?;
-        let marks = runs::mark(stream, runs, column, flag)?;
+        let marks = match search.pattern.runs() {
+            Some(runs) => Some(runs::mark(stream, runs, column, flag)?),
+            None => one_pass::mark(stream, search, column, flag)?,
+        };
+        let Some(marks) = marks else { return Ok(None) };
         Self::of_bits(stream, marks, replacement, column)
     }
 

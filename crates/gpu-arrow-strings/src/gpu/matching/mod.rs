@@ -2,6 +2,7 @@
 
 pub(crate) mod needle;
 pub(crate) mod occurrences;
+pub(crate) mod one_pass;
 pub(crate) mod paths;
 pub(crate) mod regex;
 pub(crate) mod rows;

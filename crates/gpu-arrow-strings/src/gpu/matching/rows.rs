@@ -126,6 +126,37 @@ pub(crate) struct Counted {
 }
 
 impl Counted {
+    /// Room for what a pass over the rows finds, and the two arguments that point there.
+    pub(super) fn new(
+        stream: &mut Stream,
+        column: TextColumn,
+        wanted: Wanted,
+        cut: Cut,
+    ) -> GpuResult<(Self, MatchCounts, LongRows)> {
+        let undecided = stream.bits(column.rows)?;
+        let (values, max, extra) = match wanted {
+            Wanted::Bits => (stream.bits(column.rows)?, 1, 0),
+            Wanted::Counts => (stream.words(column.rows)?, u32::MAX, 0),
+            Wanted::Sums { max, row_ends } => (stream.words(column.rows)?, max, row_ends.into()),
+        };
+        let totals = MatchCounts {
+            bits: Address::of((wanted == Wanted::Bits).then_some(&values)),
+            counts: values.address(),
+            undecided: Undecided::new(stream, Some(&undecided)),
+            max,
+            extra,
+        };
+        let list = stream.words(2 * (column.bytes / cut.threshold))?;
+        let (counter, report) = (stream.counters(1)?, stream.report());
+        let long_rows = LongRows { counter, list: list.address(), report, cut };
+        let (total, chunks, buffers) = (0, None, vec![list]);
+        Ok((
+            Self { values, total, undecided, extra, long_rows, chunks, buffers },
+            totals,
+            long_rows,
+        ))
+    }
+
     pub(crate) fn has_long_rows(&self) -> bool {
         self.chunks.is_some()
     }
@@ -168,26 +199,10 @@ impl<A: Argument> Scanner<A> {
         column: TextColumn,
         wanted: Wanted,
     ) -> GpuResult<(Counted, MatchCounts)> {
-        let undecided = stream.bits(column.rows)?;
-        let (values, max, extra) = match wanted {
-            Wanted::Bits => (stream.bits(column.rows)?, 1, 0),
-            Wanted::Counts => (stream.words(column.rows)?, u32::MAX, 0),
-            Wanted::Sums { max, row_ends } => (stream.words(column.rows)?, max, row_ends.into()),
-        };
-        let totals = MatchCounts {
-            bits: Address::of((wanted == Wanted::Bits).then_some(&values)),
-            counts: values.address(),
-            undecided: Undecided::new(stream, Some(&undecided)),
-            max,
-            extra,
-        };
-        let list = stream.words(2 * (column.bytes / self.cut.threshold))?;
-        let (counter, report) = (stream.counters(1)?, stream.report());
-        let long_rows = LongRows { counter, list: list.address(), report, cut: self.cut };
+        let (counted, totals, long_rows) = Counted::new(stream, column, wanted, self.cut)?;
         let grid = self.fitted(Grid::looping(column.rows));
         stream.launch(self.count.0, grid, (self.argument, column, totals, long_rows))?;
-        let (total, chunks, buffers) = (0, None, vec![list]);
-        Ok((Counted { values, total, undecided, extra, long_rows, chunks, buffers }, totals))
+        Ok((counted, totals))
     }
 
     pub(crate) fn count(

@@ -43,8 +43,18 @@ pub(crate) fn mark(
         (column, class, starts, covered),
     )?;
     if runs.repeats || column.validity != Address::NULL {
-        let arguments = (column, starts, covered, flag);
-        stream.launch(RUNS_BREAK, Grid::threads(column.rows), arguments)?;
+        break_at_rows(stream, column, &bits, flag)?;
     }
     Ok(bits)
+}
+
+/// Starts a match wherever one covers a row's first byte. Sets `flag` if a null row holds bytes.
+pub(super) fn break_at_rows(
+    stream: &mut Stream,
+    column: TextColumn,
+    [starts, covered]: &[Buffer; 2],
+    flag: Flag,
+) -> GpuResult<()> {
+    let arguments = (column, starts.address(), covered.address(), flag);
+    stream.launch(RUNS_BREAK, Grid::threads(column.rows), arguments)
 }

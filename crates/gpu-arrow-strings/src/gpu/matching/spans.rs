@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use arrow_buffer::ToByteSlice;
 
 use super::occurrences::{hit_scanner, mark, mark_last};
+use super::one_pass::{FirstMatches, find_first};
 use super::regex::{self, Dfa};
 use super::rows::{Scanner, Wanted};
 use super::{paths, words};
@@ -68,6 +69,27 @@ pub(crate) struct Found {
     pub first: Buffer,
     pub undecided: Buffer,
     has_long_rows: bool,
+}
+
+impl Found {
+    /// The spans do not say in which rows they lie, which only a split asks.
+    pub(super) fn of_first_matches(
+        FirstMatches { starts, ends, groups, group_count }: FirstMatches,
+        count: u32,
+        first: Buffer,
+        undecided: Buffer,
+    ) -> Self {
+        let spans = Spans {
+            first: first.address(),
+            starts,
+            ends,
+            groups,
+            count,
+            group_count,
+            ..Spans::default()
+        };
+        Self { spans, first, undecided, has_long_rows: false }
+    }
 }
 
 mirror! {
@@ -185,6 +207,13 @@ fn find_numbered(
             Ok(found)
         }
         Strategy::Dfa { forward, backward, groups } => {
+            let wants_one = request.max == 1 || (request.max > 1 && automata.is_anchored());
+            if wants_one
+                && !request.row_ends
+                && let Some(found) = find_first(stream, search, request.groups, column)?
+            {
+                return Ok(found);
+            }
             let scanner = Dfa::new(stream, forward)?.end_scanner(stream, column)?;
             let mut found = find_ends(stream, &scanner, request, automata.match_length(), column)?;
             let Some(backward) = backward.filter(|_| found.spans.count > 0) else {

@@ -13,7 +13,12 @@ const SCAN_TILE: u32 = BLOCK * 16;
 /// A sum that reaches this is too large.
 const SATURATED: u32 = i32::MAX as u32;
 /// What one warp writes.
-const STRETCH: usize = 2048;
+const LONG_STRETCH: usize = 2048;
+const SHORT_STRETCH: usize = 512;
+/// Short pieces make a warp wait for many loads in turn. If the result is small too, only short
+/// stretches give the card enough warps to hide that.
+const SHORT_PIECE_BYTES: usize = 256;
+const SMALL_BYTES: usize = 64 << 20;
 
 mirror! {
     pub(crate) struct Scan {
@@ -26,9 +31,10 @@ mirror! {
 
 kernels! { gather:
     GATHER_SCAN(Scan, Address);
-    GATHER_INDEX(Pieces, Address, u32);
+    GATHER_INDEX(Pieces, u32, Address, u32);
     GATHER_OFFSETS(Address, Address, u32, u32, Address);
-    GATHER_COPY(Gather, Address);
+    GATHER_COPY_LONG(Gather, Address);
+    GATHER_COPY_SHORT(Gather, Address);
 }
 
 /// The argument and grid of a kernel that scans `count` items, and the buffer of its sums.
@@ -142,17 +148,22 @@ impl Placement {
         let (sources, targets) = (self.sources.address(), self.targets.address());
         let pieces = Pieces { sources, targets, count: self.count, bytes: self.bytes };
         let size = padded(self.bytes as usize);
-        let stretches = size.div_ceil(STRETCH) as u32;
+        let (kernel, stretch) =
+            match size < SMALL_BYTES.min(SHORT_PIECE_BYTES * self.count as usize) {
+                true => (GATHER_COPY_SHORT, SHORT_STRETCH),
+                false => (GATHER_COPY_LONG, LONG_STRETCH),
+            };
+        let stretches = size.div_ceil(stretch) as u32;
         let index = stream.words(stretches + 1)?.address();
         stream.launch(
             GATHER_INDEX,
             Grid::threads(stretches + 1),
-            (pieces, index, stretches + 1),
+            (pieces, stretch as u32, index, stretches + 1),
         )?;
         let out = stream.bytes(size)?;
         let grid = Grid::threads(stretches * 32);
         let gather = Gather { pieces, text, constants, out: out.address() };
-        stream.launch(GATHER_COPY, grid, (gather, index))?;
+        stream.launch(kernel, grid, (gather, index))?;
         Ok(out)
     }
 
@@ -170,4 +181,4 @@ impl Placement {
 }
 
 #[cfg(test)]
-simulated_driver::same_in_cuda! { "gather.cu": SCAN_TILE, SATURATED, STRETCH, FROM_CONSTANTS; }
+simulated_driver::same_in_cuda! { "gather.cu": SCAN_TILE, SATURATED, LONG_STRETCH, SHORT_STRETCH, FROM_CONSTANTS; }

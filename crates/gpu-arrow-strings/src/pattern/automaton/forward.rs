@@ -46,7 +46,7 @@ impl Key {
 #[derive(Clone)]
 pub(super) struct Frontier {
     pub readers: Vec<NodeId>,
-    matched: bool,
+    pub matched: bool,
 }
 
 pub(super) struct Stepper<'a> {
@@ -72,6 +72,16 @@ impl<'a> Stepper<'a> {
     /// The frontier at a position where only a new match can start.
     pub(super) fn opening(&mut self, before: Side, after: Side) -> Option<Frontier> {
         self.frontier(&Key::new(before, Phase::Resuming), after)
+    }
+
+    /// The frontier of these threads, where no new match can start.
+    pub(super) fn going_on(
+        &mut self,
+        threads: &Nodes,
+        before: Side,
+        after: Side,
+    ) -> Option<Frontier> {
+        self.frontier(&Key { threads: threads.clone(), before, phase: Phase::Extending }, after)
     }
 
     fn frontier(&mut self, key: &Key, after: Side) -> Option<Frontier> {
@@ -100,7 +110,7 @@ impl<'a> Stepper<'a> {
         Some(Frontier { readers, matched: end.is_break() })
     }
 
-    fn read(&mut self, frontier: &Frontier, class: u8) -> Option<Nodes> {
+    pub(super) fn read(&mut self, frontier: &Frontier, class: u8) -> Option<Nodes> {
         self.closure.next_round();
         let next = frontier.readers.iter().filter_map(|id| self.pattern.nfa.step(*id, class));
         let threads: Nodes = next.filter(|next| self.closure.mark(*next)).collect();

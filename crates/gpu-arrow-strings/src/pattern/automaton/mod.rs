@@ -6,6 +6,7 @@
 
 mod alphabet;
 mod backward;
+mod bounds;
 mod compile;
 mod context;
 mod explore;
@@ -16,6 +17,7 @@ mod paths;
 mod saves;
 mod starts;
 mod table;
+mod tagged;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -35,6 +37,7 @@ use paths::Paths;
 pub(super) use paths::{Backtracker, GaveUp};
 use starts::LeadingRun;
 pub(crate) use table::{Blob, Table};
+use tagged::Tagged;
 
 /// From here on, a DFA for a list of words is slower to build and to run than their filter.
 const MANY_WORDS: usize = 256;
@@ -126,6 +129,9 @@ struct Tables {
     ends: Lazy<Table>,
     backward: Lazy<Backward>,
     groups: Lazy<GroupTable>,
+    /// Without the groups, and with them.
+    tagged: [Lazy<Tagged>; 2],
+    bounds: Lazy<Table>,
     /// Only for a pattern that the CPU runs by it.
     host_paths: Lazy<Paths>,
     paths: Lazy<Blob>,
@@ -169,6 +175,19 @@ impl Automata {
             };
             Some(Strategy::Backtrack { paths: paths?, filter: self.filter() })
         })
+    }
+
+    /// Finds a row's first match in one pass. Like [`Self::bounds`], it is a short cut for a pattern
+    /// that has DFAs, and is built only by the calls that can take it.
+    pub(crate) fn tagged(&self, with_groups: bool) -> Option<&Tagged> {
+        let groups = if with_groups { self.syntax.groups.len() } else { 1 };
+        let build = || Tagged::new(self.whole()?.for_dfas()?, groups);
+        self.tables.tagged[usize::from(with_groups)].get(build)
+    }
+
+    /// Finds the starts and ends of all matches in one pass.
+    pub(crate) fn bounds(&self) -> Option<&Table> {
+        self.tables.bounds.get(|| bounds::match_bounds(self.whole()?.for_dfas()?))
     }
 
     pub(crate) fn paths(&self) -> Option<&Blob> {

@@ -95,6 +95,21 @@ impl Table {
         }
     }
 
+    /// For a kernel that has a format of its own, and reads the same symbols.
+    pub(super) fn of_own_format(blob: Blob, start: u32, alphabet: &Alphabet) -> Self {
+        Self {
+            letters_at: blob.bytes.len(),
+            blob,
+            direct: false,
+            scale: 0,
+            start,
+            idle: 0,
+            entries: 0,
+            wide_symbols: alphabet.wide_symbols(),
+            has_final_newline: alphabet.has_final_newline(),
+        }
+    }
+
     /// Runs a table with no flags on the CPU: whether it halts in this row.
     pub(crate) fn accepts(&self, row: &str) -> bool {
         let (bytes, scale) = (&self.blob.bytes[..], self.scale as usize);

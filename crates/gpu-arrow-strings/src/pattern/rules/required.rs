@@ -43,7 +43,7 @@ pub(super) fn best_clauses(syntax: &Syntax) -> Vec<Clause> {
     let needed = Vec::from_iter(looked_for.chain([&whole]).map(|hir| loosen::regular(syntax, hir)));
     let mut best = most_telling(needed.iter().flat_map(clauses).collect());
     let is_weak = best.first().is_none_or(|first| shortest(first) < 2);
-    best.truncate(if best.get(1).is_some_and(|second| shortest(second) > 2) { 2 } else { 1 });
+    best.truncate(if best.get(1).is_some_and(|second| shortest(second) > 1) { 2 } else { 1 });
     for clause in &mut best {
         for (letter, other) in [(b'k', KELVIN), (b's', LONG_S)] {
             if clause.iter().any(|literal| literal.contains(&letter)) {

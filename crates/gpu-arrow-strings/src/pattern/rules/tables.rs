@@ -100,7 +100,9 @@ impl Group {
                         .wide_symbols
                         .as_ref()
                         .map_or(NONE, |wide| packer.add_once(&wide.bytes));
-                    let flags = u32::from(table.has_final_newline) << 1 | u32::from(table.direct);
+                    let flags = table.entries << 2
+                        | u32::from(table.has_final_newline) << 1
+                        | u32::from(table.direct);
                     let moves = packer.add(&table.blob.bytes[..table.letters_at]);
                     let (scale, start) = (table.scale, table.start);
                     [second << 16 | first, moves, wide, paths, scale, start, flags, exact_below]
