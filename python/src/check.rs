@@ -39,8 +39,8 @@ const LEAVES_BUFFER: Flaw = "a view leaves its buffer";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// That each row lies in its buffer, and that no null row hides what is not UTF-8. The arrays may
-    /// then be used only under [`Self::deferring`].
+    /// That offsets lie in their buffer, and that no null row hides what is not UTF-8. Views are not
+    /// read at all. The arrays may then be used only under [`Self::deferring`].
     Bounds,
     Text,
 }
@@ -92,6 +92,7 @@ pub fn checked(chunks: &[ArrayData], depth: Depth) -> Result<Vec<ArrayRef>> {
         for chunk in chunks {
             check_structure(chunk, &mut pieces, &mut seen).map_err(|flaw| flawed(&flaw))?;
         }
+        pieces.retain(|(data, _)| depth == Depth::Text || *data.data_type() != DataType::Utf8View);
         Ok(check_pieces(&pieces, depth).map(|_| chunks.iter().cloned().map(make_array).collect()))
     };
     reading(|| {
@@ -204,11 +205,10 @@ fn check_rows(
     rows: &Range<usize>,
     depth: Depth,
 ) -> std::result::Result<(), Flaw> {
-    match (data.data_type(), depth) {
-        (DataType::Utf8, _) => check_offsets::<i32>(data, rows, depth),
-        (DataType::LargeUtf8, _) => check_offsets::<i64>(data, rows, depth),
-        (_, Depth::Bounds) => check_view_bounds(data, rows),
-        (_, Depth::Text) => check_views(data, rows),
+    match data.data_type() {
+        DataType::Utf8 => check_offsets::<i32>(data, rows, depth),
+        DataType::LargeUtf8 => check_offsets::<i64>(data, rows, depth),
+        _ => check_views(data, rows),
     }
 }
 
@@ -235,21 +235,6 @@ fn check_offsets<O: OffsetSizeTrait>(
     let text = from_utf8(text).map_err(|_| NOT_UTF8)?;
     let is_whole = |offset: &O| text.is_char_boundary(offset.as_usize() - first);
     offsets.iter().all(is_whole).then_some(()).ok_or(NOT_UTF8)
-}
-
-/// Short and long rows come in any order, so it does not branch on which a row is.
-fn check_view_bounds(data: &ArrayData, rows: &Range<usize>) -> std::result::Result<(), Flaw> {
-    let buffers = data.buffers();
-    for (row, &view) in rows.clone().zip(&data.buffer::<u128>(0)[rows.clone()]) {
-        let ByteView { length, buffer_index, offset, .. } = ByteView::from(view);
-        let index = buffer_index as usize + 1;
-        let size = buffers[index.min(buffers.len() - 1)].len();
-        let leaves = (index >= buffers.len()) | (offset as usize + length as usize > size);
-        if (length as usize > INLINE_BYTES) & leaves && data.is_valid(row) {
-            return Err(LEAVES_BUFFER);
-        }
-    }
-    Ok(())
 }
 
 /// Rows that lie end to end in a buffer are checked as one run of text. So are short views, whole and

@@ -179,14 +179,13 @@ impl<'a> Rows<'a> {
             Self::Utf8(a) => (a.offsets()[range.end] - a.offsets()[range.start]) as usize,
             Self::LargeUtf8(a) => (a.offsets()[range.end] - a.offsets()[range.start]) as usize,
             Self::Utf8View(a) => {
-                let lengths = a.views()[range.clone()].iter().map(|view| *view as u32 as usize);
-                match a.nulls() {
-                    None => lengths.sum(),
-                    Some(nulls) => lengths
-                        .zip(range)
-                        .map(|(length, row)| length * usize::from(nulls.is_valid(row)))
-                        .sum(),
-                }
+                let (views, length) =
+                    (&a.views()[range.clone()], |view: &u128| *view as u32 as usize);
+                let hidden = a.nulls().map_or(0, |nulls| {
+                    let missing = !&nulls.inner().slice(range.start, range.len());
+                    missing.set_indices().map(|row| length(&views[row])).sum()
+                });
+                views.iter().map(length).sum::<usize>() - hidden
             }
         }
     }

@@ -4,11 +4,11 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
-use arrow_buffer::ToByteSlice;
 use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
 use crate::column::layout::Rows;
+use crate::error::invalid;
 use crate::gpu::GpuResult;
 use crate::gpu::stream::Writer;
 
@@ -20,25 +20,48 @@ pub(super) fn text_bytes(slices: &[ArrayRef]) -> usize {
     slices.iter().map(|slice| rows_of(slice).text_bytes(0..slice.len())).sum()
 }
 
-pub(super) fn write_text(writer: &mut Writer, slices: &[ArrayRef]) -> GpuResult<()> {
-    slices.iter().try_for_each(|slice| match rows_of(slice) {
-        Rows::Utf8(array) => writer.write(text_of(array)),
-        Rows::LargeUtf8(array) => writer.write(text_of(array)),
-        Rows::Utf8View(array) => write_viewed_text(writer, array),
-    })
+/// Slices of one layout, with the size of their text.
+pub(super) struct Measured {
+    slices: Vec<ArrayRef>,
+    pub bytes: usize,
+    /// For views, where each row starts. Keeping those spares a pass over the views, which have four
+    /// times the bytes.
+    starts: Vec<u32>,
 }
 
-/// Writes where each row starts, the first at `base`.
-pub(super) fn write_starts(
-    writer: &mut Writer,
-    slices: &[ArrayRef],
-    mut base: u32,
-) -> GpuResult<()> {
-    slices.iter().try_for_each(|slice| match rows_of(slice) {
-        Rows::Utf8(array) => write_offsets(writer, array, &mut base),
-        Rows::LargeUtf8(array) => write_offsets(writer, array, &mut base),
-        Rows::Utf8View(array) => write_viewed_starts(writer, array, &mut base),
-    })
+impl Measured {
+    pub(super) fn new(slices: Vec<ArrayRef>) -> Self {
+        let (mut bytes, mut starts) = (0, Vec::new());
+        for slice in &slices {
+            match rows_of(slice) {
+                Rows::Utf8View(array) => add_starts(array, &mut starts, &mut bytes),
+                rows => bytes += rows.bytes(),
+            }
+        }
+        Self { slices, bytes, starts }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.slices.iter().map(|slice| slice.len()).sum()
+    }
+
+    pub(super) fn write_text(&self, writer: &mut Writer) -> GpuResult<()> {
+        self.slices.iter().try_for_each(|slice| match rows_of(slice) {
+            Rows::Utf8(array) => writer.write(text_of(array)),
+            Rows::LargeUtf8(array) => writer.write(text_of(array)),
+            Rows::Utf8View(array) => write_viewed_text(writer, array),
+        })
+    }
+
+    /// Writes where each row starts, the first at `base`.
+    pub(super) fn write_starts(&self, writer: &mut Writer, mut base: u32) -> GpuResult<()> {
+        writer.write_mapped(&self.starts, |_, start| base + start)?;
+        self.slices.iter().try_for_each(|slice| match rows_of(slice) {
+            Rows::Utf8(array) => write_offsets(writer, array, &mut base),
+            Rows::LargeUtf8(array) => write_offsets(writer, array, &mut base),
+            Rows::Utf8View(_) => Ok(()),
+        })
+    }
 }
 
 fn rows_of(slice: &ArrayRef) -> Rows<'_> {
@@ -77,30 +100,36 @@ fn length_of(view: u128, place: usize, valid: u64) -> u32 {
     view as u32 * (valid >> place & 1) as u32
 }
 
-fn write_viewed_starts(
-    writer: &mut Writer,
-    array: &StringViewArray,
-    base: &mut u32,
-) -> GpuResult<()> {
-    let (mut starts, mut end) = ([0; BLOCK_ROWS], *base);
+/// The starts wrap around if the text is too large for a part, which is then refused.
+fn add_starts(array: &StringViewArray, starts: &mut Vec<u32>, bytes: &mut usize) {
+    starts.reserve(array.len());
+    let mut end = *bytes;
     for (_, views, valid) in blocks(array) {
-        for (place, (start, view)) in starts.iter_mut().zip(views).enumerate() {
-            (*start, end) = (end, end + length_of(*view, place, valid));
-        }
-        writer.write(starts[..views.len()].to_byte_slice())?;
+        starts.extend(views.iter().enumerate().map(|(place, view)| {
+            let start = end;
+            end += length_of(*view, place, valid) as usize;
+            start as u32
+        }));
     }
-    *base = end;
-    Ok(())
+    *bytes = end;
+}
+
+/// The bytes from `start` on, which must be `length` or more. Another library's views come unchecked.
+fn viewed(buffer: &[u8], start: usize, length: usize) -> GpuResult<&[u8]> {
+    let rest = buffer.get(start..).filter(|rest| rest.len() >= length);
+    rest.ok_or_else(|| invalid("the column is ill-formed: a view leaves its buffer").into())
 }
 
 /// Long rows that lie end to end in a data buffer, as most do, are copied as one.
 fn write_viewed_text(writer: &mut Writer, array: &StringViewArray) -> GpuResult<()> {
     let (buffers, mut run) = (array.data_buffers(), ByteView::default());
     let mut gathered = [0; BLOCK_ROWS * SHORT_BYTES];
-    let write_run = |writer: &mut Writer, run: ByteView| match run.length {
+    let write_run = |writer: &mut Writer, run: ByteView| match run.length as usize {
         0 => Ok(()),
-        length => writer
-            .write(&buffers[run.buffer_index as usize][run.offset as usize..][..length as usize]),
+        length => {
+            let buffer = buffers.get(run.buffer_index as usize).map_or(&[][..], |own| own);
+            writer.write(&viewed(buffer, run.offset as usize, length)?[..length])
+        }
     };
     for (first, views, valid) in blocks(array) {
         let is_inline = |view: &&u128| (1..=MAX_INLINE_VIEW_LEN).contains(&(**view as u32));
@@ -142,7 +171,8 @@ fn gather(
         let buffer = buffers.get(select_unpredictable(is_inline, 0, view.buffer_index as usize));
         let source = select_unpredictable(is_inline, inline, buffer.map_or(&[], |own| own));
         let start = 16 * (rows.start + place) + 4;
-        let text = &source[select_unpredictable(is_inline, start, view.offset as usize)..];
+        let text =
+            viewed(source, select_unpredictable(is_inline, start, view.offset as usize), length)?;
         match text.first_chunk::<SHORT_BYTES>() {
             Some(with_more) if length <= SHORT_BYTES => {
                 gathered[filled..][..SHORT_BYTES].copy_from_slice(with_more);

@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, ToByteSlice};
 use arrow_schema::DataType;
 
-use super::text::{text_bytes, write_starts, write_text};
+use super::text::{Measured, text_bytes};
 use crate::column::layout::{Rows, fixed_bytes, with_rows};
 use crate::column::lists::Lists;
 use crate::column::rearrange;
@@ -208,40 +208,40 @@ impl Upload<'_> {
         Ok(buffer)
     }
 
-    fn text(&mut self, mut chunks: Vec<Chunk>, rows: usize) -> GpuResult<Values> {
-        let sizes: Vec<usize> =
+    fn text(&mut self, chunks: Vec<Chunk>, rows: usize) -> GpuResult<Values> {
+        let mut chunks: Vec<Measured> =
             match *chunks[0][0].data_type() == DataType::Utf8View && chunks.len() > FEW_CHUNKS {
-                true => self.device.workers.map(chunks.iter().collect(), |chunk| text_bytes(chunk)),
-                false => chunks.iter().map(|chunk| text_bytes(chunk)).collect(),
+                true => self.device.workers.map(chunks, Measured::new),
+                false => chunks.into_iter().map(Measured::new).collect(),
             };
-        let bytes = addressable(sizes.iter().sum())?;
+        let bytes = addressable(chunks.iter().map(|chunk| chunk.bytes).sum())?;
         let (text_size, offsets_size) = (padded(bytes as usize), (rows + 1) * 4);
         let (padding, end) = (&PADDING[..text_size - bytes as usize], bytes.to_ne_bytes());
-        if let [chunk] = &mut chunks[..] {
+        if chunks.len() == 1 {
             // In one buffer, since each copy holds up the link for a while.
-            let (chunk, text) = (std::mem::take(chunk), self.allocate(text_size + offsets_size)?);
+            let (chunk, text) = (chunks.remove(0), self.allocate(text_size + offsets_size)?);
             self.fill(text.address(), text_size + offsets_size, move |writer| {
-                write_text(writer, &chunk)?;
+                chunk.write_text(writer)?;
                 writer.write(padding)?;
-                write_starts(writer, &chunk, 0)?;
+                chunk.write_starts(writer, 0)?;
                 writer.write(&end)
             });
             return Ok(Values::Text { offsets: text.after(text_size), text, bytes });
         }
         let (text, offsets) = (self.allocate(text_size)?, self.allocate(offsets_size)?);
         let (mut byte, mut row, last) = (0, 0, chunks.len() - 1);
-        for (number, (chunk, size)) in chunks.into_iter().zip(sizes).enumerate() {
-            let count: usize = chunk.iter().map(|slice| slice.len()).sum();
+        for (number, chunk) in chunks.into_iter().enumerate() {
+            let (size, count) = (chunk.bytes, chunk.rows());
             let (padding, end_size) = if number == last { (padding, 4) } else { (&[][..], 0) };
             let (text_at, offsets_at) =
                 (text.address().plus(byte), offsets.address().plus(row * 4));
             self.fills.push(Box::new(move |stream| {
                 Writer::run(stream, text_at, size + padding.len(), |writer| {
-                    write_text(writer, &chunk)?;
+                    chunk.write_text(writer)?;
                     writer.write(padding)
                 })?;
                 Writer::run(stream, offsets_at, count * 4 + end_size, |writer| {
-                    write_starts(writer, &chunk, byte as u32)?;
+                    chunk.write_starts(writer, byte as u32)?;
                     writer.write(&end[..end_size])
                 })
             }));
