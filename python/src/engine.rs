@@ -107,6 +107,10 @@ impl Engine {
         py.detach(|| self.0.start_gpu_in_background());
     }
 
+    fn is_gpu_starting(&self) -> bool {
+        self.0.is_gpu_starting()
+    }
+
     fn gpu_error(&self, py: Python) -> Option<String> {
         py.detach(|| self.0.gpu_error())
     }

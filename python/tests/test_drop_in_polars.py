@@ -5,6 +5,8 @@ import io
 import pickle
 import random
 import re
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -416,6 +418,40 @@ def test_only_work_that_is_taken_starts_the_gpu(monkeypatch: pytest.MonkeyPatch)
         assert starts
     finally:
         gas.uninstall()
+
+
+@pytest.mark.parametrize(("share", "looks"), [(1e9, 4), (0, 0)])
+def test_a_long_query_waits_while_the_gpu_starts(
+    monkeypatch: pytest.MonkeyPatch, share: float, looks: int
+) -> None:
+    from gpu_arrow_strings._hosts.polars import worth
+
+    answers = [False, True, True, True]
+    monkeypatch.setattr(gas._native.Engine, "start_gpu_in_background", lambda _: None)
+    monkeypatch.setattr(gas._native.Engine, "is_gpu_starting", lambda _: answers.pop())
+    for name, value in ("GPU_DEVICE_FILES", [__file__]), ("MIN_NANOS", 0), ("STARTING_NANOS", 1):
+        monkeypatch.setattr(worth, name, value)
+    monkeypatch.setattr(worth, "WAITING_SHARE", share)
+    gas.install(engine=gas.Engine("auto"))
+    try:
+        pl.LazyFrame({"s": ["a1 " * 100] * 100}).select(pl.col("s").str.extract_all("a1")).collect()
+    finally:
+        gas.uninstall()
+    assert len(answers) == 4 - looks
+
+
+def test_a_query_that_ends_with_our_steps_does_not_import_pyarrow(tmp_path: Path) -> None:
+    TABLE.write_parquet(tmp_path / "in.parquet")
+    program = """
+import sys, polars as pl, gpu_arrow_strings as gas
+gas.install(min_bytes=0)
+query = pl.scan_parquet("in.parquet").select(pl.col("text").str.to_lowercase())
+query.sink_parquet("out.parquet")
+print(query.collect()["text"][0], gas.report().taken, "pyarrow" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert printed == "ab 12 2 False\n"
+    assert pl.read_parquet(tmp_path / "out.parquet")["text"][0] == "ab 12"
 
 
 @pytest.mark.parametrize("name", ["clean", "logs", "curate"])

@@ -107,7 +107,7 @@ impl Engine {
         })
     }
 
-    /// Begins to start the GPU's driver, and returns at once.
+    /// Begins to start the GPU, and returns at once.
     ///
     /// [`Backend::Auto`] starts it only once calls have lost about as much time as that takes. A program
     /// that knows that much work is coming need not wait for that. Its calls on host columns stay on the
@@ -122,12 +122,31 @@ impl Engine {
         }
         let engine = self.clone();
         let start = move || {
-            _ = engine.gpu();
+            if let Err(fault) = engine.gpu().and_then(Gpu::warm_up_alone) {
+                engine.note_failure(&fault);
+            }
             engine.0.gpu.is_starting.store(false, Relaxed);
         };
         if !gpu::in_background(start) {
             state.is_starting.store(false, Relaxed);
         }
+    }
+
+    /// Whether what [`start_gpu_in_background`](Self::start_gpu_in_background) began is still going on.
+    ///
+    /// The GPU starts in about half the time while the cores are idle, so a long job may do well to wait.
+    ///
+    /// ```
+    /// # use gpu_arrow_strings::*;
+    /// let engine = Engine::global()?;
+    /// engine.start_gpu_in_background();
+    /// while engine.is_gpu_starting() {
+    ///     std::thread::sleep(std::time::Duration::from_millis(2));
+    /// }
+    /// # Ok::<(), ArrowError>(())
+    /// ```
+    pub fn is_gpu_starting(&self) -> bool {
+        self.0.gpu.is_starting.load(Relaxed) && gpu::check_process().is_ok()
     }
 
     /// The latest reason why the GPU could not be used, if there is one.

@@ -65,6 +65,7 @@ impl Gpu {
 
     never! {
         warm_up() -> GpuResult<()>;
+        warm_up_alone() -> GpuResult<()>;
         load_missed() -> GpuResult<()>;
         is_warm() -> bool;
         is_compiling() -> bool;

@@ -89,16 +89,31 @@ impl Gpu {
 
     /// Does now what a first large call would: loads the kernels, and sets memory aside.
     pub(crate) fn warm_up(&self) -> GpuResult<()> {
+        self.warm_up_for(self.copy_threads, self.copy_threads)
+    }
+
+    /// As [`Self::warm_up`], for a background thread: no other may help it, since an exit would not
+    /// wait for them. So it sets aside only half the memory, and does nothing if the driver would have
+    /// to compile the kernels.
+    pub(crate) fn warm_up_alone(&self) -> GpuResult<()> {
+        match self.streams.device.context.has_machine_code() {
+            true => self.warm_up_for(self.copy_threads.div_ceil(2), 1),
+            false => Ok(()),
+        }
+    }
+
+    /// For `users` copy threads, on `threads` of its own.
+    fn warm_up_for(&self, users: usize, threads: usize) -> GpuResult<()> {
         if self.is_warm() {
             return Ok(());
         }
         let Device { context, memory, workers, .. } = &*self.streams.device;
         let kernels = (0..gpu_arrow_strings_kernels::kernels().len()).collect();
-        workers.try_each(self.copy_threads, kernels, |kernel| {
+        workers.try_each(threads, kernels, |kernel| {
             context.enter().and_then(|_entered| context.load(kernel).map(drop))
         })?;
-        memory.prepare_staging(self.copy_threads, workers)?;
-        memory.prepare_device(self.copy_threads)?;
+        memory.prepare_staging(users, workers, threads)?;
+        memory.prepare_device(users)?;
         self.streams.prepare(self.chunking(0, 0, false).0)?;
         self.is_warm.store(true, Relaxed);
         Ok(())
@@ -147,8 +162,12 @@ impl Gpu {
             true => CHUNKS_PER_THREAD / 2,
             false => CHUNKS_PER_THREAD - usize::from(has_slow_rows),
         };
-        let chunk =
-            (weight / (threads * chunks)).clamp(scale * MIN_CHUNK_WEIGHT, scale * MAX_CHUNK_WEIGHT);
+        let least = scale * MIN_CHUNK_WEIGHT;
+        let chunk = match steps >= MANY_STEPS && weight < 2 * least {
+            // A second, small chunk would take as many calls to the driver as the first.
+            true => 2 * least,
+            false => (weight / (threads * chunks)).clamp(least, scale * MAX_CHUNK_WEIGHT),
+        };
         (threads, chunk.min(room / threads).max(MIN_RETRY_CHUNK_WEIGHT))
     }
 

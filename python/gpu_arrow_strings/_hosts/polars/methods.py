@@ -21,6 +21,7 @@ from .steps import Step
 from .worth import COSTS, LIGHT, Judge
 
 PROJECTIONS = ("select", "select_seq", "with_columns", "with_columns_seq")
+ENDINGS = ("collect", "sink_parquet", "sink_ipc", "sink_csv", "sink_ndjson")
 SOURCE, STAGE = "_gas_source", "_gas_stage"
 MAX_STEPS = 64
 """A longer run of steps is cut into several stages, so that noting one takes a bounded time."""
@@ -185,9 +186,17 @@ def patch_methods(host: Host) -> None:
         # Polars tells a resolver only where a slice ends, so we would work on the rows before it.
         stage = stage_of(frame)
         is_head = original.__name__ == "slice" and arguments[:1] == (0,)
-        if stage is not None and frame._ldf is not stage.plain._ldf and not is_head:
+        is_taken = is_head and host.min_bytes is not None
+        if stage is not None and frame._ldf is not stage.plain._ldf and not is_taken:
             stage.leave(LIMITED)
             frame = frame._from_pyldf(stage.plain._ldf)
+        return original(frame, *arguments, **named)
+
+    def ending(original: Any, frame: pl.LazyFrame, /, *arguments: Any, **named: Any) -> Any:
+        stage = stage_of(frame)
+        # A lazy sink may share its input with other queries.
+        if stage is not None and frame._ldf is not stage.plain._ldf and not named.get("lazy"):
+            frame = frame._from_pyldf(Gate(None, stage, ends_query=True).node())
         return original(frame, *arguments, **named)
 
     def serialize(original: Any, frame: pl.LazyFrame, /, *arguments: Any, **named: Any) -> Any:
@@ -196,6 +205,8 @@ def patch_methods(host: Host) -> None:
 
     for name in (*PROJECTIONS, "filter", "unnest"):
         around(lazy_frame, name, noting)
+    for name in ENDINGS:
+        around(lazy_frame, name, ending)
     around(pl.DataFrame, "lazy", lazy)
     around(lazy_frame, "join", joining)
     around(lazy_frame, "slice", slicing)

@@ -43,6 +43,7 @@ class Planner:
         except Exception as error:  # Polars runs the steps, and reports any fault in them.
             self.leave(run, reason_in(error))
             return applied((own.step for own in run.steps), frame)
+        self.judge.wait_for_gpu()
         inputs = applied([*program.first, selecting(program.inputs)], frame)
         if self.eager_threads is not None:
             program.is_eager = True

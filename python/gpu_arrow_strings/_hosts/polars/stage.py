@@ -71,14 +71,18 @@ class Stage:
             frame = applied(run.then, frame)
         return frame if runs else self.plain
 
-    def lazy_plan(self) -> pl.LazyFrame:
+    def lazy_plan(self, ends_query: bool) -> pl.LazyFrame:
         runs = self.runs(lambda: self.base._ldf.clone().collect_schema(), pl.thread_pool_size())
         planner, frame = Planner(self.judge, self.source), self.base
         for run in runs:
             # A resolver hides its input from the rest of the query, so one that is used elsewhere
             # too runs twice. After a `unique` or a shuffle, that would give two different answers.
             if run.steps and frame._ldf is self.source.native and self.source.is_repeatable():
-                frame = Resolver(planner, frame, run).lazy()
+                # For any resolver Polars imports pyarrow, which takes a quarter of a second.
+                if ends_query and not run.then:
+                    frame = planner.plan(frame, run, run.steps[-1].schema)
+                else:
+                    frame = Resolver(planner, frame, run).lazy()
             else:
                 frame = planner.plan_in_place(frame, run)
             frame = applied(run.then, frame)
@@ -91,8 +95,10 @@ class Gate:
     Unless the work is promising, the plan then has nothing of ours in it. Nor has a pickled one.
     """
 
-    def __init__(self, plan: pl.LazyFrame | None, stage: Stage | None = None) -> None:
-        self.plan, self.stage = plan, stage
+    def __init__(
+        self, plan: pl.LazyFrame | None, stage: Stage | None = None, ends_query: bool = False
+    ) -> None:
+        self.plan, self.stage, self.ends_query = plan, stage, ends_query
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Gate, (self.plan if self.stage is None else self.stage.plain,)
@@ -102,7 +108,8 @@ class Gate:
             depth = getattr(_nesting, "depth", 0)
             _nesting.depth = depth + 1
             try:
-                self.plan = self.stage.lazy_plan() if depth < MAX_NESTING else self.stage.plain
+                is_deep = depth >= MAX_NESTING
+                self.plan = self.stage.plain if is_deep else self.stage.lazy_plan(self.ends_query)
             finally:
                 _nesting.depth = depth
         assert self.plan is not None

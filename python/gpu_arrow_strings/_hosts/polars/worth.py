@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -59,6 +60,10 @@ MIN_NANOS = 25e6
 STARTING_NANOS = 800e6
 """Once Polars has had this much work that a GPU would speed up, the GPU is started. Such work then
 comes here, although it is no quicker until the GPU is up."""
+WAITING_SHARE = 0.15
+"""A query waits for the GPU's start for up to this share of Polars' time. It starts in half the
+time while the cores are idle, and they would get little done meanwhile."""
+NAP_SECONDS = 0.002
 GPU_DEVICE_FILES = ("/dev/nvidiactl", "/dev/dxg")
 
 
@@ -86,6 +91,7 @@ class Judge:
     def __init__(self, host: Host) -> None:
         self.host = host
         self.forgone_nanos = 0.0
+        self.waits_until = 0.0
 
     def reason_from_size(self, work: Work | None, polars_threads: int) -> str | None:
         """Why the work stays with Polars whether or not there is a GPU."""
@@ -126,3 +132,9 @@ class Judge:
         if is_due and any(map(os.path.exists, GPU_DEVICE_FILES)):
             self.forgone_nanos = STARTING_NANOS
             (self.host.engine or default_engine())._native.start_gpu_in_background()
+            self.waits_until = time.monotonic() + WAITING_SHARE * work.nanos / polars_threads / 1e9
+
+    def wait_for_gpu(self) -> None:
+        engine = (self.host.engine or default_engine())._native
+        while time.monotonic() < self.waits_until and engine.is_gpu_starting():
+            time.sleep(NAP_SECONDS)

@@ -177,6 +177,10 @@ impl Context {
         Ok(*module.function.get_or_init(|| Function(function)))
     }
 
+    pub(crate) fn has_machine_code(&self) -> bool {
+        cubin(0, self.capability).is_some()
+    }
+
     pub(crate) fn is_compiling(&self) -> bool {
         self.compilations.load(Relaxed) > 0
     }

@@ -139,12 +139,17 @@ impl Memory {
     }
 
     /// Pins what `users` threads will stage in, unless that would crowd the cap.
-    pub(crate) fn prepare_staging(&self, users: usize, workers: &Workers) -> GpuResult<()> {
+    pub(crate) fn prepare_staging(
+        &self,
+        users: usize,
+        workers: &Workers,
+        threads: usize,
+    ) -> GpuResult<()> {
         let (sizes, blocks) = (USUAL_STAGING.repeat(users), Mutex::new(Vec::new()));
         if sizes.iter().sum::<usize>() > self.pinner.limit / 2 {
             return Ok(());
         }
-        workers.try_each(users, sizes, |size| {
+        workers.try_each(threads, sizes, |size| {
             self.for_staging(size).map(|block| blocks.lock().push(block))
         })
     }
