@@ -434,7 +434,8 @@ def test_a_long_query_waits_while_the_gpu_starts(
     monkeypatch.setattr(worth, "WAITING_SHARE", share)
     gas.install(engine=gas.Engine("auto"))
     try:
-        pl.LazyFrame({"s": ["a1 " * 100] * 100}).select(pl.col("s").str.extract_all("a1")).collect()
+        frame = pl.LazyFrame({"s": ["a1 " * 100] * 100})
+        frame.select(pl.col("s").str.extract_all(r"\w\d")).collect()
     finally:
         gas.uninstall()
     assert len(answers) == 4 - looks
