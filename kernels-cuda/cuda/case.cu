@@ -3,7 +3,7 @@
 // goes by decoupled look-back (scan.cuh).
 //
 // Launch the `convert` and `shift` kernels with a block for each TILE of the text and 80 bytes more.
-// Their shared memory holds the mapping's pairs, and for `shift` then WARPS * MAX_GROWN bytes.
+// Their shared memory holds the mapping's pairs. `shift` later reuses it, and needs WARPS * MAX_GROWN bytes.
 #include "case.cuh"
 #include "needle.cuh"
 #include "scan.cuh"

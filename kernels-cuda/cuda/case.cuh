@@ -213,7 +213,8 @@ struct Segments {
     DEVICE Irregular convert(const Mapping& mapping, const u8* pairs, Ascii ascii, Wide wide) const {
         Irregular irregular(column, origin);
         u32 first = __shfl_sync(ALL_LANES, loaded[0].w[0], 0), starts[2] = {};
-        // The last lane has what spills into the next segment.
+        // The XOR for the second byte of a character that starts at the end of the lane's last unit. The
+        // first lane takes it from the last, a segment later.
         u32 spilled = 0;
         if (origin && continuation_bytes(first) & 0x80) {
             u64 flips = flips_of(mapping, pairs, __ldg((const u32*)(column.text + origin) - 1), first, origin - 4, 0);

@@ -82,6 +82,7 @@ struct Machine {
 
     // A direct move on symbol `index`. The state joins the symbols in one word, so that a dot product
     // gives the entry's place. That spares the integer unit, which bounds a machine with flags.
+    // The state takes the word's low byte, less its flags, and a symbol from there moves up by one.
     DEVICE static u32 move_by_product(u32 state, Words symbols, int index) {
         u32 word = symbols.w[index / 4], others = index % 4 ? word & ~0xFFu : word << 8;
         return shared_table()[__dp4a((state & 0xFF & ~FLAGS) | (others & ~(0xFF & ~FLAGS)), DIRECT_ROW_BYTES >> FLAG_BITS | 1u << 8 * max(index % 4, 1), 0u)];

@@ -22,8 +22,9 @@ struct BoundsScanner : Machine<2> {
     DEVICE BoundsScanner(const Bounds& job, const u8* text) : Machine(job.dfa, text), job(job) {}
     DEVICE Cursor begin(Row row) const { return {row.start, dfa.start}; }
 
-    // Takes the flags of the bytes from `at` on, a bit for each. Stores are what this pass waits for, so
-    // it marks only the starts that do not show in `covered`.
+    // Takes the flags of the bytes from `at` on, a bit for each. Scattered stores are slow, so of the
+    // starts it marks only those that adjoin another match or a row's start. `regex_marks_starts` adds
+    // the others.
     DEVICE void take(Row row, u32 opens, u32 ends, u32 at, Pending& pending) const {
         u32 adjoining = opens & (ends | (at == row.start));
         if (ends) {

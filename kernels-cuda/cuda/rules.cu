@@ -203,8 +203,8 @@ struct DfaJudge {
     DEVICE static u32 queue_for(u32 bytes) { return (bytes > 112) + (bytes > 256) + (bytes > 640); }
     DEVICE static bool needs_warp(const Rule&, u32 bytes) { return bytes > MAX_THREAD_BYTES; }
 
-    // A yes is certain too if the match lies within so few bytes. So where the row is longer, the DFA
-    // reads again only that much before the place where it halted.
+    // A yes is also certain if the match is shorter than `exact_below`. So in a longer row the DFA runs
+    // a second time, on just so many bytes before the place where it halted.
     DEVICE Verdict by_thread(const Rule& rule, Row row) const {
         Machine<0, false> machine(rule.dfa, text);
         Cursor entry = {row.start, rule.dfa.start};

@@ -49,6 +49,8 @@ impl Select {
         engine: Option<&Engine>,
     ) -> PyResult<Selected<Host>> {
         detached(py, || {
+            // No output may be a plain column here, since it would keep its unchecked views. Python's
+            // `Plan` passes those on itself.
             let (mut depth, mut fields, mut chunks) = (Depth::Text, Vec::new(), Vec::new());
             for (name, column) in &columns {
                 let own = column.get().deferred_input(&mut depth)?;

@@ -441,6 +441,26 @@ def test_a_long_query_waits_while_the_gpu_starts(
     assert len(answers) == 4 - looks
 
 
+def test_a_warning_of_a_sink_names_the_callers_file(tmp_path: Path) -> None:
+    with installed(), pl.Config(warn_unstable=True), pytest.warns(Warning) as caught:
+        query = TABLE.lazy().select(TEXT.str.to_lowercase())
+        query.sink_parquet(tmp_path / "out.parquet", sinked_paths_callback=lambda _: None)
+    assert {own.filename for own in caught if "sinked_paths" in str(own.message)} == {__file__}
+
+
+def test_a_limit_above_a_sum_does_not_leave_the_work_to_polars(tmp_path: Path) -> None:
+    from gpu_arrow_strings._hosts.polars.stage import LIMITED
+
+    TABLE.write_parquet(tmp_path / "in.parquet")
+    counts = TEXT.str.count_matches(r"\w+")
+    with installed(min_bytes=None):
+        for expr, is_limited in (counts, True), (counts.sum(), False):
+            before = sum(own.times for own in gas.report().calls if own.reason == LIMITED)
+            pl.scan_parquet(tmp_path / "in.parquet").select(expr).head(1).collect()
+            after = sum(own.times for own in gas.report().calls if own.reason == LIMITED)
+            assert after - before == is_limited
+
+
 def test_a_query_that_ends_with_our_steps_does_not_import_pyarrow(tmp_path: Path) -> None:
     TABLE.write_parquet(tmp_path / "in.parquet")
     program = """

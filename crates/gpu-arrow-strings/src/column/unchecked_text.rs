@@ -16,8 +16,8 @@ thread_local! {
 /// For the Python package, and no part of the stable interface.
 ///
 /// Runs `work`, whose functions and `Select`s may be given host columns of strings with sound
-/// offsets, but unchecked views and text. The upload and a kernel check each chunk that goes to the GPU,
-/// and `check` gets every column of the others. Uploads, and text inside other types, are not covered.
+/// offsets, but unchecked views and text. A chunk that goes to the GPU is checked on its way there, and
+/// `check` gets every column of the others. `Engine::upload`, and text inside other types, are not covered.
 #[doc(hidden)]
 pub fn with_unchecked_text<T>(check: TextCheck, work: impl FnOnce() -> T) -> T {
     struct Restore(Option<TextCheck>);

@@ -122,7 +122,9 @@ impl Engine {
         }
         let engine = self.clone();
         let start = move || {
-            if let Err(fault) = engine.gpu().and_then(Gpu::warm_up_alone) {
+            // `gpu` notes its own failures, and calls can do without what the warm-up sets aside.
+            if let Err(fault @ GpuError::Unavailable(_)) = engine.gpu().and_then(Gpu::warm_up_alone)
+            {
                 engine.note_failure(&fault);
             }
             engine.0.gpu.is_starting.store(false, Relaxed);

@@ -78,7 +78,7 @@ pub(super) fn relax(hir: &Hir, longest_count: u32, exact_below: &mut u32) -> Hir
         HirKind::Concat(parts) => {
             let mut relaxed: Vec<Hir> = Vec::new();
             for part in parts {
-                // The bounds of a part that is dropped make no row less certain.
+                // A part that is dropped is not relaxed, so its counts do not lower `exact_below`.
                 if !relaxed.last().is_some_and(|run| absorbs(run, part)) {
                     relaxed.push(relax(part, longest_count, exact_below));
                 }

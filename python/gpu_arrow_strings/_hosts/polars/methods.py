@@ -68,6 +68,22 @@ class PassingSourceOn:
         return with_source
 
 
+class Ending:
+    """Takes the place of a method that runs a query, and tells the stage that no step follows.
+
+    It is no wrapper, since Polars would then name this file in its warnings.
+    """
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+
+    def __get__(self, frame: pl.LazyFrame | None, owner: type) -> Any:
+        stage = None if frame is None else stage_of(frame)
+        if frame is not None and stage is not None and frame._ldf is not stage.plain._ldf:
+            frame = frame._from_pyldf(Gate(None, stage, ends_query=True).node())
+        return self.original.__get__(frame, owner)
+
+
 def flattened(arguments: tuple[Any, ...]) -> list[Any]:
     return [own for each in arguments for own in (each if type(each) in (list, tuple) else [each])]
 
@@ -183,20 +199,17 @@ def patch_methods(host: Host) -> None:
         return original(frame, **named)
 
     def slicing(original: Any, frame: pl.LazyFrame, /, *arguments: Any, **named: Any) -> Any:
-        # Polars tells a resolver only where a slice ends, so we would work on the rows before it.
         stage = stage_of(frame)
-        is_head = original.__name__ == "slice" and arguments[:1] == (0,)
-        is_taken = is_head and host.min_bytes is not None
-        if stage is not None and frame._ldf is not stage.plain._ldf and not is_taken:
+        if stage is None or frame._ldf is stage.plain._ldf:
+            return original(frame, *arguments, **named)
+        # Polars tells a resolver only where a slice ends, so we would work on the rows before it.
+        is_left = original.__name__ != "slice" or arguments[:1] != (0,)
+        # By default a resolver declines a limit too, and it is cheaper not to ask one.
+        if host.min_bytes is None and arguments[1:] not in ((), (None,)):
+            is_left = is_left or all(map(is_by_row, stage.steps[-1].exprs))
+        if is_left:
             stage.leave(LIMITED)
             frame = frame._from_pyldf(stage.plain._ldf)
-        return original(frame, *arguments, **named)
-
-    def ending(original: Any, frame: pl.LazyFrame, /, *arguments: Any, **named: Any) -> Any:
-        stage = stage_of(frame)
-        # A lazy sink may share its input with other queries.
-        if stage is not None and frame._ldf is not stage.plain._ldf and not named.get("lazy"):
-            frame = frame._from_pyldf(Gate(None, stage, ends_query=True).node())
         return original(frame, *arguments, **named)
 
     def serialize(original: Any, frame: pl.LazyFrame, /, *arguments: Any, **named: Any) -> Any:
@@ -206,7 +219,7 @@ def patch_methods(host: Host) -> None:
     for name in (*PROJECTIONS, "filter", "unnest"):
         around(lazy_frame, name, noting)
     for name in ENDINGS:
-        around(lazy_frame, name, ending)
+        host.replace(lazy_frame, name, Ending(vars(lazy_frame)[name]))
     around(pl.DataFrame, "lazy", lazy)
     around(lazy_frame, "join", joining)
     around(lazy_frame, "slice", slicing)

@@ -78,7 +78,8 @@ class Stage:
             # A resolver hides its input from the rest of the query, so one that is used elsewhere
             # too runs twice. After a `unique` or a shuffle, that would give two different answers.
             if run.steps and frame._ldf is self.source.native and self.source.is_repeatable():
-                # For any resolver Polars imports pyarrow, which takes a quarter of a second.
+                # A resolver only learns what later steps want, and makes Polars import pyarrow,
+                # which takes a quarter of a second. So the last run of a query does without.
                 if ends_query and not run.then:
                     frame = planner.plan(frame, run, run.steps[-1].schema)
                 else:

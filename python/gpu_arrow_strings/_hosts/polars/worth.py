@@ -61,8 +61,8 @@ STARTING_NANOS = 800e6
 """Once Polars has had this much work that a GPU would speed up, the GPU is started. Such work then
 comes here, although it is no quicker until the GPU is up."""
 WAITING_SHARE = 0.15
-"""A query waits for the GPU's start for up to this share of Polars' time. It starts in half the
-time while the cores are idle, and they would get little done meanwhile."""
+"""A query waits for the GPU's start for up to this share of Polars' time. The GPU starts in
+half the time while the cores are idle, and they would get little done meanwhile."""
 NAP_SECONDS = 0.002
 GPU_DEVICE_FILES = ("/dev/nvidiactl", "/dev/dxg")
 

@@ -24,8 +24,8 @@ pub(super) fn text_bytes(slices: &[ArrayRef]) -> usize {
 pub(super) struct Measured {
     slices: Vec<ArrayRef>,
     pub bytes: usize,
-    /// For views, where each row starts. Keeping those spares a pass over the views, which have four
-    /// times the bytes.
+    /// For views, where each row starts. Reading these 4 bytes a row again is quicker than reading
+    /// the views' 16.
     starts: Vec<u32>,
 }
 

@@ -23,16 +23,16 @@ const MAX_SHARED_BYTES: usize = 41 << 10;
 const REGISTER_BYTES: usize = 1024;
 /// A byte holds the place of a column in its row.
 const MAX_COLUMNS: usize = 64;
-/// In place of a register: the slot is not set, or is set by the move that is being worked out. A
-/// move that sets none writes to `UNSET`.
+/// The register of a slot that is not set. Nothing reads it, so a move that sets no slot writes there.
 const UNSET: u8 = 0;
+/// Stands for the register that the move under construction will write, until one is chosen.
 const FRESH: u8 = u8::MAX;
 
 /// Mirrored in `regex_first.cu`. Places are in bytes.
 pub(crate) struct Tagged {
     /// For each symbol, the place of its column in a byte. Then rows of 32-bit moves: the place of the
     /// next row, and in the high half that of the register. Then the outcomes, each with 32 bits for
-    /// each slot: the place of its register in the high half, and what to take from that.
+    /// each slot: the place of its register in the high half, and in the low the bytes to subtract from it.
     pub table: Table,
     /// The rows before this place are never left.
     pub first_open: u32,
@@ -93,7 +93,8 @@ struct Derived {
 /// For each slot. One that always lies a fixed way before another needs no register, and overlapping
 /// attempts then have less to keep apart.
 fn derivations(syntax: &Syntax, slots: usize) -> Vec<Derived> {
-    /// `run` has the slots with only text of one length since. The parser's nesting limit bounds the recursion.
+    /// `run` has the slots that lie a known number of bytes before this part, each with that number.
+    /// The parser's nesting limit bounds the recursion.
     fn walk(syntax: &Syntax, hir: &Hir, run: &mut Vec<(usize, usize)>, all: &mut [Derived]) {
         let properties = hir.properties();
         match (hir.kind(), properties.minimum_len()) {
