@@ -11,6 +11,10 @@ use crate::Options;
 /// What our `\w` takes. PCRE2's own differs beyond ASCII.
 const WORD: &str = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}";
 
+/// A search that starts in mid-row sees only as far back as the pattern's longest look-behind, which
+/// is too little where one holds another. This one is long, and never runs.
+const FAR_SIGHT: &str = "(?(DEFINE)(?<=.{500}))";
+
 /// The range of each group of one match.
 pub(crate) type Spans = Vec<Option<Range<usize>>>;
 
@@ -40,7 +44,7 @@ impl Pcre {
         let flags = options.text("flags");
         // Its optimisations have faults of their own. The line break ends a comment.
         let whole = format!(
-            "(*NO_AUTO_POSSESS)(*NO_START_OPT)(*NO_DOTSTAR_ANCHOR){anchor}(?J{flags}:{}(?x)\n)",
+            "(*NO_AUTO_POSSESS)(*NO_START_OPT)(*NO_DOTSTAR_ANCHOR){anchor}{FAR_SIGHT}(?J{flags}:{}(?x)\n)",
             restate(pattern, options)
         );
         let compile = |limit: &str| {

@@ -22,6 +22,7 @@ on_both_back_ends!(
     generated_sets,
     generated_back_references,
     patterns_as_users_write_them,
+    a_look_behind_within_another_sees_past_the_match_before,
     a_name_used_twice_means_the_first_group_that_took_part,
     a_back_reference_has_a_reason_of_its_own,
     paths_that_multiply_are_tried_once,
@@ -53,6 +54,15 @@ fn generated_patterns(t: &Tester) {
         let rows = text::short_rows(rng, BORROWED.text, (32 * SETTINGS.scale).min(500), longest);
         check(t, rng, &pattern, &rows);
     });
+}
+
+/// The expected text is that of Python's `re`, and the reference must give it too.
+fn a_look_behind_within_another_sees_past_the_match_before(t: &Tester) {
+    let pattern = Pattern::new("(?<=(?<=b|^)b[ab]{2})[ab]");
+    let replaced =
+        regexp_replace(&t.engine.bind(&StringArray::from(vec!["bbaaaa"])), &pattern.ours, "-");
+    assert_eq!(replaced.unwrap().value(0), "bba--a");
+    check(t, &mut rng(0), &pattern, &rows_of(["bbaaaa"]));
 }
 
 fn generated_patterns_on_long_rows(t: &Tester) {
