@@ -233,7 +233,18 @@ struct Machine {
         return settle(first, HALT, rounds, guess, step);
     }
 
-    // These two are for a DFA that halts at the first match. It stops within sixteen bytes of that.
+    // These three are for a DFA that halts at the first match.
+    DEVICE u32 state_at(Row row, Cursor cursor, u32 until) const {
+        u32 state = cursor.state;
+        Reader reader{text};
+        reader.seek(cursor.at);
+        for (u32 at = cursor.at; at < until && state > HALT; at += 16)
+            advance(state, symbols(row, reader.next(at), at, min(until - at, 16u)));
+        return until == row.end ? move(state, EDGE) : state;
+    }
+
+    // Also says where it halted, to within sixteen bytes. The loop leaves the last step out, which
+    // suits short rows, but slows a single pattern on prose.
     DEVICE Cursor read_to(Row row, Cursor cursor, u32 until) const {
         u32 at = cursor.at, state = cursor.state;
         Reader reader{text};

@@ -10,7 +10,7 @@ struct MatchScanner : Machine<0> {
     DEVICE Cursor idle(u32 at) const { return {at, dfa.idle}; }
 
     DEVICE Cursor run(Row row, Cursor cursor, u32 until, Sink<false>& sink) const {
-        u32 state = read_to(row, cursor, until).state;
+        u32 state = state_at(row, cursor, until);
         sink.count = state == HALT;
         return state > HALT ? Cursor{until, state} : Cursor{0, DONE};
     }
