@@ -109,8 +109,6 @@ impl<'a> Schedule<'a> {
     /// The first open rows that may weigh about `limit`.
     pub(super) fn claim(&mut self, limit: usize) -> Range<usize> {
         let wanted = ((limit as f64 / self.weight_per_row).ceil() as usize).max(1);
-        // Bits are sliced and joined fastest at whole words.
-        let wanted = if wanted < 64 * 64 { wanted } else { wanted / 64 * 64 };
         if let Some((start, (end, most))) = self.returned.pop_first() {
             let rows = snap(self.table, start..end.min(start + wanted.min(most)));
             self.give_back(rows.end..end, most);
@@ -179,9 +177,40 @@ impl<'a> Schedule<'a> {
 pub(super) fn snap(table: &Table, rows: Range<usize>) -> Range<usize> {
     let first = table.rows_of(table.batch_at(rows.start));
     let end = match rows.end {
-        end if rows.start > first.start || end < first.end => end.min(first.end),
+        end if end < first.end => end - (end - first.start) % bit_alignment(rows.len()),
+        _ if rows.start > first.start => first.end,
         end if end == table.rows() => end,
         end => table.rows_of(table.batch_at(end)).start,
     };
     rows.start..end
+}
+
+/// Bits are sliced and joined fastest at whole words. If a chunk ends inside a byte, one thread must
+/// shift the bits of the next into place.
+fn bit_alignment(rows: usize) -> usize {
+    match rows {
+        4096.. => 64,
+        16.. => 8,
+        _ => 1,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow_array::{Array, NullArray};
+
+    use super::*;
+
+    #[test]
+    fn a_part_of_a_batch_ends_at_a_whole_byte_of_its_bits() {
+        let batches = [3, 10_000, 5, 100].map(NullArray::new);
+        let table = Table::of_column(batches.iter().map(|batch| batch as &dyn Array));
+        assert_eq!(snap(&table, 3..3 + 606), 3..3 + 600);
+        // A few long rows cannot be rounded, but the chunk after them is back in step.
+        assert_eq!(snap(&table, 3..3 + 5), 3..3 + 5);
+        assert_eq!(snap(&table, 3 + 5..3 + 5005), 3 + 5..3 + 4992);
+        assert_eq!(snap(&table, 3 + 9000..10_050), 3 + 9000..10_003);
+        assert_eq!(snap(&table, 0..10_050), 0..10_008);
+        assert_eq!(snap(&table, 0..10_108), 0..10_108);
+    }
 }
