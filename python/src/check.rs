@@ -73,6 +73,27 @@ fn buffer_bytes(data: &ArrayData) -> usize {
     data.buffers().iter().map(|buffer| buffer.len()).sum()
 }
 
+/// Of the rows of text alone, since many slices may share their buffers. The offsets and views are
+/// not yet checked.
+fn rough_bytes(data: &ArrayData) -> usize {
+    const SAMPLES: usize = 64;
+    fn span<O: OffsetSizeTrait>(data: &ArrayData) -> usize {
+        let offsets = data.buffer::<O>(0);
+        offsets[data.len()].as_usize().saturating_sub(offsets[0].as_usize())
+    }
+    let text = match data.data_type() {
+        _ if data.is_empty() => 0,
+        DataType::Utf8 => span::<i32>(data),
+        DataType::LargeUtf8 => span::<i64>(data),
+        _ => {
+            let (views, step) = (data.buffer::<u128>(0), data.len().div_ceil(SAMPLES));
+            let sample = (0..data.len()).step_by(step).filter(|row| data.is_valid(*row));
+            step.saturating_mul(sample.map(|row| views[row] as u32 as usize).sum())
+        }
+    };
+    text.min(buffer_bytes(data)) + data.len() * size_of::<u64>()
+}
+
 fn ill_formed(flaw: &dyn std::fmt::Display) -> String {
     format!("the column is ill-formed: {flaw}")
 }
@@ -165,7 +186,7 @@ fn check_structure<'a>(
         data.validate_nulls()?;
     }
     if is_text(data.data_type()) {
-        let step = data.len().div_ceil(buffer_bytes(data) / PIECE_BYTES + 1).max(1);
+        let step = data.len().div_ceil(rough_bytes(data) / PIECE_BYTES + 1).max(1);
         let rows = (0..data.len()).step_by(step);
         pieces.extend(rows.map(|start| (data, start..data.len().min(start + step))));
         return Ok(());
