@@ -11,7 +11,7 @@ use super::executor::Job;
 use super::schedule::Outputs;
 use crate::column::masks;
 use crate::column::operands::item_type;
-use crate::column::sink::copy_of;
+use crate::column::sink::{Measured, copy_of};
 use crate::column::table::Segment;
 use crate::error::Result;
 use crate::gpu::{Gpu, GpuError, GpuResult};
@@ -52,7 +52,10 @@ impl Job<'_> {
             match reduction {
                 Some(reduction) => reduced += masks::reduce(&arrays[0], reduction),
                 None if self.is_whole(&segment) => batches.push((segment.batch, arrays)),
-                None => return Ok(Computed::Piece(Outputs::Host(arrays))),
+                None => {
+                    let measured = arrays.into_iter().map(Measured::new).collect();
+                    return Ok(Computed::Piece(Outputs::Host(measured)));
+                }
             }
         }
         Ok(if reduction.is_some() {
@@ -86,7 +89,7 @@ impl Job<'_> {
         })
     }
 
-    /// Cuts the joint result of whole batches, so that each holds only its own memory.
+    /// Cuts the joint result that the GPU gave for whole batches, so that each holds only its own memory.
     fn split(
         &self,
         joint: Vec<ArrayRef>,
@@ -105,11 +108,9 @@ impl Job<'_> {
                 true => array.slice(start, rows.len()),
                 false => array.slice(kept_start, kept),
             };
-            let arrays = joint
-                .iter()
-                .enumerate()
-                .map(|each| copy_of(&slice(each), &shared.results, &shared.workers));
-            let arrays = arrays.collect::<Result<_>>()?;
+            // SAFETY: each array is one part that was downloaded whole.
+            let copy = |each| unsafe { copy_of(slice(each), &shared.results, &shared.workers) };
+            let arrays = joint.iter().enumerate().map(copy).collect::<Result<_>>()?;
             (start, kept_start) = (start + rows.len(), kept_start + kept);
             Ok((*batch, arrays))
         };
@@ -129,8 +130,8 @@ impl Job<'_> {
         let short = types.filter(|(_, data_type)| *item_type(data_type) == DataType::Utf8);
         let text = |(output, _): (usize, _)| match outputs {
             Outputs::Host(arrays) => {
-                let lists = arrays[output].as_list_opt::<i32>();
-                on_thread::text_bytes(lists.map_or(&arrays[output], |lists| lists.values()))
+                let array = &arrays[output].array;
+                on_thread::text_bytes(array.as_list_opt::<i32>().map_or(array, |own| own.values()))
             }
             Outputs::Device(parts) => parts[output].text_bytes(),
         };

@@ -9,11 +9,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use arrow_array::ArrayRef;
-
 use super::speeds::Processor;
 use crate::column::memory::BlockPool;
-use crate::column::sink::{Forecast, HostCopy, Sink};
+use crate::column::sink::{Forecast, HostCopy, Measured, Sink};
 use crate::column::table::Table;
 use crate::error::Result;
 use crate::gpu::{Download, Part};
@@ -27,7 +25,7 @@ pub(super) struct Piece {
 }
 
 pub(super) enum Outputs {
-    Host(Vec<ArrayRef>),
+    Host(Vec<Measured>),
     Device(Vec<Part>),
 }
 

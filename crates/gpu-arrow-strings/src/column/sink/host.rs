@@ -6,10 +6,10 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, OffsetBuffer};
-use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 use arrow_schema::DataType;
 
-use super::{Forecast, Place, Sink, TextPlace, VIEW_BYTES};
+use super::views::Extent;
+use super::{Forecast, Place, Sink};
 use crate::column::layout::fixed_bytes;
 use crate::column::memory::BlockPool;
 use crate::column::workers::Workers;
@@ -18,14 +18,46 @@ use crate::error::Result;
 /// Fills some room that was reserved.
 pub(crate) type HostCopy = Box<dyn FnOnce() + Send>;
 
+/// An array, with what takes a pass over its rows to learn. Room for it is then quick to reserve.
+pub(crate) struct Measured {
+    pub array: ArrayRef,
+    /// Of views.
+    extent: Option<Extent>,
+    /// A list's items, or a struct's fields.
+    children: Vec<Self>,
+}
+
+impl Measured {
+    pub(crate) fn new(array: ArrayRef) -> Self {
+        Self::by(Extent::of, array)
+    }
+
+    fn by(measure: fn(&StringViewArray) -> Extent, array: ArrayRef) -> Self {
+        let child = |child| Self::by(measure, child);
+        let children = match array.data_type() {
+            DataType::List(_) => {
+                let lists = array.as_list::<i32>();
+                let [first, end] = [0, lists.len()].map(|row| lists.offsets()[row] as usize);
+                vec![child(lists.values().slice(first, end - first))]
+            }
+            DataType::Struct(_) => array.as_struct().columns().iter().cloned().map(child).collect(),
+            _ => Vec::new(),
+        };
+        Self { extent: array.as_string_view_opt().map(measure), children, array }
+    }
+}
+
 /// A slice's rows in buffers of their own.
-pub(crate) fn copy_of(
-    array: &dyn Array,
+///
+/// # Safety
+/// The rows of any views in it must lie in order in one buffer, as they do after a download.
+pub(crate) unsafe fn copy_of(
+    array: ArrayRef,
     pool: &Arc<BlockPool>,
     workers: &Workers,
 ) -> Result<ArrayRef> {
     let (mut sink, mut copies) = (Sink::new(array.data_type()), Vec::new());
-    sink.add_array(array, &Forecast::exact(pool), &mut copies)?;
+    sink.add_array(&Measured::by(Extent::of_ordered, array), &Forecast::exact(pool), &mut copies)?;
     copies.into_iter().for_each(|copy| copy());
     // SAFETY: the copies have run, from a valid array.
     unsafe { sink.finish(pool, workers) }
@@ -35,7 +67,7 @@ impl Sink {
     /// Reserves room for an array of the sink's type, and lists the copies that fill it.
     pub(crate) fn add_array(
         &mut self,
-        array: &dyn Array,
+        Measured { array, extent, children }: &Measured,
         forecast: &Forecast,
         copies: &mut Vec<HostCopy>,
     ) -> Result<()> {
@@ -56,22 +88,17 @@ impl Sink {
             DataType::Utf8 => self.add_strings::<i32>(array.as_string(), forecast, copies)?,
             DataType::LargeUtf8 => self.add_strings::<i64>(array.as_string(), forecast, copies)?,
             DataType::Utf8View => {
-                let array = array.as_string_view().clone();
-                let bytes = valid_views(&array).map(|view| outside_bytes(view.into())).sum();
-                let (text, views) =
-                    (self.text(bytes, forecast)?, self.fixed(rows * VIEW_BYTES, forecast)?);
-                copies.push(Box::new(move || copy_views(&array, &views, &text, bytes)));
+                let extent = extent.expect("views are measured");
+                self.add_views(array.as_string_view(), extent, forecast, copies)?
             }
             DataType::List(_) => {
-                let lists = array.as_list::<i32>();
-                let (first, end) = (lists.offsets()[0] as usize, lists.offsets()[rows] as usize);
-                let (sink, base) = self.items(end - first)?;
-                let items = lists.values().slice(first, end - first);
-                sink.add_array(&items, &forecast.for_items(), copies)?;
+                let (lists, items) = (array.as_list::<i32>(), &children[0]);
+                let (sink, base) = self.items(items.array.len())?;
+                sink.add_array(items, &forecast.for_items(), copies)?;
                 copies.push(copy_ends(lists.offsets(), base, self.ends(rows, forecast)?));
             }
             DataType::Struct(_) => {
-                for (sink, field) in self.fields().iter_mut().zip(array.as_struct().columns()) {
+                for (sink, field) in self.fields().iter_mut().zip(children) {
                     sink.add_array(field, forecast, copies)?;
                 }
             }
@@ -119,37 +146,4 @@ fn copy_ends<O: OffsetSizeTrait>(offsets: &OffsetBuffer<O>, base: usize, to: Pla
             unsafe { target.add(row).write(*end + shift) };
         }
     })
-}
-
-/// A view under a null may be garbage, so it counts as empty.
-fn valid_views(array: &StringViewArray) -> impl Iterator<Item = u128> {
-    let nulls = array.nulls();
-    let views = array.views().iter().enumerate();
-    views.map(
-        move |(row, view)| if nulls.is_none_or(|nulls| nulls.is_valid(row)) { *view } else { 0 },
-    )
-}
-
-fn outside_bytes(view: ByteView) -> usize {
-    if view.length > MAX_INLINE_VIEW_LEN { view.length as usize } else { 0 }
-}
-
-fn copy_views(array: &StringViewArray, views: &Place, text: &TextPlace, bytes: usize) {
-    let views = views.pointer(array.len() * VIEW_BYTES).cast::<u128>();
-    let (target, mut at) = (text.place.pointer(bytes), 0);
-    for (row, mut raw) in valid_views(array).enumerate() {
-        let view = ByteView::from(raw);
-        if outside_bytes(view) > 0 {
-            let value = array.value(row);
-            // SAFETY: the room for the text is the sum of these lengths.
-            unsafe { copy_nonoverlapping(value.as_ptr(), target.add(at), value.len()) };
-            raw = view
-                .with_buffer_index(text.buffer as u32)
-                .with_offset((text.base + at) as u32)
-                .as_u128();
-            at += value.len();
-        }
-        // SAFETY: the place was reserved for these views, after other views.
-        unsafe { views.add(row).write(raw) };
-    }
 }

@@ -6,6 +6,7 @@
 mod bits;
 mod growing;
 mod host;
+mod views;
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use crate::error::{Result, list_overflow, offset_overflow};
 pub(crate) use bits::GrowingBits;
 use growing::Growing;
 pub(crate) use growing::{Forecast, Place};
-pub(crate) use host::{HostCopy, copy_of};
+pub(crate) use host::{HostCopy, Measured, copy_of};
 
 pub(crate) const VIEW_BYTES: usize = 16;
 
