@@ -1,5 +1,5 @@
-// Checking a column that another library made, once its buffers are copied as they were.
-#include "common.cuh"
+// Checking a column that another library made, or packing views, once the buffers are copied as they were.
+#include "scan.cuh"
 
 // What a Report's `total` says of offsets that will not do.
 enum Flaw { DISORDER = 1, INSIDE_CHARACTER };
@@ -52,4 +52,30 @@ KERNEL import_check_text(const u8* text, u32 bytes, Flag flag) {
 #pragma unroll
     for (int i = 0; i < 4; i++) flaws |= ill_formed(i ? words.w[i - 1] : before, words.w[i]);
     if (flaws) flag.set();
+}
+
+// Entries of sixteen bytes: a view for each row; then for each slice of the column, its first row, its
+// first data buffer, the entry of that buffer after the views, and the number of its buffers; then for
+// each buffer, the offset and the size of what was sent of it, and where that lies, counted from `views`.
+struct SentViews {
+    const uint4* views;
+    u32 slices;
+};
+
+// Where each row's text lies. A row whose text was not sent gets a length that saturates the sum.
+// Launch: a thread a row.
+KERNEL import_view_ranges(Ranges out, SentViews sent, const u32* validity) {
+    u32 row = thread_index();
+    if (row >= out.count) return;
+    uint4 view = __ldg(sent.views + row);
+    Piece piece = {16 * row + 4, is_valid(validity, row) ? view.x : 0};
+    if (piece.length > 12) {
+        const uint4* tables = sent.views + out.count;
+        uint4 slice = __ldg(tables + last_at_most(0, sent.slices - 1, row, [=](u32 index) { return __ldg(tables + index).x; }));
+        u32 buffer = view.z - slice.y;
+        uint4 stretch = buffer < slice.w ? __ldg(tables + slice.z + buffer) : uint4{};
+        bool is_sent = view.w >= stretch.x && u64(view.w - stretch.x) + piece.length <= stretch.y;
+        piece = is_sent ? Piece{stretch.z + view.w - stretch.x, piece.length} : Piece{0, SATURATED};
+    }
+    out.set(row, piece);
 }

@@ -133,6 +133,22 @@ def test_a_flaw_is_found_in_a_column_that_is_checked_as_it_is_read(flawed: Any) 
     assert_refused(pa.chunked_array([chunk, pa.array(FILLER, chunk.type)]))
 
 
+@pytest.mark.parametrize(
+    "flawed",
+    [
+        far(len(LONG), b"more", 1, 0),
+        far(len(LONG), b"more", -1, 0),
+        far(len(LONG), b"ore ", 0, 1),
+        far(len(LONG), b"more", 0, -1),
+        far(2**20, b"more", 0, 0),
+        near(1, b"\xc3"),
+    ],
+)
+def test_a_flaw_is_found_among_views_that_the_card_packs(flawed: bytes) -> None:
+    sound = far(len(LONG), b"more", 0, 0)
+    assert_refused(views(sound * 5 + flawed + sound * (256 << 10)))
+
+
 def test_a_large_column_with_junk_under_a_null_is_accepted() -> None:
     chunk = views(far(2**30, b"junk", 9, 2**30) + near(2, "é".encode()), validity=b"\2")
     column = pa.chunked_array([chunk, pa.array(FILLER, chunk.type)])

@@ -18,7 +18,7 @@ use crate::harness::text::{self, ASCII, MIXED};
 use crate::harness::{Tester, builder};
 use crate::{
     backtracking, chains, crowds, exchange, expressions, fuzzy, hashes, json, names, ngrams,
-    normal_forms, reduce, sets, tokens, undecided,
+    normal_forms, reduce, sets, tokens, undecided, views,
 };
 
 #[test]
@@ -64,6 +64,8 @@ fn every_kernel() {
         t.check_in(Layout::PLAIN, &rows_of(crowd), &crowds::calls());
         let batches = many.chunks(1_001).map(|rows| Layout::ALL[1].build(rows));
         t.check_batches(&Vec::from_iter(batches), &many, &calls::of_every_result_kind());
+        views::many_short_rows_are_packed_on_the_card(t);
+        views::rows_out_of_order_are_packed_on_the_host(t);
 
         (0..4).for_each(|_| chains::check_logic(t, rng, 1_000));
         let values = [[Some(false), None].repeat(150), vec![Some(true)]].concat();

@@ -1,12 +1,14 @@
-//! What is particular to views: garbage under nulls, and buffers that results could share.
+//! What is particular to views: garbage under nulls, who packs their rows, and buffers that results
+//! could share.
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatchIterator};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatchIterator, UInt32Array};
+use arrow::compute::take;
 use arrow::error::Result;
 use arrow::ipc::writer::StreamWriter;
 use gpu_arrow_strings::expr::col;
-use gpu_arrow_strings::{contains, split, to_upper};
+use gpu_arrow_strings::{char_length, contains, split, to_upper};
 use test_kit::{Call, Rows, Value, read, rows_of, values_of};
 
 use crate::harness::calls;
@@ -20,6 +22,8 @@ on_both_back_ends!(
     garbage_under_nulls_is_never_followed,
     a_huge_first_row_does_not_inflate_a_split,
     each_batch_holds_only_its_own_bytes,
+    many_short_rows_are_packed_on_the_card,
+    rows_out_of_order_are_packed_on_the_host,
 );
 in_small_chunks!(garbage_in_many_chunks, garbage_passes_through_a_filter);
 
@@ -79,6 +83,45 @@ fn garbage_passes_through_a_filter(t: &Tester) {
             let actual = Vec::from_iter(results.iter().flat_map(|result| read(&result[name])));
             assert_same(&actual, &kept(read(&batch[name])), &name);
         }
+    }
+}
+
+/// Checks the batches, and gives the bytes that a call sends to the card for each row, beyond its text.
+fn sent_for_each_row(t: &Tester, batches: &[ArrayRef], rows: &[Option<String>]) -> usize {
+    t.check_batches(batches, rows, &[Call::of("to_upper"), calls::search("split", "b")]);
+    let (_, cost) = t.measure(|| char_length(&t.engine.bind(batches)));
+    cost.uploaded.saturating_sub(rows.iter().flatten().map(String::len).sum()) / rows.len()
+}
+
+pub fn many_short_rows_are_packed_on_the_card(t: &Tester) {
+    let rng = &mut rng(0);
+    // With 12 bytes or less, there is no data buffer.
+    for (layout, longest, batch_rows) in
+        [(GARBAGE[1], 40, 9_000), (VIEWS, 8, 9_000), (GARBAGE[0], 30, 700)]
+    {
+        let rows = text::short_rows(rng, MIXED, 9_000, longest);
+        let batches = Vec::from_iter(rows.chunks(batch_rows).map(|rows| layout.build(rows)));
+        // Offsets would take 4 bytes. A view takes 16, but may hold the text.
+        let sent = sent_for_each_row(t, &batches, &rows);
+        assert!((9..=17).contains(&sent) || !t.on_gpu(), "{layout:?}: {sent} bytes");
+    }
+}
+
+pub fn rows_out_of_order_are_packed_on_the_host(t: &Tester) {
+    let rows = rows_of((0..9_000).map(|row| format!("a long row, {row:04}")));
+    let whole = VIEWS.build(&rows);
+    let sent = |order: Vec<u32>| {
+        let rows = Vec::from_iter(order.iter().map(|row| rows[*row as usize].clone()));
+        sent_for_each_row(t, &[take(&whole, &UInt32Array::from(order), None).unwrap()], &rows)
+    };
+    let shuffled = sent(Vec::from_iter((0..9_000).map(|row| (row + 7) * 4_001 % 9_000)));
+    assert!(shuffled == 4 || !t.on_gpu(), "{shuffled} bytes");
+    // Only the kernel notices one stray row, from just outside the others or from another buffer.
+    for (others, stray) in [(2..8_998, 1), (2..8_998, 8_998), (700..9_000, 0), (0..8_200, 8_999)] {
+        let mut order = Vec::from_iter(others);
+        order[5] = stray;
+        let twice = sent(order);
+        assert!(twice > 30 || !t.on_gpu(), "row {stray}: {twice} bytes");
     }
 }
 

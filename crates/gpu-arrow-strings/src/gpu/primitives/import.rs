@@ -1,6 +1,7 @@
-//! Checking the offsets and the text that another library made.
+//! Checking the offsets and the text that another library made, and packing views.
 
 use super::Flag;
+use super::gather::{Placement, Ranges};
 use crate::error::{invalid, unfit_import};
 use crate::gpu::column::{Part, Values};
 use crate::gpu::memory::{Address, Buffer};
@@ -18,11 +19,41 @@ mirror! {
         pub rows: u32,
         pub span: u32,
     }
+
+    /// Views as the host has them, followed by tables that say where their text is.
+    pub(crate) struct SentViews {
+        pub views: Address,
+        pub slices: u32,
+    }
 }
 
 kernels! { import:
     IMPORT_OFFSETS(ForeignOffsets, Address, Address, Address, Address);
     IMPORT_CHECK_TEXT(Address, u32, Flag);
+    IMPORT_VIEW_RANGES(Ranges, SentViews, Address);
+}
+
+/// The rows end to end, or `None` if the text of a valid one is missing.
+pub(crate) fn packed_views(
+    stream: &mut Stream,
+    sent: SentViews,
+    rows: u32,
+    validity: Option<&Buffer>,
+) -> GpuResult<Option<Values>> {
+    let placement = Placement::of_ranges(stream, rows.into(), |stream, ranges| {
+        stream.launch(
+            IMPORT_VIEW_RANGES,
+            Grid::threads(rows),
+            (ranges, sent, Address::of(validity)),
+        )
+    });
+    let placement = match placement {
+        // The kernel gives such a row an impossible length.
+        Err(GpuError::Call(error)) if error.is_too_much_text() => return Ok(None),
+        other => other?,
+    };
+    let text = placement.gather(stream, sent.views, Address::NULL)?;
+    Ok(Some(Values::Text { text, offsets: placement.targets, bytes: placement.bytes }))
 }
 
 /// The offsets of padded `text`, or else of lists with this `validity`, as they are in a part, and

@@ -7,9 +7,11 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, ToByteSlice};
 use arrow_schema::DataType;
 
+use super::raw_views::RawViews;
 use super::text::{Measured, text_bytes};
 use crate::column::layout::{Rows, fixed_bytes, with_rows};
 use crate::column::lists::Lists;
+use crate::column::operands::Few;
 use crate::column::rearrange;
 use crate::column::table::Table;
 use crate::error::{Result, offset_overflow};
@@ -47,6 +49,39 @@ pub(crate) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResul
     part.for_each_buffer(&mut |buffer| stream.hold_until_unused(buffer.clone()));
     upload.fills.into_iter().try_for_each(|fill| fill(stream))?;
     Ok(part)
+}
+
+/// Queues each column's slices as one part. It may wait, but only once all are staged.
+pub(crate) fn upload_inputs(
+    stream: &mut Stream,
+    columns: &[Vec<ArrayRef>],
+) -> GpuResult<Few<Part>> {
+    enum Sent {
+        Packed(Part),
+        Raw(RawViews, Option<Buffer>),
+    }
+    let send = |slices: &Vec<ArrayRef>| match RawViews::send(stream, slices)? {
+        Some(views) => Ok(Sent::Raw(views, upload_validity(stream, slices)?)),
+        None => upload_chunk(stream, slices).map(Sent::Packed),
+    };
+    let sent = columns.iter().map(send).collect::<GpuResult<Few<_>>>()?;
+    let finish = |(sent, slices): (Sent, &Vec<ArrayRef>)| match sent {
+        Sent::Packed(part) => Ok(part),
+        Sent::Raw(views, validity) => match (views.rows, views.pack(stream, validity.as_ref())?) {
+            (rows, Some(values)) => Ok(Part { rows, validity, values }),
+            (_, None) => upload_chunk(stream, slices),
+        },
+    };
+    sent.into_iter().zip(columns).map(finish).collect()
+}
+
+fn upload_validity(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResult<Option<Buffer>> {
+    let device = stream.device.clone();
+    let mut upload = Upload { device: &device, fills: Vec::new(), keeps_nulls: true };
+    let validity = upload.validity(slices.iter())?;
+    validity.iter().for_each(|bits| stream.hold_until_unused(bits.clone()));
+    upload.fills.into_iter().try_for_each(|fill| fill(stream))?;
+    Ok(validity)
 }
 
 /// Joins batches of one type, of which there is at least one, on up to `threads` threads.
@@ -140,13 +175,7 @@ impl Upload<'_> {
     fn part(&mut self, chunks: Vec<Chunk>) -> GpuResult<Part> {
         let slices = || chunks.iter().flatten();
         let rows = addressable(slices().map(|slice| slice.len()).sum())?;
-        let validity =
-            match slices().any(|slice| slice.null_count() > 0) {
-                true => Some(self.bits(
-                    slices().map(|slice| (slice.len(), slice.nulls().map(NullBuffer::inner))),
-                )?),
-                false => None,
-            };
+        let validity = self.validity(slices())?;
         let values = match chunks[0][0].data_type() {
             DataType::Boolean => Values::Bits(
                 self.bits(slices().map(|slice| (slice.len(), Some(slice.as_boolean().values()))))?,
@@ -178,6 +207,15 @@ impl Upload<'_> {
             }
         };
         Ok(Part { rows, validity, values })
+    }
+
+    fn validity<'b>(
+        &mut self,
+        slices: impl Iterator<Item = &'b ArrayRef> + Clone,
+    ) -> GpuResult<Option<Buffer>> {
+        let has_nulls = slices.clone().any(|slice| slice.null_count() > 0);
+        let runs = slices.map(|slice| (slice.len(), slice.nulls().map(NullBuffer::inner)));
+        has_nulls.then(|| self.bits(runs)).transpose()
     }
 
     /// Joins runs of bits; one that is missing is all ones.
