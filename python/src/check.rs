@@ -40,7 +40,7 @@ const LEAVES_BUFFER: Flaw = "a view leaves its buffer";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// That offsets lie in their buffer, and that no null row hides what is not UTF-8. Views are not
-    /// read at all. The arrays may then be used only under [`Self::deferring`].
+    /// checked at all. The arrays may then be used only under [`Self::deferring`].
     Bounds,
     Text,
 }
@@ -73,8 +73,8 @@ fn buffer_bytes(data: &ArrayData) -> usize {
     data.buffers().iter().map(|buffer| buffer.len()).sum()
 }
 
-/// Of the rows of text alone, since many slices may share their buffers. The offsets and views are
-/// not yet checked.
+/// Roughly the bytes of a slice of strings, whose offsets or views are not yet checked. The sizes of
+/// its buffers will not do, since many slices may share them.
 fn rough_bytes(data: &ArrayData) -> usize {
     const SAMPLES: usize = 64;
     fn span<O: OffsetSizeTrait>(data: &ArrayData) -> usize {

@@ -17,7 +17,8 @@ use crate::process::Mutex;
 use crate::program::Program;
 use crate::reason::CpuReason;
 
-const REHEARSAL_WEIGHT: usize = 256 << 10;
+/// Enough short rows of views for the card to pack them, as it will those of a real chunk.
+const REHEARSAL_WEIGHT: usize = 384 << 10;
 const MAX_RECORDS: usize = 4096;
 
 #[derive(Default)]

@@ -37,7 +37,7 @@ impl Gpu {
             stream.may_compile = patience != Patience::Impatient;
             let uploading = nvtx::range("upload");
             let mut inputs = transfer::upload_inputs(stream, columns)?;
-            // While the copy runs. It spares each regex a wait to learn whether some row is long.
+            // This spares each regex a wait to learn whether some row is long.
             if program.steps().filter(|step| step.op.search().is_some()).nth(1).is_some() {
                 inputs.iter_mut().zip(columns).for_each(|(part, own)| note_longest_row(part, own));
             }

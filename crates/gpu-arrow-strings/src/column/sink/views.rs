@@ -31,8 +31,7 @@ impl Sink {
 /// Where the text of an array's long rows lies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Extent {
-    /// With little else between them. In what our functions give, all rows lie end to end, the
-    /// short ones too.
+    /// In one stretch of a buffer, with the short rows between them.
     Run(Run),
     Scattered {
         bytes: usize,
@@ -47,29 +46,24 @@ pub(super) struct Run {
 }
 
 impl Extent {
+    /// It finds a run only in a buffer that holds just these rows, end to end, as our functions give
+    /// them. In any other, the text of rows that a filter dropped may lie in between.
     pub(super) fn of(array: &StringViewArray) -> Self {
-        // A place has its buffer's index above its offset.
-        let (mut first, mut last, mut long_bytes, mut all_bytes) = (u64::MAX, 0, 0, 0);
+        let (mut long_bytes, mut bytes, mut is_packed) = (0, 0, true);
         for_each_view(array, |_, raw| {
-            let ByteView { length, buffer_index, offset, .. } = raw.into();
-            let start = u64::from(buffer_index) << 32 | u64::from(offset);
-            let (is_long, end) = (is_long(raw), start.wrapping_add(length.into()));
-            first = first.min(select_unpredictable(is_long, start, u64::MAX));
-            last = last.max(select_unpredictable(is_long, end, 0));
-            long_bytes += length as usize * usize::from(is_long);
-            all_bytes += length as usize;
+            let ByteView { length, offset, .. } = raw.into();
+            is_packed &= !is_long(raw) | (offset as usize == bytes);
+            long_bytes += length as usize * usize::from(is_long(raw));
+            bytes += length as usize;
         });
-        let Some(bytes) = last.checked_sub(first) else { return Self::Run(Run::default()) };
-        let (buffer, most) = (first >> 32, all_bytes.min(2 * long_bytes).min(i32::MAX as usize));
-        match buffer == last >> 32 && bytes <= most as u64 {
-            true => {
-                Self::Run(Run { buffer: buffer as u32, start: first as u32, bytes: bytes as _ })
-            }
+        let fills_buffer = matches!(&array.data_buffers()[..], [only] if only.len() == bytes);
+        match is_packed && fills_buffer && bytes <= (2 * long_bytes).min(i32::MAX as usize) {
+            true => Self::Run(Run { buffer: 0, start: 0, bytes }),
             false => Self::Scattered { bytes: long_bytes },
         }
     }
 
-    /// For an array whose rows lie in order in one buffer. It reads only the views at either end.
+    /// For an array whose rows lie in order in one buffer. It looks only for the first long row and the last.
     pub(super) fn of_ordered(array: &StringViewArray) -> Self {
         let views = array.views().iter().enumerate();
         let mut long = views.filter(|(row, raw)| is_long(**raw) && array.is_valid(*row));
@@ -176,10 +170,11 @@ mod tests {
     }
 
     #[test]
-    fn rows_that_lie_end_to_end_are_copied_as_one_run() {
-        let rows = StringViewArray::from(&StringArray::from(ROWS.to_vec()));
+    fn rows_that_fill_their_buffer_are_copied_as_one_run() {
+        let [first, second] = [&ROWS[5..], &ROWS[..4]]
+            .map(|rows| StringViewArray::from(&StringArray::from(rows.to_vec())));
         assert_eq!(
-            held_text(&[&rows.slice(5, 1), &rows.slice(1, 2), &rows.slice(0, 4)]),
+            held_text(&[&first, &second]),
             "the last long rowthe first long rowshortthe second long row"
         );
     }
@@ -196,9 +191,16 @@ mod tests {
     }
 
     #[test]
-    fn text_between_rows_that_lie_apart_is_left_behind() {
-        let rows = StringViewArray::from(&StringArray::from(ROWS.to_vec()));
-        let picked = take(&rows, &UInt32Array::from(vec![5, 1, 2, 3]), None).unwrap();
-        assert_eq!(held_text(&[picked.as_string_view()]), "the last long rowthe second long row");
+    fn the_text_of_dropped_rows_is_left_behind() {
+        // Twice this row is as long as the secret.
+        let rows = ROWS.into_iter().chain([Some("twelve bytes")]);
+        let rows = StringViewArray::from_iter(rows);
+        for (order, kept) in [
+            (vec![3, 6, 6, 5], "the second long rowthe last long row"),
+            (vec![0, 3, 5, 6, 6], "the first long rowthe second long rowthe last long row"),
+        ] {
+            let picked = take(&rows, &UInt32Array::from(order), None).unwrap();
+            assert_eq!(held_text(&[picked.as_string_view()]), kept);
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Sending views as they are, for the card to put their rows end to end.
 //!
-//! For short rows, doing that on the host takes longer than the copy. This way reads only a few views
-//! there: the first and the last long row say which text to send, and a kernel finds out whether that
-//! was right.
+//! For short rows, doing that on the host takes longer than the copy. Here the first and the last long
+//! row say which text to send, and a kernel finds out whether that was right.
 
 use std::sync::atomic::Ordering::Relaxed;
 

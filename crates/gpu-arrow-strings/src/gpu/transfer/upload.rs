@@ -51,7 +51,8 @@ pub(crate) fn upload_chunk(stream: &mut Stream, slices: &[ArrayRef]) -> GpuResul
     Ok(part)
 }
 
-/// Queues each column's slices as one part. It may wait, but only once all are staged.
+/// As [`upload_chunk`] for each column, but the card packs the views that suit it. That takes a wait,
+/// so all columns are sent first.
 pub(crate) fn upload_inputs(
     stream: &mut Stream,
     columns: &[Vec<ArrayRef>],
