@@ -1,6 +1,7 @@
 //! A process that forks or exits while the GPU is starting. One test, so that no other test's
 //! thread holds a lock at the fork.
 
+use std::cell::OnceCell;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
@@ -18,15 +19,16 @@ fn a_fork_and_an_exit_neither_hang_nor_crash() {
     if let Ok(stage) = env::var(HELD_IN) {
         return fork_and_exit(&stage);
     }
-    for stage in ["driver", "compiler", "briefly", "asked"] {
+    for stage in ["driver", "compiler", "briefly", "asked", "elsewhere"] {
         let run = Command::new(env::current_exe().unwrap())
             .arg("--nocapture")
             .env(HELD_IN, stage)
             .output();
         let run = run.unwrap();
-        assert_eq!(run.status.code(), Some(SUCCESS), "in the {stage}: {run:?}");
-        let waited = String::from_utf8_lossy(&run.stdout).contains("the compiler is done");
-        assert_eq!(waited, stage == "compiler", "an exit waits for the compiler alone");
+        let wanted = if stage == "elsewhere" { 0 } else { SUCCESS };
+        assert_eq!(run.status.code(), Some(wanted), "in the {stage}: {run:?}");
+        let waited = String::from_utf8_lossy(&run.stdout).contains("the call is done");
+        assert!(waited || stage == "briefly", "in the {stage}, the exit did not wait");
     }
 }
 
@@ -45,9 +47,20 @@ fn fork_and_exit(stage: &str) {
     if in_compiler {
         assert!(engine.upload(&rows).unwrap().is_on_gpu());
     }
+    let start_elsewhere = OnceCell::new();
     while !card.hold(true) {
         match stage {
             "asked" => engine.start_gpu_in_background(),
+            // That thread lives on, and the one that exits has never called the library.
+            "elsewhere" => {
+                _ = start_elsewhere.get_or_init(|| {
+                    let engine = engine.clone();
+                    thread::spawn(move || {
+                        engine.start_gpu_in_background();
+                        thread::sleep(Duration::MAX)
+                    })
+                })
+            }
             _ => assert!(is_right()),
         }
     }
@@ -72,12 +85,15 @@ fn fork_and_exit(stage: &str) {
     // SAFETY: the pointer is to a live local.
     assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
 
-    if in_compiler {
+    if !ends_soon {
         thread::spawn(move || {
             thread::sleep(Duration::from_millis(300));
-            println!("the compiler is done");
+            println!("the call is done");
             card.hold(false);
         });
     }
-    process::exit(SUCCESS);
+    // Otherwise the test harness exits, from the main thread.
+    if stage != "elsewhere" {
+        process::exit(SUCCESS);
+    }
 }

@@ -82,6 +82,11 @@ struct Card {
     }
 
     void pass_gate() {
+        // As the real driver may, it adds a destructor in the middle of a call, which must not run under it.
+        static std::atomic<Card*> last_held;
+        static pid_t owner = getpid();
+        if (is_held && !last_held.exchange(this))
+            atexit([] { if (last_held.load()->held_calls && getpid() == owner) abort(); });
         held_calls++;
         while (is_held) usleep(200);
         held_calls--;

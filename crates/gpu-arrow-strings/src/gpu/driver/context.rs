@@ -212,8 +212,11 @@ impl Context {
 pub(super) fn start_driver() -> GpuResult<()> {
     forwarders::library().map_err(|cause| GpuError::Unavailable(cause.clone()))?;
     check_version()?;
+    background::guard_exit();
     // SAFETY: it takes no pointer, and may be called any number of times.
-    unsafe { call!(cuInit(0)) }
+    unsafe { call!(cuInit(0))? };
+    background::guard_exit();
+    Ok(())
 }
 
 /// An older driver lacks functions that we call, and would only say that they are not found.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use super::background::{between_forks, unless_exiting};
+use super::background::unless_exiting;
 
 const DEINITIALIZED: i32 = 4;
 const NO_DEVICE: i32 = 100;
@@ -18,7 +18,8 @@ const UNKNOWN: i32 = 999;
 
 static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
     // SAFETY: this is the CUDA driver, which is made to be loaded this way.
-    between_forks(|| unsafe { Library::new("libcuda.so.1") })
+    unless_exiting(|| unsafe { Library::new("libcuda.so.1") })
+        .ok_or("the process is exiting")?
         .map_err(|error| format!("no CUDA driver is installed ({error})"))
 });
 
@@ -35,7 +36,7 @@ pub(super) fn library() -> Result<&'static Library, &'static String> {
 pub(super) fn load_compiler() {
     static COMPILER: LazyLock<Option<Library>> = LazyLock::new(|| {
         // SAFETY: this is a part of the driver, which loads it the same way.
-        between_forks(|| unsafe { Library::new("libnvidia-ptxjitcompiler.so.1") }.ok())
+        unless_exiting(|| unsafe { Library::new("libnvidia-ptxjitcompiler.so.1") })?.ok()
     });
     LazyLock::force(&COMPILER);
 }
@@ -78,7 +79,7 @@ macro_rules! forward {
                 Ok(function) => {
                     // SAFETY: our caller meant these arguments for this very function.
                     let call = || unsafe { function($($argument),*) };
-                    unless_exiting(stringify!($name), call).unwrap_or(DEINITIALIZED)
+                    unless_exiting(call).unwrap_or(DEINITIALIZED)
                 }
                 Err(code) => code,
             })
